@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { locateWorkspace, type Workspace } from '../core/workspace.ts';
+import { PERMISSION_MODES, type PermissionMode } from '../protocol/choices.ts';
+
+export interface ProjectOptions {
+  readonly agents?: string;
+  readonly allowedTools?: string[];
+  readonly disallowedTools?: string[];
+  readonly projectConfig?: boolean;
+}
+
+export interface RunOptions extends ProjectOptions {
+  readonly model?: string;
+  readonly permissionMode?: PermissionMode;
+  readonly maxTurns?: number;
+  readonly maxBudgetUsd?: number;
+  readonly maxConcurrency?: number;
+  readonly trust?: boolean;
+  readonly json?: boolean;
+}
+
+/** The options of every command that runs agents. */
+export function withRunOptions(command: Command): Command {
+  const mode = new Option('--permission-mode <mode>', 'what runs without asking').choices([
+    ...PERMISSION_MODES,
+    'manual',
+  ]);
+  const checked = mode.parseArg;
+  return command
+    .option('--agents <json>', 'more agents: {"name": {"description": ..., "prompt": ...}}')
+    .option('--model <model>', 'sonnet, opus, haiku, fable or a full id')
+    .addOption(mode.argParser((value) => checked?.(value === 'manual' ? 'default' : value, '')))
+    .option('--allowed-tools <rules>', 'pre-approve calls, such as "Edit,Bash(npm test:*)"', collect)
+    .option('--disallowed-tools <rules>', 'refuse calls, for every agent', collect)
+    .option('--max-turns <n>', 'stop with a partial result after this many requests', wholeNumber)
+    .option('--max-budget-usd <n>', 'pause at this cost, subagents included (default: 10)', amount)
+    .option('--max-concurrency <n>', 'subagents that work at the same time (default: 16)', wholeNumber)
+    .addOption(new Option('--trust', "use the project's hooks, servers and allow rules").conflicts('projectConfig'))
+    .option('--no-project-config', "ignore the project's settings, servers and agents")
+    .option('--json', 'print the result as JSON');
+}
+
+export function workspaceOf(options: ProjectOptions = {}): Workspace {
+  return locateWorkspace([process.cwd()], process.env, {
+    agents: options.agents,
+    allow: options.allowedTools ?? [],
+    deny: options.disallowedTools ?? [],
+    projectConfig: options.projectConfig ?? true,
+  });
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function wholeNumber(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('Give a whole number of 1 or more.');
+  return Number(value);
+}
+
+function amount(value: string): number {
+  const number = Number(value);
+  if (!(number > 0 && Number.isFinite(number))) throw new InvalidArgumentError('Give a number above 0, such as 2.5.');
+  return number;
+}

@@ -1,0 +1,87 @@
+import type { ToolUnion } from '@anthropic-ai/sdk/resources/messages';
+import type { Effort } from '../../protocol/choices.ts';
+import type { RequestSettings } from '../../protocol/events.ts';
+import type { Usage } from '../../protocol/usage.ts';
+import type { Block, Message } from '../../protocol/wire.ts';
+
+/** USD per million tokens. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead: number;
+  /** Everything costs `factor` times as much when the prompt is longer than `above` tokens. */
+  readonly longPrompt?: { readonly above: number; readonly factor: number };
+}
+
+export interface Model {
+  readonly id: string;
+  readonly price?: Price;
+  readonly contextWindow: number;
+  readonly maxOutput: number;
+  /** Whether it takes adaptive thinking. */
+  readonly thinking: boolean;
+  readonly efforts: readonly Effort[];
+  readonly caching: boolean;
+  /** The retired model that was asked for, which this one stands in for. */
+  readonly replaces?: string;
+}
+
+export interface ModelRequest extends RequestSettings {
+  /** The first part is what sibling runs share. */
+  readonly system: readonly string[];
+  readonly tools: readonly ToolUnion[];
+  readonly messages: readonly Message[];
+  /** Keeps the tools in the prompt, for the cache's sake, but forbids calls. */
+  readonly textOnly?: boolean;
+}
+
+export interface Reply {
+  readonly content: readonly Block[];
+  readonly stopReason: string;
+  /** Why the model refused. */
+  readonly stopDetails?: string;
+  readonly usage: Usage;
+  readonly webSearches?: number;
+}
+
+export interface ReplyListener {
+  readonly signal: AbortSignal;
+  /** The reply has begun. `holdMs` is how long the server's rate limits want the next request to wait. */
+  onStart(holdMs: number): void;
+  onDelta(kind: 'text' | 'thinking', text: string): void;
+}
+
+export interface Provider {
+  /** The model for an alias or an id. */
+  model(name: string): Model;
+  /** Sends one request, with no retry. Throws a ModelError. */
+  send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
+}
+
+export type Trouble =
+  /** Worth another try. */
+  | 'transient'
+  | 'rate-limit'
+  /** Will pass only when the user acts, such as a spend limit. The run pauses. */
+  | 'blocked'
+  /** A wrong key, address or model. */
+  | 'setup'
+  | 'too-long'
+  /** A thinking block's signature no longer fits the history. */
+  | 'stale-thinking'
+  | 'rejected'
+  | 'aborted';
+
+export class ModelError extends Error {
+  readonly trouble: Trouble;
+  readonly retryAfterMs: number | undefined;
+  /** What a reply that broke off had used by then. */
+  readonly usage: Usage | undefined;
+
+  constructor(trouble: Trouble, message: string, more: { retryAfterMs?: number; usage?: Usage } = {}) {
+    super(message);
+    this.trouble = trouble;
+    this.retryAfterMs = more.retryAfterMs;
+    this.usage = more.usage;
+  }
+}

@@ -1,0 +1,64 @@
+import type { PermissionMode } from '../protocol/choices.ts';
+import type { NewEvent, WorktreeState } from '../protocol/events.ts';
+import type { Answers, Asks, PromptKind } from '../protocol/prompts.ts';
+import type { Block, Content } from '../protocol/wire.ts';
+import type { Agent } from './definitions/agent.ts';
+import type { Host } from './host.ts';
+import type { ModelRequest } from './model/provider.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A single request beside a run's history, paid from its budget. */
+export interface Consultation {
+  /** Shown in the transcript beside the cost. */
+  readonly purpose: string;
+  readonly model: string;
+  readonly system: string;
+  readonly content: Content;
+  readonly maxTokens: number;
+  /** Tools that run on the server. */
+  readonly tools?: ModelRequest['tools'];
+}
+
+/** What tools, hooks and permission checks know of the run that they serve. It lasts until the run ends or pauses. */
+export interface RunScope {
+  readonly id: string;
+  readonly conversationId: string;
+  /** False for a main conversation and for a conducted run. */
+  readonly isSubagent: boolean;
+  readonly workspace: Workspace;
+  readonly host: Host;
+  /** `workspace.root`, or its counterpart in the run's worktree. */
+  readonly cwd: string;
+  readonly worktree: WorktreeState | undefined;
+  readonly signal: AbortSignal;
+  readonly journalPath: string;
+  readonly conversationJournalPath: string;
+  /** The conversation's folder for files that the run may read without asking, such as long output. */
+  readonly outputDir: string;
+  /** The conversation's store of file contents, for `journal/blobs.ts`. */
+  readonly blobDir: string;
+
+  /** The agent as its file is now. Throws a UserError when the file has become unusable. */
+  agent(): Agent;
+  mode(): PermissionMode;
+  isBackground(): boolean;
+  /** Allow rules that the user gave this run or its conversation. */
+  grants(): readonly string[];
+  grant(rules: readonly string[], to: 'run' | 'conversation'): void;
+
+  record(event: NewEvent): void;
+  /**
+   * Gives undefined when nobody can answer: with no terminal, or in the background (where only `grants` and `bypass`
+   * are asked). `settled` is tried again after each other answer in the conversation, and may answer for the user.
+   */
+  ask<Kind extends PromptKind>(
+    kind: Kind,
+    ask: Asks[Kind],
+    settled?: () => Answers[Kind] | undefined,
+  ): Promise<Answers[Kind] | undefined>;
+  consult(consultation: Consultation): Promise<readonly Block[]>;
+  /** Tells the model something with its next request, such as that a background job has ended. */
+  tell(text: string): void;
+  /** Registers clean-up, which runs however the run ends or pauses. */
+  onEnd(cleanUp: () => void | Promise<void>): void;
+}

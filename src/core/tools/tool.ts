@@ -1,0 +1,44 @@
+import type * as z from 'zod';
+import type { ToolResult } from '../../protocol/events.ts';
+import type { ToolSpec } from '../../protocol/wire.ts';
+import type { RunScope } from '../scope.ts';
+
+/** What a call touches, which is all that permissions need to know of it. Paths are absolute, links unresolved. */
+export type Access =
+  | { readonly kind: 'none' }
+  | { readonly kind: 'read'; readonly path: string }
+  | { readonly kind: 'write'; readonly path: string }
+  | { readonly kind: 'shell'; readonly command: string }
+  | { readonly kind: 'fetch'; readonly url: string }
+  | { readonly kind: 'search'; readonly query: string }
+  | { readonly kind: 'skill'; readonly name: string }
+  | { readonly kind: 'agent'; readonly name: string }
+  | { readonly kind: 'mcp' };
+
+export interface ToolContext {
+  readonly run: RunScope;
+  readonly callId: string;
+  /** The content hash of each file as the run last read or wrote it, from its results' details. */
+  readonly seen: ReadonlyMap<string, string>;
+  /** Shows output while the tool runs. */
+  output(text: string): void;
+  /** Judges a further access, such as a redirect. Throws a UserError when it is refused. */
+  permit(access: Access): Promise<void>;
+  /** Gives a quick test of whether a search may show a file: no deny or ask rule covers it, and it is no secret. */
+  visibility(): (path: string) => boolean;
+}
+
+/** A tool throws a UserError for whatever the model should read and put right. */
+export interface Tool<Input = unknown> {
+  readonly name: string;
+  readonly description: string;
+  readonly input: z.ZodType<Input>;
+  /** Replaces the JSON schema made from `input`. */
+  readonly jsonSchema?: ToolSpec['input_schema'];
+  /** Running the same call again joins the work that it began, so it is safe after a pause or a crash. */
+  readonly rejoins?: boolean;
+  access(input: Input, cwd: string): Access;
+  /** The unified diff that the call would make, for the permission prompt. */
+  preview?(input: Input, context: ToolContext): Promise<string>;
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}

@@ -1,0 +1,207 @@
+// What a journal holds, one event a line. Users keep these files: add optional fields freely, but a change of
+// meaning needs a new JOURNAL_VERSION and a migration.
+import type { Color, Effort, PermissionMode } from './choices.ts';
+import type { Finding } from './findings.ts';
+import type { ConductedKind, Report } from './launch.ts';
+import type { Spend } from './usage.ts';
+import type { Block, Content, InputBlock, ToolSpec } from './wire.ts';
+
+export const JOURNAL_VERSION = 1;
+
+export type LiveStatus = 'queued' | 'running' | 'waiting';
+export type EndStatus = 'completed' | 'partial' | 'failed' | 'cancelled';
+export type RunStatus = LiveStatus | 'paused' | EndStatus;
+
+export type RunKind = 'chat' | 'agent' | ConductedKind;
+export type ModelSource = 'environment' | 'call' | 'agent' | 'parent' | 'user' | 'default';
+
+/** What the command line adds to the settings files. */
+export interface Overrides {
+  /** The JSON of `--agents`. */
+  readonly agents?: string;
+  readonly allow: readonly string[];
+  readonly deny: readonly string[];
+  /** False under `--no-project-config`. */
+  readonly projectConfig: boolean;
+}
+
+/** What a run hands back. */
+export interface Product {
+  readonly result: string;
+  readonly findings?: readonly Finding[];
+  /** The validated value of a JSON report. */
+  readonly output?: unknown;
+}
+
+export interface Outcome extends Partial<Product> {
+  readonly status: EndStatus | 'paused';
+  /** Why it did not complete, with the next step. */
+  readonly reason?: string;
+  /** `setup` is a wrong key, address or model. */
+  readonly cause?: 'budget' | 'api' | 'restart' | 'setup';
+  /** A hook rejected the result, or could not check it. */
+  readonly caveat?: string;
+}
+
+/** One end of a run. A run that is resumed ends again, and each end reaches its parent once. */
+export interface Delivery {
+  readonly runId: string;
+  readonly end: number;
+}
+
+export interface Todo {
+  readonly content: string;
+  readonly status: 'pending' | 'in_progress' | 'completed';
+  readonly activeForm: string;
+}
+
+/** What the views know of a tool's work, and the model is not told. Hashes are SHA-256 of a file's content. */
+export type ToolDetails =
+  | { readonly kind: 'read'; readonly path: string; readonly hash: string }
+  | {
+      readonly kind: 'change';
+      readonly path: string;
+      /** Both name stored blobs. `before` is null for a new file. */
+      readonly before: string | null;
+      readonly after: string;
+      readonly patch: string;
+    }
+  | { readonly kind: 'shell'; readonly exitCode: number | null; readonly outputFile?: string }
+  | { readonly kind: 'todos'; readonly todos: readonly Todo[] };
+
+export interface ToolResult {
+  readonly content: Content;
+  readonly isError?: boolean;
+  readonly details?: ToolDetails;
+  /** Ends the run with this, and no further request. */
+  readonly product?: Product;
+  readonly delivers?: Delivery;
+}
+
+export interface WorktreeState {
+  /** The run that it was made for. Children and later steps share it. */
+  readonly ownerId: string;
+  readonly path: string;
+  readonly branch: string;
+  /** Known once the run has ended. Empty means that the worktree was removed. */
+  readonly changedFiles?: readonly string[];
+}
+
+/** The part of a request that may differ from one to the next. */
+export interface RequestSettings {
+  readonly model: string;
+  readonly maxTokens: number;
+  readonly thinking: boolean;
+  readonly effort?: Effort;
+  /** Absent where the server has no prompt cache. */
+  readonly cacheTtl?: '5m' | '1h';
+}
+
+export interface Started {
+  readonly type: 'started';
+  readonly version: number;
+  readonly id: string;
+  readonly kind: RunKind;
+  readonly agent: string;
+  readonly title: string;
+  readonly parentId?: string;
+  /** Names the run among its parent's children: the tool call's id, or a workflow step. */
+  readonly key?: string;
+  readonly color?: Color;
+  /** Empty for a conducted run. */
+  readonly model: string;
+  readonly modelSource: ModelSource;
+  readonly effort?: Effort;
+  /** The mode that the user chose, if any. */
+  readonly mode?: PermissionMode;
+  readonly background: boolean;
+  /** The run whose worktree it works in, which may be itself. */
+  readonly worktreeOf?: string;
+  readonly report?: Report;
+  readonly maxTurns?: number;
+  /** For the run and its descendants together. */
+  readonly budgetUsd?: number;
+  /** On a conversation's first run. Its limits hold when the conversation is resumed. */
+  readonly overrides?: Overrides;
+  /** What a conducted run carries out. */
+  readonly plan?: unknown;
+}
+
+export interface Configuration {
+  readonly title?: string;
+  readonly model?: string;
+  readonly mode?: PermissionMode;
+  readonly background?: boolean;
+  readonly budgetUsd?: number;
+}
+
+export type NewEvent =
+  | Started
+  /** The system prompt and tools, frozen before the first request. */
+  | {
+      readonly type: 'prepared';
+      readonly system: readonly string[];
+      readonly tools: readonly ToolSpec[];
+      /** The agents that the system prompt lists, a line each. */
+      readonly roster: readonly string[];
+    }
+  /** Input for the model. It joins the history at the next request. */
+  | {
+      readonly type: 'message';
+      /** `note` is Deputy's own word to the model; `parent` is the task or a message from the delegating run. */
+      readonly from: 'user' | 'parent' | 'child' | 'hook' | 'note';
+      readonly content: readonly InputBlock[];
+      /** It waits for the next request and does not cause one. */
+      readonly quiet?: boolean;
+      readonly delivers?: Delivery;
+      /** The agents that the model knows of from here on. */
+      readonly roster?: readonly string[];
+    }
+  | ({ readonly type: 'request' } & RequestSettings)
+  | ({
+      readonly type: 'reply';
+      readonly content: readonly Block[];
+      readonly stopReason: string;
+      /** Cut off or refused: paid for and shown, but kept out of the history. */
+      readonly discarded?: boolean;
+    } & Spend)
+  /** Written before the tool runs, so that a crash never makes it run twice. */
+  | { readonly type: 'tool_started'; readonly callId: string }
+  | ({ readonly type: 'tool_result'; readonly callId: string } & ToolResult)
+  | {
+      readonly type: 'permission';
+      readonly callId: string;
+      readonly decision: 'allow' | 'deny';
+      readonly by: 'rule' | 'mode' | 'user' | 'hook' | 'model' | 'nobody';
+      /** Names the rule and its file. */
+      readonly reason: string;
+    }
+  /** Allow rules that the user gave this run. On a conversation's first run they hold for all its runs. */
+  | { readonly type: 'granted'; readonly rules: readonly string[] }
+  | {
+      readonly type: 'hook';
+      readonly event: string;
+      /** Its command, address or prompt. */
+      readonly hook: string;
+      readonly callId?: string;
+      readonly verdict: 'pass' | 'allow' | 'ask' | 'block' | 'error';
+      readonly message?: string;
+      readonly durationMs: number;
+    }
+  | { readonly type: 'retry'; readonly attempt: number; readonly delayMs: number; readonly reason: string }
+  /** Money that bought no reply in the history: a broken stream, a summary, a search, a judgement. */
+  | ({ readonly type: 'spent'; readonly purpose: string } & Spend)
+  | { readonly type: 'compacted'; readonly summary: string; readonly tokensBefore: number }
+  | { readonly type: 'thinking_dropped' }
+  /** For the user. The model does not see it. */
+  | { readonly type: 'notice'; readonly level: 'info' | 'warning'; readonly text: string }
+  | ({ readonly type: 'configured' } & Configuration)
+  | ({ readonly type: 'worktree' } & WorktreeState)
+  /** A conducted run's finished piece of work, which a resume does not repeat. */
+  | { readonly type: 'step'; readonly key: string; readonly value: unknown }
+  | { readonly type: 'status'; readonly status: LiveStatus }
+  | ({ readonly type: 'outcome' } & Outcome);
+
+/** `at` is in milliseconds since 1970. */
+export type RunEvent = NewEvent & { readonly at: number };
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;

@@ -1,0 +1,34 @@
+// Figures as every front end writes them.
+
+export function formatCost(usd: number | null): string {
+  if (usd === null) return 'cost unknown';
+  if (usd > 0 && usd < 0.001) return '<$0.001';
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+}
+
+export function formatTokens(count: number): string {
+  if (count < 1000) return String(count);
+  if (count < 999_500) return `${(count / 1000).toFixed(count < 9950 ? 1 : 0)}K`;
+  return `${(count / 1_000_000).toFixed(1)}M`;
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+}
+
+/** The first line of a text, cut to a length. */
+export function headline(text: string, length = 80): string {
+  const characters = Array.from(/\S.*/.exec(text)?.[0].slice(0, 2 * length + 2) ?? '');
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
+}
+
+const SUBJECT_KEYS = ['command', 'pattern', 'file_path', 'notebook_path', 'url', 'query', 'skill', 'description', 'to'];
+
+/** What a tool call is about, in one line: its command, file, pattern or address. */
+export function subjectOf(input: unknown): string {
+  const fields: Record<string, unknown> = typeof input === 'object' ? { ...input } : {};
+  return headline(SUBJECT_KEYS.map((key) => fields[key]).find((value) => typeof value === 'string') ?? '', 160);
+}

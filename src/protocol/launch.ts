@@ -1,0 +1,23 @@
+import type { Effort } from './choices.ts';
+import type { Content } from './wire.ts';
+
+/** How a run hands in its result, when not as prose. A valid report ends the run with no further request. */
+export type Report =
+  { readonly kind: 'findings' } | { readonly kind: 'json'; readonly schema: Record<string, unknown> };
+
+/** A task for a subagent. */
+export interface Launch {
+  readonly agent: string;
+  readonly task: Content;
+  readonly title?: string;
+  readonly model?: string;
+  readonly effort?: Effort;
+  readonly background?: boolean;
+  readonly isolation?: 'worktree';
+  /** Work in the worktree of this earlier run. */
+  readonly worktreeOf?: string;
+  readonly report?: Report;
+}
+
+/** Runs that code leads, with no model of their own: a review in several parts, and a workflow. */
+export type ConductedKind = 'review' | 'workflow';

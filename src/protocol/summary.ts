@@ -1,0 +1,118 @@
+import type { EndStatus, EventOf, Outcome, RunEvent, RunStatus, Started, WorktreeState } from './events.ts';
+import { subjectOf } from './format.ts';
+import { addSpend, chargeOf, NO_SPEND, type Spend, totalTokens } from './usage.ts';
+import { callsOf } from './wire.ts';
+
+/** A run at a glance: a fold over its events. Its spend is its own, without its children's. */
+export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, Omit<Outcome, 'status'>, Spend {
+  readonly status: RunStatus;
+  readonly result: string;
+  readonly startedAt: number;
+  readonly updatedAt: number;
+  /** Time spent live, up to `updatedAt`. */
+  readonly activeMs: number;
+  /** The tool call or retry under way. */
+  readonly activity?: string;
+  readonly requests: number;
+  readonly toolCalls: number;
+  readonly contextTokens: number;
+  /** What it has taken from the budget. */
+  readonly chargedUsd: number;
+  /** How often it has ended. */
+  readonly ends: number;
+  /** Calls refused since it last started, because nobody could be asked. */
+  readonly unasked: number;
+  /** Changes that its file tools made. */
+  readonly edits: number;
+  readonly grants: readonly string[];
+  readonly worktree?: WorktreeState;
+  /** One of Claude Code's transcripts, which Deputy only reads. */
+  readonly foreign?: boolean;
+}
+
+export function isLive(status: RunStatus): boolean {
+  return status === 'queued' || status === 'running' || status === 'waiting';
+}
+
+export function hasEnded(status: RunStatus): status is EndStatus {
+  return !isLive(status) && status !== 'paused';
+}
+
+/** A conversation has the id of its first run, and the ids of its other runs add a number to it. */
+export function conversationOf(runId: string): string {
+  return runId.replace(/-\d+$/, '');
+}
+
+export function firstSummary(event: EventOf<'started'>): RunSummary {
+  const { type: _type, version: _version, plan: _plan, at, ...identity } = event;
+  const counts = { activeMs: 0, requests: 0, toolCalls: 0, contextTokens: 0, chargedUsd: 0, ends: 0, unasked: 0 };
+  return {
+    ...identity,
+    ...NO_SPEND,
+    ...counts,
+    status: 'queued',
+    result: '',
+    startedAt: at,
+    updatedAt: at,
+    edits: 0,
+    grants: [],
+  };
+}
+
+export function nextSummary(summary: RunSummary, event: RunEvent): RunSummary {
+  const active = summary.status === 'running' && event.type !== 'status' ? event.at - summary.updatedAt : 0;
+  return { ...summary, updatedAt: event.at, activeMs: summary.activeMs + active, ...changeBy(event, summary) };
+}
+
+export function summarize(events: readonly RunEvent[]): RunSummary | undefined {
+  const first = events[0];
+  return first?.type === 'started' ? events.reduce(nextSummary, firstSummary(first)) : undefined;
+}
+
+const NO_OUTCOME = { reason: undefined, cause: undefined, caveat: undefined, findings: undefined, output: undefined };
+
+function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
+  switch (event.type) {
+    case 'request':
+      return { activity: undefined };
+    case 'reply': {
+      const call = event.discarded ? undefined : callsOf(event.content).at(-1);
+      return {
+        ...spend(run, event),
+        requests: run.requests + 1,
+        contextTokens: totalTokens(event.usage),
+        activity: call && `${call.name} ${subjectOf(call.input)}`.trim(),
+      };
+    }
+    case 'spent':
+      return spend(run, event);
+    case 'tool_result':
+      return { toolCalls: run.toolCalls + 1, edits: run.edits + (event.details?.kind === 'change' ? 1 : 0) };
+    case 'permission':
+      return event.by === 'nobody' ? { unasked: run.unasked + 1 } : {};
+    case 'granted':
+      return { grants: [...run.grants, ...event.rules] };
+    case 'retry':
+      return { activity: `Retrying: ${event.reason}` };
+    case 'configured': {
+      const { type: _type, at: _at, ...configuration } = event;
+      return { ...configuration, ...(configuration.model !== undefined && { modelSource: 'user' }) };
+    }
+    case 'worktree': {
+      const { type: _type, at: _at, ...worktree } = event;
+      return { worktree };
+    }
+    case 'status':
+      return { status: event.status, ...(!isLive(run.status) && { ...NO_OUTCOME, result: '', unasked: 0 }) };
+    case 'outcome': {
+      const { type: _type, at: _at, ...outcome } = event;
+      return { ...outcome, activity: undefined, ends: run.ends + (hasEnded(outcome.status) ? 1 : 0) };
+    }
+    default:
+      return {};
+  }
+}
+
+function spend(run: RunSummary, more: Spend): Partial<RunSummary> {
+  return { ...addSpend(run, more), chargedUsd: run.chargedUsd + chargeOf(more) };
+}

@@ -1,0 +1,33 @@
+// The Messages API's own shapes. Journals store them verbatim, and other providers translate from them.
+import type * as Api from '@anthropic-ai/sdk/resources/messages';
+
+export type Block = Api.ContentBlockParam;
+export type InputBlock = Api.TextBlockParam | Api.ImageBlockParam | Api.DocumentBlockParam;
+export type ToolCall = Api.ToolUseBlockParam;
+export type ToolSpec = Api.Tool;
+
+export interface Message {
+  readonly role: 'user' | 'assistant';
+  readonly content: Block[];
+}
+
+export type Content = string | readonly InputBlock[];
+
+export function toBlocks(content: Content): InputBlock[] {
+  const blocks: readonly InputBlock[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+  return blocks.filter(hasSubstance);
+}
+
+/** The API refuses a text block that holds only white space. */
+export function hasSubstance(block: Block): boolean {
+  return block.type !== 'text' || /\S/.test(block.text);
+}
+
+export function textOf(content: string | readonly Block[]): string {
+  if (typeof content === 'string') return content;
+  return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n\n');
+}
+
+export function callsOf(content: readonly Block[]): ToolCall[] {
+  return content.filter((block) => block.type === 'tool_use');
+}
