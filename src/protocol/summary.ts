@@ -9,10 +9,12 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly result: string;
   readonly startedAt: number;
   readonly updatedAt: number;
-  /** Time spent live, up to `updatedAt`. */
+  /** Time spent running, up to `updatedAt`. */
   readonly activeMs: number;
   /** The tool call or retry under way. */
   readonly activity?: string;
+  /** The length of its journal. */
+  readonly eventCount: number;
   readonly requests: number;
   readonly toolCalls: number;
   readonly contextTokens: number;
@@ -54,19 +56,20 @@ export function firstSummary(event: EventOf<'started'>): RunSummary {
     result: '',
     startedAt: at,
     updatedAt: at,
+    eventCount: 1,
     edits: 0,
     grants: [],
   };
 }
 
 export function nextSummary(summary: RunSummary, event: RunEvent): RunSummary {
-  const active = summary.status === 'running' && event.type !== 'status' ? event.at - summary.updatedAt : 0;
-  return { ...summary, updatedAt: event.at, activeMs: summary.activeMs + active, ...changeBy(event, summary) };
+  const activeMs = summary.activeMs + (summary.status === 'running' ? event.at - summary.updatedAt : 0);
+  return { ...summary, updatedAt: event.at, activeMs, eventCount: summary.eventCount + 1, ...changeBy(event, summary) };
 }
 
 export function summarize(events: readonly RunEvent[]): RunSummary | undefined {
   const first = events[0];
-  return first?.type === 'started' ? events.reduce(nextSummary, firstSummary(first)) : undefined;
+  return first?.type === 'started' ? events.slice(1).reduce(nextSummary, firstSummary(first)) : undefined;
 }
 
 const NO_OUTCOME = { reason: undefined, cause: undefined, caveat: undefined, findings: undefined, output: undefined };

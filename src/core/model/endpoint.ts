@@ -7,6 +7,8 @@ export interface Endpoint {
   readonly key?: string;
   /** The server's own model for an alias, such as `{sonnet: 'qwen3-coder'}`. */
   readonly aliases?: Readonly<Record<string, string>>;
+  /** How long the server may say nothing before the request is tried again. */
+  readonly silenceMs?: number;
   /** Tells the user where this front end takes a key, an address and aliases. */
   readonly advice: { readonly key: string; readonly url: string; readonly model: string };
 }

@@ -1,0 +1,194 @@
+import type { EventOf, Product, RunEvent, ToolResult } from '../../protocol/events.ts';
+import { findingsText } from '../../protocol/findings.ts';
+import { hasEnded } from '../../protocol/summary.ts';
+import { totalTokens } from '../../protocol/usage.ts';
+import {
+  type Block,
+  callsOf,
+  hasSubstance,
+  type Message,
+  type ToolCall,
+  textOf,
+  toBlocks,
+} from '../../protocol/wire.ts';
+import { weigh } from '../model/weigh.ts';
+
+/**
+ * A run as its model sees it: a fold over its events. Input collects in an inbox and joins the messages at the next
+ * `request` event, so whenever it arrives, each request only extends the one before.
+ */
+export class History {
+  prepared: EventOf<'prepared'> | undefined;
+  /** The agents that the model has been told of. */
+  roster: readonly string[] = [];
+  /** The model's last words, or the report that it handed in. */
+  product: Product = { result: '' };
+  /** The last end of each child that has reached this run. */
+  readonly delivered = new Map<string, number>();
+  readonly seen = new Map<string, string>();
+  readonly steps = new Map<string, unknown>();
+  /** The calls of the last reply. */
+  calls: readonly ToolCall[] = [];
+  readonly startedCalls = new Set<string>();
+  /** Children that have reported since the model or the user last spoke. */
+  reporters: string[] = [];
+
+  #messages: Message[] = [];
+  #inbox: Block[] = [];
+  readonly #results = new Map<string, ToolResult>();
+  #woken = false;
+  #midTurn = false;
+  /** The size of the context as the server last counted it, and the bytes added since. */
+  #countedTokens = 0;
+  #freshBytes = 0;
+
+  constructor(events: readonly RunEvent[] = []) {
+    for (const event of events) this.apply(event);
+  }
+
+  /** Whether the model has something to answer. */
+  get isDue(): boolean {
+    return this.#woken || this.#midTurn;
+  }
+
+  get messages(): readonly Message[] {
+    return this.#messages;
+  }
+
+  get openCalls(): ToolCall[] {
+    return this.calls.filter((call) => !this.#results.has(call.id));
+  }
+
+  get likelyTokens(): number {
+    return this.#countedTokens + Math.ceil(this.#freshBytes / 4);
+  }
+
+  /** No token is shorter than a byte. */
+  get mostTokens(): number {
+    return this.#countedTokens + this.#freshBytes;
+  }
+
+  /** The messages with the waiting results and some more blocks, leaving the history as it is. */
+  followedBy(blocks: readonly Block[]): Message[] {
+    const results = this.calls.flatMap((call) => resultBlock(call.id, this.#results.get(call.id)));
+    const content = [...results, ...blocks];
+    const last = this.#messages.at(-1);
+    if (content.length === 0) return [...this.#messages];
+    // Some servers' chat templates insist that the roles alternate.
+    return last?.role === 'user'
+      ? [...this.#messages.slice(0, -1), { role: 'user', content: [...last.content, ...content] }]
+      : [...this.#messages, { role: 'user', content }];
+  }
+
+  /** The messages of a request sent now. */
+  upcoming(): Message[] {
+    return this.followedBy(this.#inbox);
+  }
+
+  apply(event: RunEvent): void {
+    if ('delivers' in event && event.delivers) this.delivered.set(event.delivers.runId, event.delivers.end);
+    switch (event.type) {
+      case 'prepared':
+        this.prepared = event;
+        this.roster = event.roster;
+        this.#freshBytes += preambleBytes(event);
+        break;
+      case 'message':
+        this.#inbox.push(...event.content);
+        this.#freshBytes += weigh(event.content);
+        this.#woken ||= !event.quiet;
+        this.roster = event.roster ?? this.roster;
+        if (event.from === 'user') this.reporters = [];
+        if (event.delivers) this.reporters.push(event.delivers.runId);
+        break;
+      case 'request':
+        this.#restart(this.upcoming(), []);
+        this.reporters = [];
+        this.#woken = false;
+        this.#midTurn = true;
+        break;
+      case 'reply':
+        if (!event.discarded) this.#takeReply(event);
+        break;
+      case 'tool_started':
+        this.startedCalls.add(event.callId);
+        break;
+      case 'tool_result':
+        this.#takeResult(event);
+        break;
+      case 'compacted':
+        this.#restart([], [...toBlocks(event.summary), ...this.#inbox]);
+        this.roster = this.prepared?.roster ?? [];
+        this.#countedTokens = 0;
+        this.#freshBytes = preambleBytes(this.prepared) + weigh(this.#inbox);
+        break;
+      case 'thinking_dropped':
+        this.#messages = this.#messages.flatMap(withoutThinking);
+        break;
+      case 'step':
+        this.steps.set(event.key, event.value);
+        break;
+      case 'outcome':
+        if (hasEnded(event.status)) this.#woken = this.#midTurn = false;
+        break;
+      default:
+    }
+  }
+
+  #restart(messages: Message[], inbox: Block[]): void {
+    this.#messages = messages;
+    this.#inbox = inbox;
+    this.calls = [];
+    this.#results.clear();
+    this.startedCalls.clear();
+  }
+
+  #takeReply(reply: EventOf<'reply'>): void {
+    const content = reply.content.filter(hasSubstance);
+    if (content.length > 0) this.#messages.push({ role: 'assistant', content });
+    this.calls = callsOf(content);
+    this.#midTurn = this.calls.length > 0 || reply.stopReason === 'pause_turn';
+    this.product = { result: textOf(content) || (this.#midTurn ? this.product.result : '') };
+    this.#countedTokens = totalTokens(reply.usage);
+    this.#freshBytes = 0;
+  }
+
+  #takeResult(result: EventOf<'tool_result'>): void {
+    this.#results.set(result.callId, result);
+    this.#freshBytes += weigh(toBlocks(result.content));
+    if (result.details?.kind === 'read') this.seen.set(result.details.path, result.details.hash);
+    if (result.details?.kind === 'change') this.seen.set(result.details.path, result.details.after);
+    if (this.#results.size < this.calls.length) return;
+
+    // A report ends the run, unless another part of it in the same reply was invalid.
+    const reportTool = this.calls.find((call) => this.#results.get(call.id)?.product)?.name;
+    const parts = this.calls
+      .filter((call) => call.name === reportTool)
+      .map((call) => this.#results.get(call.id)?.product);
+    if (parts.length === 0 || !parts.every((part) => part !== undefined)) return;
+    this.product = parts.reduce(mergeProducts);
+    this.#midTurn = false;
+  }
+}
+
+function mergeProducts(earlier: Product, later: Product): Product {
+  if (!earlier.findings || !later.findings) return later;
+  const findings = [...earlier.findings, ...later.findings];
+  return { findings, result: findingsText(findings) };
+}
+
+function resultBlock(callId: string, result: ToolResult | undefined): Block[] {
+  if (!result) return [];
+  const blocks = toBlocks(result.content);
+  const content = blocks.length === 0 ? '(no output)' : typeof result.content === 'string' ? result.content : blocks;
+  return [{ type: 'tool_result', tool_use_id: callId, content, ...(result.isError && { is_error: true }) }];
+}
+
+function withoutThinking(message: Message): Message[] {
+  const content = message.content.filter((block) => block.type !== 'thinking' && block.type !== 'redacted_thinking');
+  return content.length > 0 ? [{ ...message, content }] : [];
+}
+
+function preambleBytes(prepared: EventOf<'prepared'> | undefined): number {
+  return Buffer.byteLength(JSON.stringify([prepared?.system, prepared?.tools]));
+}

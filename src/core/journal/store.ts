@@ -1,0 +1,118 @@
+// Reads a project's stored runs, whichever process wrote them.
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { JOURNAL_VERSION, type NewEvent, type RunEvent } from '../../protocol/events.ts';
+import {
+  conversationOf,
+  firstSummary,
+  isLive,
+  nextSummary,
+  type RunSummary,
+  summarize,
+} from '../../protocol/summary.ts';
+import { type RunTree, treeOf } from '../../protocol/tree.ts';
+import { ifPresent, messageOf } from '../errors.ts';
+import type { Workspace } from '../workspace.ts';
+import { readJournal } from './file.ts';
+import { isLocked } from './lock.ts';
+import { CONVERSATION_ID, conversationDir, journalPath, unknownRun } from './paths.ts';
+
+export const INTERRUPTED = {
+  type: 'outcome',
+  status: 'paused',
+  cause: 'restart',
+  reason: 'Deputy was closed while this ran. Resume to go on.',
+} as const satisfies NewEvent;
+
+export function readEvents(workspace: Workspace, runId: string): RunEvent[] {
+  const events = ifPresent(() => readJournal(journalPath(workspace, runId)));
+  if (!events?.length) throw unknownRun(runId);
+  return events;
+}
+
+export function readTree(workspace: Workspace, runId: string): RunTree {
+  const tree = findTree(workspace, runId);
+  if (!tree) throw unknownRun(runId);
+  return tree;
+}
+
+/** Newest first. One that cannot be read is listed as failed, with the reason. */
+export function listConversations(workspace: Workspace): RunTree[] {
+  const ids = (ifPresent(() => readdirSync(workspace.projectStore)) ?? []).filter((id) => CONVERSATION_ID.test(id));
+  const trees = ids.flatMap((id) => {
+    try {
+      return findTree(workspace, id) ?? [];
+    } catch (error) {
+      return treeOf(id, [unreadable(workspace, id, error)]) ?? [];
+    }
+  });
+  return trees.sort((a, b) => b.startedAt - a.startedAt);
+}
+
+function findTree(workspace: Workspace, runId: string): RunTree | undefined {
+  const read = (): RunSummary[] => readSummaries(workspace, conversationOf(runId));
+  const runs = read();
+  if (!runs.some((run) => isLive(run.status)) || isLocked(conversationDir(workspace, runId)))
+    return treeOf(runId, runs);
+  // Read again: the writer may have finished properly between the first read and the look at its lock.
+  const left = read().map((run) =>
+    isLive(run.status) ? nextSummary(run, { ...INTERRUPTED, at: run.updatedAt }) : run,
+  );
+  return treeOf(runId, left);
+}
+
+/** Summaries by run, each with the stamp of the journal that it was folded from. It is only a cache. */
+interface Index {
+  readonly format: number;
+  readonly runs: Record<string, { readonly stamp: string; readonly summary: RunSummary }>;
+}
+
+/** Raise it whenever RunSummary or its fold changes. */
+const INDEX_FORMAT = 1;
+
+/** A conversation's runs in the order they started, as their journals stand. */
+export function readSummaries(workspace: Workspace, conversationId: string): RunSummary[] {
+  const dir = conversationDir(workspace, conversationId);
+  const children = (ifPresent(() => readdirSync(join(dir, 'subagents'))) ?? [])
+    .flatMap((name) => /^agent-[a-z0-9]+-(\d+)\.jsonl$/.exec(name)?.[1] ?? [])
+    .sort((a, b) => Number(a) - Number(b));
+  const known = readIndex(join(dir, 'index.json'));
+  const runs: Index['runs'] = {};
+  let stale = false;
+  for (const id of [conversationId, ...children.map((number) => `${conversationId}-${number}`)]) {
+    const path = journalPath(workspace, id);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) continue;
+    const stamp = `${stats.size} ${stats.mtimeMs}`;
+    const fresh = known[id]?.stamp === stamp;
+    const summary = fresh ? known[id]?.summary : summarize(readJournal(path));
+    if (summary) runs[id] = { stamp, summary };
+    stale ||= !fresh && summary !== undefined;
+  }
+  if (stale) writeIndex(join(dir, 'index.json'), { format: INDEX_FORMAT, runs });
+  return Object.values(runs).map((entry) => entry.summary);
+}
+
+function readIndex(path: string): Index['runs'] {
+  try {
+    const index = JSON.parse(readFileSync(path, 'utf8')) as Index;
+    return index.format === INDEX_FORMAT ? index.runs : {};
+  } catch {
+    return {};
+  }
+}
+
+function writeIndex(path: string, index: Index): void {
+  try {
+    writeFileSync(path, JSON.stringify(index), { mode: 0o600 });
+  } catch {
+    // Runs stay readable on a full or read-only disk, only more slowly.
+  }
+}
+
+function unreadable(workspace: Workspace, id: string, error: unknown): RunSummary {
+  const at = statSync(conversationDir(workspace, id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const identity = { id, kind: 'chat', agent: 'main', model: '', modelSource: 'default', background: false } as const;
+  const run = firstSummary({ type: 'started', version: JOURNAL_VERSION, at, title: 'Unreadable run', ...identity });
+  return { ...run, status: 'failed', reason: messageOf(error), costUsd: null };
+}

@@ -1,0 +1,30 @@
+import { chargeOf, promptTokens, type Spend, type Usage } from '../../protocol/usage.ts';
+import type { Model, ModelRequest } from './provider.ts';
+
+const WEB_SEARCH_USD = 0.01;
+
+export function spendOf(model: Model, usage: Usage, cacheTtl: ModelRequest['cacheTtl'], webSearches = 0): Spend {
+  const { price } = model;
+  if (!price) return { usage, costUsd: null };
+  const factor = price.longPrompt && promptTokens(usage) > price.longPrompt.above ? price.longPrompt.factor : 1;
+  const input = usage.inputTokens + usage.cacheWriteTokens * (cacheTtl === '1h' ? 2 : 1.25);
+  const perMillion = input * price.input + usage.cacheReadTokens * price.cacheRead + usage.outputTokens * price.output;
+  return { usage, costUsd: (perMillion * factor) / 1e6 + webSearches * WEB_SEARCH_USD };
+}
+
+/** The most that a request can take from a budget: its prompt with no cache hit, and each token of its reply. */
+export interface WorstCase {
+  readonly promptUsd: number;
+  readonly usdPerOutputToken: number;
+}
+
+export function worstCase(model: Model, request: ModelRequest, maxPromptTokens: number): WorstCase {
+  const searches = request.tools.reduce((sum, tool) => sum + ('max_uses' in tool ? (tool.max_uses ?? 0) : 0), 0);
+  // The results of a search join the prompt on the server, and are billed as input.
+  const cacheWriteTokens = Math.min(maxPromptTokens + searches * 30_000, model.contextWindow);
+  const charge = (outputTokens: number): number => {
+    const usage = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens, outputTokens };
+    return chargeOf(spendOf(model, usage, request.cacheTtl, searches));
+  };
+  return { promptUsd: charge(0), usdPerOutputToken: charge(1) - charge(0) };
+}
