@@ -1,6 +1,12 @@
 export type HookAction =
   | { readonly type: 'command'; readonly command: string; readonly args?: readonly string[] }
-  | { readonly type: 'http'; readonly url: string; readonly headers?: Readonly<Record<string, string>> }
+  | {
+      readonly type: 'http';
+      readonly url: string;
+      readonly headers?: Readonly<Record<string, string>>;
+      /** The variables that `$NAME` in a header may stand for. */
+      readonly allowedEnvVars?: readonly string[];
+    }
   | { readonly type: 'prompt'; readonly prompt: string; readonly model?: string }
   /** A type that Claude Code has and Deputy cannot run. */
   | { readonly type: 'unsupported'; readonly name: string };

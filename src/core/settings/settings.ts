@@ -1,0 +1,83 @@
+import { join, resolve } from 'node:path';
+import type { PermissionMode } from '../../protocol/choices.ts';
+import { UserError } from '../errors.ts';
+import type { Hook } from '../hooks/hook.ts';
+import { parseRule, type Rule, rulesFrom, splitRules } from '../permissions/rule.ts';
+import { type Environment, shownPath, type Workspace } from '../workspace.ts';
+import { readSettingsFiles, type SettingsFile } from './files.ts';
+import { assertReadable, type Layer, readLayer } from './layer.ts';
+
+/** Every settings file and the command line's rules, merged. */
+export interface Settings {
+  /** The strongest first. */
+  readonly layers: readonly Layer[];
+  readonly allow: readonly Rule[];
+  readonly ask: readonly Rule[];
+  readonly deny: readonly Rule[];
+  readonly defaultMode: { readonly mode: PermissionMode; readonly file: SettingsFile } | undefined;
+  readonly additionalDirectories: readonly string[];
+  /** The file that forbids `bypassPermissions`. */
+  readonly bypassDisabledBy: string | undefined;
+  readonly hooks: readonly Hook[];
+  /** The file that turns off every hook but the managed ones. */
+  readonly hooksDisabledBy: string | undefined;
+  readonly env: Readonly<Record<string, string>>;
+  readonly worktree: { readonly baseRef?: string; readonly symlinkDirectories: readonly string[] };
+}
+
+const merged = new WeakMap<Workspace, Settings>();
+
+/** The settings as they are now: the same object while no file has changed. Throws when a limit cannot be read. */
+export function loadSettings(workspace: Workspace): Settings {
+  const files = readSettingsFiles(workspace);
+  const known = merged.get(workspace);
+  if (known?.layers.length === files.length && known.layers.every(({ file }, i) => file.data === files[i]?.data)) {
+    return known;
+  }
+  const layers = files.map(readLayer);
+  for (const layer of layers) assertReadable(layer.file, layer.faults);
+  const settings = merge(workspace, layers);
+  merged.set(workspace, settings);
+  return settings;
+}
+
+/** The environment of commands, hooks and servers. It never holds the model's key or address. */
+export function childEnvironment(workspace: Workspace): Environment {
+  return { ...workspace.env, ...loadSettings(workspace).env };
+}
+
+function merge(workspace: Workspace, layers: readonly Layer[]): Settings {
+  const rules = (list: 'allow' | 'ask' | 'deny'): Rule[] =>
+    layers.flatMap((layer) => rulesFrom(layer[list], shownPath(workspace.root, layer.file.path), layer.file.base));
+  const mode = layers.find((layer) => layer.defaultMode);
+  const hookSwitch = layers.find((layer) => layer.disableAllHooks !== undefined);
+  const hooksOff = hookSwitch?.disableAllHooks ? hookSwitch.file : undefined;
+  const keepsHooks = ({ file }: Layer): boolean => !hooksOff || (file.scope === 'managed' && file !== hooksOff);
+  return {
+    layers,
+    allow: [...optionRules(workspace, 'allow', '--allowed-tools'), ...rules('allow')],
+    ask: rules('ask'),
+    deny: [...optionRules(workspace, 'deny', '--disallowed-tools'), ...rules('deny')],
+    defaultMode: mode?.defaultMode && { mode: mode.defaultMode, file: mode.file },
+    additionalDirectories: layers.flatMap(({ file, additionalDirectories }) =>
+      additionalDirectories.map((dir) =>
+        /^~([/\\]|$)/.test(dir) ? join(workspace.home, dir.slice(1)) : resolve(file.base, dir),
+      ),
+    ),
+    bypassDisabledBy: layers.find((layer) => layer.disableBypass)?.file.path,
+    hooks: layers.filter(keepsHooks).flatMap((layer) => layer.hooks),
+    hooksDisabledBy: hooksOff?.path,
+    env: Object.fromEntries(layers.toReversed().flatMap((layer) => Object.entries(layer.env))),
+    worktree: {
+      baseRef: layers.find((layer) => layer.baseRef)?.baseRef,
+      symlinkDirectories: [...new Set(layers.flatMap((layer) => layer.symlinkDirectories))],
+    },
+  };
+}
+
+function optionRules(workspace: Workspace, list: 'allow' | 'deny', option: string): Rule[] {
+  const texts = workspace.overrides[list].flatMap(splitRules);
+  const wrong = texts.find((text) => !parseRule(text));
+  if (wrong) throw new UserError(`"${wrong}" in ${option} is not a rule. Write it as Tool or Tool(pattern).`);
+  return rulesFrom(texts, option, workspace.root);
+}
