@@ -1,0 +1,170 @@
+// A scripted Messages API on loopback, as strict as the real one is documented to be.
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PromptCache } from './cache.ts';
+import { compose, type Message } from './message.ts';
+import { localModel, MODELS, modelInfo, type ServedModel } from './models.ts';
+import { chainOf } from './prompt.ts';
+import type { Request } from './request.ts';
+import { sendJson, streamMessage, wholeMessage } from './respond.ts';
+import { complaintAbout } from './rules.ts';
+import { httpError, type Reply, type Script } from './script.ts';
+
+export * from './request.ts';
+export * from './script.ts';
+
+export const KEY = 'sk-ant-stand-in-0123456789';
+const MAX_BODY_BYTES = 32 * 1024 * 1024;
+
+export interface StandInOptions {
+  /** The key that it accepts, `KEY` by default. */
+  readonly key?: string;
+  /** Acts as llama.cpp or Ollama would: no key, cache, thinking or capability data. */
+  readonly local?: boolean;
+  /** The ids that it serves; others give 404. By default the current Claude models, or any id if `local`. */
+  readonly models?: readonly string[];
+  /** Replaces every model's context window, in tokens of four characters. */
+  readonly contextWindow?: number;
+}
+
+export interface Exchange {
+  readonly request: Request;
+  readonly headers: IncomingHttpHeaders;
+  readonly bytes: number;
+  /** By `performance.now()`. */
+  readonly receivedAt: number;
+  endedAt?: number;
+  /** Whether the connection closed before the reply had ended. */
+  aborted?: boolean;
+  usage?: Message['usage'];
+}
+
+export interface StandIn {
+  readonly url: string;
+  /** The variables that point Deputy at it. */
+  readonly env: { readonly ANTHROPIC_BASE_URL: string; readonly ANTHROPIC_API_KEY?: string };
+  /** The body of each request for a message, refused ones included. */
+  readonly requests: Request[];
+  /** The same, with headers, times and usage. */
+  readonly exchanges: Exchange[];
+  /** Why it refused requests of its own accord. Scripted faults are not listed; a script that throws is. */
+  readonly rejected: string[];
+  /** May be replaced at any time. */
+  script: Script;
+  close(): Promise<void>;
+}
+
+class Rejection extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export async function startStandIn(script: Script, options: StandInOptions = {}): Promise<StandIn> {
+  const { key = KEY, local = false } = options;
+  const cache = new PromptCache();
+  const paused = new Set<string>();
+  const ids = options.models ?? (local ? ['local-model'] : MODELS.map((model) => model.id));
+
+  function modelFor(id: string): ServedModel {
+    if (!ids.includes(id) && (options.models || !local)) throw new Rejection(404, `model: ${id}`);
+    const model = (local ? undefined : MODELS.find((known) => known.id === id)) ?? localModel(id);
+    return { ...model, contextWindow: options.contextWindow ?? model.contextWindow };
+  }
+
+  function checkKey({ headers }: IncomingMessage): void {
+    const given = headers.authorization?.replace(/^Bearer /, '') ?? headers['x-api-key'];
+    if (!local && given !== key) throw new Rejection(401, 'invalid API key');
+  }
+
+  function listModels(query: URLSearchParams): object {
+    if (local) return { object: 'list', data: ids.map((id) => ({ id, object: 'model' })) };
+    const from = ids.indexOf(query.get('after_id') ?? '') + 1;
+    const page = ids.slice(from, from + Number(query.get('limit') ?? 20));
+    const data = page.map((id) => modelInfo(modelFor(id)));
+    return { data, has_more: from + page.length < ids.length, first_id: page[0], last_id: page.at(-1) };
+  }
+
+  async function receive(incoming: IncomingMessage, response: ServerResponse): Promise<Exchange> {
+    const body = await buffer(incoming);
+    const receivedAt = performance.now();
+    if (body.length > MAX_BODY_BYTES) throw new Rejection(413, 'Request exceeds the maximum size');
+    const request: Request = JSON.parse(body.toString());
+    const exchange: Exchange = { request, headers: incoming.headers, bytes: body.length, receivedAt };
+    response.once('close', () => {
+      exchange.endedAt = performance.now();
+      exchange.aborted = !response.writableEnded;
+    });
+    standIn.requests.push(request);
+    standIn.exchanges.push(exchange);
+    return exchange;
+  }
+
+  async function answer(exchange: Exchange, response: ServerResponse): Promise<void> {
+    const { request } = exchange;
+    const submission = { request, model: modelFor(request.model), chain: chainOf(request), paused };
+    const complaint = complaintAbout(submission, local);
+    if (complaint) throw new Rejection(400, complaint);
+
+    const cached = cache.read(submission.model, submission.chain);
+    const scripted = await standIn.script(request);
+    const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
+    if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
+    if (response.destroyed || sendFault(response, reply)) return;
+
+    cached.publish();
+    const message = compose(reply, submission, cached.usage);
+    exchange.usage = message.usage;
+    if (message.stopReason === 'pause_turn') paused.add(submission.chain.at(-1)?.digest ?? '');
+    if (request.stream) await streamMessage(response, message, reply);
+    else sendJson(response, 200, wholeMessage(message), reply.headers);
+  }
+
+  async function route(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://stand-in');
+    const exchange = pathname === '/v1/messages' ? await receive(incoming, response) : undefined;
+    const modelId = /^\/v1\/models\/(.+)$/.exec(pathname)?.[1];
+    if (!exchange && !modelId && pathname !== '/v1/models') throw new Rejection(404, `Not found: ${pathname}`);
+    checkKey(incoming);
+    if (exchange) await answer(exchange, response);
+    else sendJson(response, 200, modelId ? modelInfo(modelFor(modelId)) : listModels(searchParams));
+  }
+
+  const server = createServer({ noDelay: true, keepAliveTimeout: 60_000 }, (incoming, response) => {
+    route(incoming, response).catch((error: Error) => {
+      if (response.destroyed) return;
+      standIn.rejected.push(error.message);
+      if (response.headersSent) response.destroy();
+      else sendFault(response, httpError(error instanceof Rejection ? error.status : 400, error.message));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const standIn: StandIn = {
+    url,
+    env: { ANTHROPIC_BASE_URL: url, ...(!local && { ANTHROPIC_API_KEY: key }) },
+    requests: [],
+    exchanges: [],
+    rejected: [],
+    script,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+  return standIn;
+}
+
+/** Sends the reply if it is an HTTP error, and says whether it was. */
+function sendFault(response: ServerResponse, { fault, headers }: Reply): boolean {
+  if (fault?.kind !== 'status') return false;
+  sendJson(response, fault.status, { type: 'error', error: fault.error }, headers);
+  return true;
+}
