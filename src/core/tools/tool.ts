@@ -37,8 +37,15 @@ export interface Tool<Input = unknown> {
   readonly jsonSchema?: ToolSpec['input_schema'];
   /** Running the same call again joins the work that it began, so it is safe after a pause or a crash. */
   readonly rejoins?: boolean;
+  /** It hands in the run's result, so no tool list, rule or mode keeps it from the agent. */
+  readonly reports?: boolean;
   access(input: Input, cwd: string): Access;
   /** The unified diff that the call would make, for the permission prompt. */
   preview?(input: Input, context: ToolContext): Promise<string>;
   run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Infers the type of a tool's input from its schema. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
 }

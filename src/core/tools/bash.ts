@@ -1,0 +1,109 @@
+import { stripVTControlCharacters } from 'node:util';
+import * as z from 'zod';
+import type { ToolResult } from '../../protocol/events.ts';
+import { formatDuration, headline } from '../../protocol/format.ts';
+import { messageOf, UserError } from '../errors.ts';
+import type { RunScope } from '../scope.ts';
+import { childEnvironment } from '../settings/settings.ts';
+import { Output } from './bounds.ts';
+import { runProcess } from './process.ts';
+import { defineTool } from './tool.ts';
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const MAX_TIMEOUT_MS = 3_600_000;
+const JOB_TIMEOUT_MS = 24 * 3_600_000;
+const MAX_JOBS = 16;
+/** Keeps a command that prints without end from flooding the views. */
+const MAX_STREAMED_CHARACTERS = 1_000_000;
+/** Nobody can answer a pager, an editor or a password prompt. */
+const UNATTENDED = { GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat' };
+
+const jobs = new WeakMap<RunScope, Map<string, AbortController>>();
+
+export const bash = defineTool({
+  name: 'Bash',
+  description:
+    'Runs a bash command in the working folder and gives its output. Each call is a new shell with no input, so ' +
+    'cd and variables do not last. Prefer the file tools for reading, searching and editing. ' +
+    'Whatever still runs when you finish is ended.',
+  input: z.object({
+    command: z.string().min(1),
+    timeout: z.number().positive().optional().describe('In ms, 120000 by default'),
+    description: z.string().optional().describe('What it does, in a few words'),
+    run_in_background: z.boolean().optional().describe('For servers and long jobs. You are told when it ends'),
+  }),
+  access: ({ command }) => ({ kind: 'shell', command }),
+  async run({ command, timeout, run_in_background }, context) {
+    const { run } = context;
+    if (run_in_background) return startJob(run, command, timeout ?? JOB_TIMEOUT_MS);
+    const output = new Output(run);
+    const timeoutMs = Math.min(timeout ?? DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+    let streamed = 0;
+    const { exitCode, ending } = await execute(run, { command, timeoutMs, signal: run.signal }, output, (text) => {
+      if (streamed < MAX_STREAMED_CHARACTERS) context.output(text);
+      streamed += text.length;
+    });
+    const printed = stripVTControlCharacters(output.text()).trimEnd();
+    return {
+      content: exitCode === 0 ? printed || '(no output)' : [printed, `[${ending}]`].filter(Boolean).join('\n'),
+      isError: exitCode !== 0,
+      details: { kind: 'shell', exitCode, outputFile: output.file },
+    };
+  },
+});
+
+/** Stops a background command of this run. Gives false when it has none by that id. */
+export function stopJob(run: RunScope, id: string): boolean {
+  const job = jobs.get(run)?.get(id);
+  job?.abort();
+  return job !== undefined;
+}
+
+async function execute(
+  run: RunScope,
+  job: { command: string; timeoutMs: number; signal: AbortSignal },
+  output: Output,
+  show?: (text: string) => void,
+): Promise<{ exitCode: number | null; ending: string }> {
+  const { exitCode, timedOut, stderr } = await runProcess({
+    ...job,
+    // One pipe keeps errors in their place among the output.
+    command: `exec 2>&1; ${job.command}`,
+    cwd: run.cwd,
+    env: { ...childEnvironment(run.workspace), ...UNATTENDED, PWD: run.cwd },
+    owner: run,
+    onOutput(text) {
+      output.add(text);
+      show?.(text);
+    },
+  });
+  if (exitCode === 127) output.add(stderr);
+  if (timedOut) return { exitCode, ending: `Timed out after ${formatDuration(job.timeoutMs)}, and was ended` };
+  if (exitCode === null) return { exitCode, ending: job.signal.aborted ? 'Stopped' : 'Ended by a signal' };
+  return { exitCode, ending: `Exit code ${exitCode}` };
+}
+
+function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult {
+  if (run.workspace.env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS === '1') {
+    throw new UserError('Background commands are turned off. Run it without run_in_background.');
+  }
+  const running = jobs.get(run) ?? new Map<string, AbortController>();
+  if (running.size >= MAX_JOBS) throw new UserError(`${MAX_JOBS} background commands are running. Stop one first.`);
+  const output = new Output(run);
+  const outputFile = output.save();
+  const id = `job-${output.id}`;
+  const controller = new AbortController();
+  jobs.set(run, running.set(id, controller));
+  run.onEnd(() => controller.abort());
+  void execute(run, { command, timeoutMs, signal: controller.signal }, output)
+    .then(({ ending }) => ending, messageOf)
+    .then((ending) => {
+      running.delete(id);
+      if (controller.signal.aborted) return;
+      run.tell(`Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`);
+    });
+  return {
+    content: `Started as ${id}, which TaskStop takes. Its output goes to ${outputFile}`,
+    details: { kind: 'shell', exitCode: null, outputFile },
+  };
+}

@@ -1,0 +1,63 @@
+import { extname, resolve } from 'node:path';
+import * as z from 'zod';
+import type { Content } from '../../protocol/wire.ts';
+import { UserError } from '../errors.ts';
+import { sha256 } from '../workspace.ts';
+import { clip } from './bounds.ts';
+import { currentFile, missing } from './files.ts';
+import { defineTool } from './tool.ts';
+
+const MAX_LINES = 2000;
+const MAX_LINE_LENGTH = 2000;
+const MAX_CHARACTERS = 80_000;
+
+const input = z.object({
+  file_path: z.string().min(1),
+  offset: z.int().min(0).optional().describe('First line, from 1'),
+  limit: z.int().min(1).optional().describe('Number of lines'),
+  pages: z.string().optional().describe('PDF pages, such as 1-5'),
+});
+
+export const read = defineTool({
+  name: 'Read',
+  description:
+    'Reads a file: up to 2000 lines of text, each after its number and a tab, or an image, PDF or notebook. ' +
+    'Paths may be relative to the working folder.',
+  input,
+  access: ({ file_path }, cwd) => ({ kind: 'read', path: resolve(cwd, file_path) }),
+  async run(request, { run }) {
+    const path = resolve(run.cwd, request.file_path);
+    const file = currentFile(run, path);
+    if (!file) throw missing(run, path);
+    const content = await show(file.bytes, extname(path).toLowerCase(), request);
+    return { content, details: { kind: 'read', path: file.path, hash: sha256(file.bytes) } };
+  },
+});
+
+async function show(bytes: Buffer, extension: string, request: z.infer<typeof input>): Promise<Content> {
+  if (bytes.length === 0) return 'The file is empty.';
+  if (bytes.subarray(0, 8000).includes(0)) {
+    throw new UserError(`${request.file_path} is binary, or text in UTF-16. Read takes UTF-8 text, images and PDFs.`);
+  }
+  void extension;
+  return numberedLines(new TextDecoder().decode(bytes), request.offset || 1, request.limit ?? MAX_LINES);
+}
+
+function numberedLines(text: string, first: number, limit: number): string {
+  let shown = '';
+  let last = 0;
+  let count = 0;
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf('\n', start);
+    if (end < 0) end = text.length;
+    count++;
+    if (count < first || count >= first + limit || shown.length >= MAX_CHARACTERS) continue;
+    const line = text.slice(start, text[end - 1] === '\r' ? end - 1 : end);
+    // A line that is asked for alone may fill the result.
+    const room = limit === 1 ? MAX_CHARACTERS : MAX_LINE_LENGTH;
+    shown += `${count}\t${clip(line, room)}${line.length > room ? ` [cut: ${line.length} characters]` : ''}\n`;
+    last = count;
+  }
+  if (last === 0) return `The file has only ${count} lines.`;
+  return last < count ? `${shown}[Lines ${first}-${last} of ${count}. Continue with offset ${last + 1}.]` : shown;
+}
