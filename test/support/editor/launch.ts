@@ -1,0 +1,99 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { LaunchOptions, Page } from '@playwright/test';
+import { findBrowser } from '../../../scripts/browser.ts';
+import { addressOf, codeServer, privateOptions } from '../../../scripts/code-server.ts';
+import type { StandIn } from '../../stand-in/server.ts';
+import type { Project } from '../project.ts';
+import { Editor } from './workbench.ts';
+
+export interface EditorOptions {
+  readonly project: Project;
+  /** The model, given through the editor's environment. Without one, Deputy has no key. */
+  readonly api?: StandIn;
+  /** User settings. */
+  readonly settings?: Readonly<Record<string, unknown>>;
+  readonly env?: Readonly<Record<string, string>>;
+  /** Turns Workspace Trust on, so that the folder opens in Restricted Mode. */
+  readonly restricted?: boolean;
+  /** What to open in place of the project's folder: a folder, a `.code-workspace` file, or `false` for nothing. */
+  readonly open?: string | false;
+}
+
+export const BROWSER: LaunchOptions = {
+  executablePath: findBrowser(),
+  args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+};
+
+export const VIEWPORT = { width: 1400, height: 900 };
+
+const SETTINGS = {
+  'editor.minimap.enabled': false,
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  // On by default in a browser, and off on the desktop.
+  'files.autoSave': 'off',
+  'git.openRepositoryInParentFolders': 'never',
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'remote.autoForwardPorts': false,
+  'security.workspace.trust.startupPrompt': 'never',
+  'telemetry.telemetryLevel': 'off',
+  'typescript.disableAutomaticTypeAcquisition': true,
+  // The TypeScript server would take most of a small machine.
+  'typescript.tsserver.useSyntaxServer': 'always',
+  'workbench.enableExperiments': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+};
+
+/** Starts a VS Code of its own, with the extensions that `installExtensions` installed, and shows it in the page. */
+export async function launchEditor(page: Page, options: EditorOptions): Promise<Editor> {
+  const { project, api, restricted, open = project.dir } = options;
+  // Short, because the path of a socket has about 100 bytes of room.
+  const folder = mkdtempSync(join(tmpdir(), 'vs-'));
+  mkdirSync(join(folder, 'data/User'), { recursive: true });
+  writeFileSync(join(folder, 'data/User/settings.json'), JSON.stringify({ ...SETTINGS, ...options.settings }));
+  writeFileSync(join(folder, 'config.yaml'), 'auth: none\n');
+
+  const [node, entry] = await codeServer();
+  const args = privateOptions(folder, process.env.DEPUTY_TEST_EXTENSIONS);
+  const socket = join(folder, 'driver.sock');
+  const server = spawn(node, [entry, ...args, ...(restricted ? [] : ['--disable-workspace-trust'])], {
+    cwd: folder,
+    env: { ...project.env, ...api?.env, EXTENSIONS_GALLERY: '{}', TEST_DRIVER_SOCKET: socket, ...options.env },
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const exited = once(server, 'exit');
+  const killGroup = (): void => {
+    try {
+      if (server.pid) process.kill(-server.pid, 'SIGKILL');
+    } catch {
+      // Every process of the group has ended already.
+    }
+  };
+  process.once('exit', killGroup);
+  const editor = new Editor(page, project, { socket, userData: join(folder, 'data') }, async () => {
+    await page.close();
+    killGroup();
+    process.off('exit', killGroup);
+    await exited;
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
+
+  try {
+    const query = open ? `${open.endsWith('.code-workspace') ? 'workspace' : 'folder'}=${encodeURI(open)}` : 'ew=true';
+    await page.goto(`${await addressOf(server.stdout)}/?${query}`);
+    await editor.ready();
+    return editor;
+  } catch (error) {
+    await editor.close();
+    throw error;
+  }
+}
