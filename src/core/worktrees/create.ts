@@ -1,0 +1,135 @@
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ifPresent, UserError } from '../errors.ts';
+import { loadSettings } from '../settings/settings.ts';
+import { isInside } from '../workspace.ts';
+import { type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { copyIncluded, fillSubmodules, linkDirectories } from './furnish.ts';
+import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
+import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
+import { commitTree, presentTree } from './trees.ts';
+
+const MAX_UNTRACKED_FILES = 100_000;
+const MAX_UNTRACKED_BYTES = 2 ** 30;
+
+const SNAPSHOT_MESSAGE = `Snapshot of uncommitted files
+
+Deputy made this commit for an agent to start from. Do not merge or push it: apply the agent's work instead.
+`;
+
+/** Makes a worktree from the present state of the checkout that holds the folder `from`. */
+export async function createWorktree(site: Site, ownerId: string, from: string): Promise<WorktreeRecord> {
+  const { workspace } = site;
+  const repository = await checkoutHolding(site, workspace.root);
+  const source = from === workspace.root ? repository : await checkoutHolding(site, from);
+  const folder = join(workspace.deputyHome, 'worktrees', basename(workspace.projectStore));
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const path = join(realpathSync.native(folder), ownerId);
+  const branch = `deputy/${ownerId}`;
+
+  if (workspace.root !== repository.dir && (await ignores(repository, workspace.root))) {
+    throw new UserError(`The repository at ${repository.dir} ignores this folder. Run \`git init\` here and commit.`);
+  }
+  if (isInside(repository.dir, path) && !(await ignores(repository, path))) {
+    throw new UserError(`${workspace.deputyHome} is inside the repository. Ignore it in git, or move DEPUTY_HOME.`);
+  }
+  if (existsSync(path) || (await repository.resolve(`refs/heads/${branch}`))) {
+    throw new UserError(`The branch ${branch} or the folder ${path} is in the way. Rename it, and try again.`);
+  }
+
+  const base = await startingPoint(site, source, source.dir === repository.dir);
+  const blank = { links: [], copies: {}, discarded: false, applies: [], createdAt: Date.now() };
+  const record = saveRecord(workspace, { ...blank, ownerId, repository: repository.dir, path, branch, base });
+  try {
+    return await build(site, record, base, source);
+  } catch (error) {
+    rmSync(path, { recursive: true, force: true });
+    await unregister(repository, record);
+    deleteRecord(workspace, ownerId);
+    throw error;
+  }
+}
+
+/** Makes a worktree again, with its work, after it was discarded or its folder was deleted. */
+export async function restoreWorktree(site: Site, record: WorktreeRecord): Promise<WorktreeRecord> {
+  if (hasFolder(record)) return record.discarded ? revive(site, record) : record;
+  if (existsSync(record.path)) {
+    throw new UserError(`${record.path} is no longer a git worktree. Move it away, and try again.`);
+  }
+  const repository = checkoutAt(site, record.repository);
+  const tip = await storedTip(repository, record);
+  await repository.run(['update-ref', recoveryRef(record), tip]);
+  await unregister(repository, record);
+  return revive(site, await build(site, record, tip, repository));
+}
+
+function revive({ workspace }: Site, record: WorktreeRecord): WorktreeRecord {
+  bringBack(record);
+  return saveRecord(workspace, { ...record, discarded: false });
+}
+
+/** The last commit of a worktree's work. */
+export async function storedTip(repository: Checkout, record: WorktreeRecord): Promise<string> {
+  const onBranch = await repository.resolve(`refs/heads/${record.branch}`);
+  return onBranch ?? (await repository.resolve(recoveryRef(record))) ?? record.base;
+}
+
+async function build(site: Site, record: WorktreeRecord, commit: string, source: Checkout): Promise<WorktreeRecord> {
+  const { workspace, git } = site;
+  await git.addWorktree(record.repository, { path: record.path, branch: record.branch, commit });
+  if (!hasFolder(record)) throw new UserError(`Git did not make the worktree at ${record.path}.`);
+  const links = linkDirectories(record, workspace.root, loadSettings(workspace).worktree.symlinkDirectories);
+  saveRecord(workspace, { ...record, links });
+  const [copies] = await Promise.all([
+    copyIncluded(source, record.path),
+    fillSubmodules(source, source.at(record.path)),
+  ]);
+  return saveRecord(workspace, { ...record, links, copies });
+}
+
+async function checkoutHolding(site: Site, folder: string): Promise<Checkout> {
+  const { exitCode, stdout, stderr } = await checkoutAt(site, folder).attempt(['rev-parse', '--show-toplevel']);
+  if (exitCode === 0) return checkoutAt(site, realpathSync.native(stdout.toString().replace(/\n$/, '')));
+  throw new UserError(
+    `A worktree needs a git repository, and git finds none at ${folder} (${stderr.trim()}). ` +
+      'Run `git init` and commit, or run the agent without isolation.',
+  );
+}
+
+async function ignores(repository: Checkout, path: string): Promise<boolean> {
+  return (await repository.attempt(['check-ignore', '--quiet', path])).exitCode === 0;
+}
+
+async function startingPoint({ workspace }: Site, source: Checkout, isUsers: boolean): Promise<string> {
+  const head = await source.resolve('HEAD');
+  if (!head)
+    throw new UserError('A worktree needs a commit to start from, and this repository has none. Commit first.');
+  const { baseRef } = loadSettings(workspace).worktree;
+  if (baseRef && isUsers) return baseRef === 'head' ? head : namedBase(source, baseRef, head);
+
+  await refuseHugeSnapshot(source);
+  const drop = isUsers ? [] : readRecord(workspace, basename(source.dir))?.links;
+  const [tree, committed] = await Promise.all([
+    presentTree(source, { drop }),
+    source.run(['rev-parse', 'HEAD^{tree}']),
+  ]);
+  return tree === committed ? head : commitTree(source, tree, [head], SNAPSHOT_MESSAGE);
+}
+
+/** `fresh` is Claude Code's name for the remote's default branch. */
+async function namedBase(source: Checkout, baseRef: string, head: string): Promise<string> {
+  const commit = baseRef === 'fresh' ? ((await source.resolve('origin/HEAD')) ?? head) : await source.resolve(baseRef);
+  if (commit) return commit;
+  throw new UserError(`worktree.baseRef is "${baseRef}", which names no commit. Use "head", "fresh" or a branch.`);
+}
+
+async function refuseHugeSnapshot(source: Checkout): Promise<void> {
+  const paths = await source.list(['ls-files', '-z', '--others', '--exclude-standard']);
+  const sizeOf = (path: string): number => ifPresent(() => lstatSync(join(source.dir, path)).size) ?? 0;
+  if (paths.length > MAX_UNTRACKED_FILES || paths.reduce((sum, path) => sum + sizeOf(path), 0) > MAX_UNTRACKED_BYTES) {
+    throw new UserError(
+      'The untracked files are too many to copy into a worktree (the limits are 100,000 files and 1 GB). ' +
+        'Add them to .gitignore, or set worktree.baseRef to "head".',
+    );
+  }
+}

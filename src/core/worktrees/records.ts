@@ -1,0 +1,80 @@
+// Deputy's own record of each worktree. It is written before the worktree is made, so a crash orphans nothing.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFileSync } from 'atomically';
+import * as z from 'zod';
+import { ifPresent, UserError } from '../errors.ts';
+import type { Workspace } from '../workspace.ts';
+
+const VERSION = 1;
+const OWNER_ID = /^\w[\w-]*$/;
+
+const fileState = z.object({ hash: z.string(), mode: z.union([z.number(), z.literal('link')]) }).nullable();
+
+const schema = z.object({
+  ownerId: z.string(),
+  /** The top folder of the user's checkout. */
+  repository: z.string(),
+  path: z.string(),
+  branch: z.string(),
+  /** The commit that the agent started from. */
+  base: z.string(),
+  createdAt: z.number(),
+  /** The process whose runs work in it. */
+  pid: z.number().optional(),
+  /** Directories that Deputy linked in, and the stamp of each file that it copied in. */
+  links: z.array(z.string()),
+  copies: z.record(z.string(), z.string()),
+  discarded: z.boolean(),
+  /** Oldest first: the agent's entries that each Apply took, and what it did to the user's files. */
+  applies: z.array(
+    z.object({
+      entries: z.array(z.object({ path: z.string(), mode: z.string(), oid: z.string() })),
+      swaps: z.array(z.object({ path: z.string(), before: fileState, after: fileState })),
+    }),
+  ),
+});
+
+export type WorktreeRecord = z.infer<typeof schema>;
+
+export function recordsDir(workspace: Workspace): string {
+  return join(workspace.projectStore, 'worktrees');
+}
+
+function recordPath(workspace: Workspace, ownerId: string): string {
+  if (!OWNER_ID.test(ownerId)) throw new UserError(`"${ownerId}" is not the id of one of Deputy's runs.`);
+  return join(recordsDir(workspace), `${ownerId}.json`);
+}
+
+/** Holds the user's files as they were before each Apply. */
+export function backupDir(workspace: Workspace, ownerId: string): string {
+  return join(recordsDir(workspace), `${ownerId}.blobs`);
+}
+
+export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecord | undefined {
+  const path = recordPath(workspace, ownerId);
+  const text = ifPresent(() => readFileSync(path, 'utf8'));
+  if (text === undefined) return undefined;
+  try {
+    const data: unknown = JSON.parse(text);
+    if (z.object({ version: z.number() }).parse(data).version <= VERSION) return schema.parse(data);
+  } catch {
+    throw new UserError(`${path} is damaged. The work is on the branch deputy/${ownerId}; take it with git.`);
+  }
+  throw new UserError(`${path} was written by a newer Deputy. Update Deputy to use this worktree.`);
+}
+
+export function recordedOwners(workspace: Workspace): string[] {
+  const names = ifPresent(() => readdirSync(recordsDir(workspace))) ?? [];
+  return names.filter((name) => name.endsWith('.json')).map((name) => name.slice(0, -'.json'.length));
+}
+
+export function saveRecord(workspace: Workspace, record: WorktreeRecord): WorktreeRecord {
+  const text = JSON.stringify({ version: VERSION, ...record });
+  writeFileSync(recordPath(workspace, record.ownerId), text, { mode: 0o600 });
+  return record;
+}
+
+export function deleteRecord(workspace: Workspace, ownerId: string): void {
+  rmSync(recordPath(workspace, ownerId), { force: true });
+}

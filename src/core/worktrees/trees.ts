@@ -1,0 +1,115 @@
+// Git trees, made in an index of their own so that the user's index, stash and HEAD are never touched.
+import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { gitFailure } from '../git.ts';
+import { asFields, type Checkout } from './checkout.ts';
+
+/** A path in a tree. The mode `ABSENT` stands for its removal. */
+export interface Entry {
+  readonly path: string;
+  readonly mode: string;
+  readonly oid: string;
+}
+
+export interface Difference {
+  readonly before: Entry;
+  readonly after: Entry;
+}
+
+export const ABSENT = '000000';
+export const SUBMODULE = '160000';
+
+export async function withScratch<Result>(
+  checkout: Checkout,
+  work: (indexed: Checkout, folder: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), 'deputy-'));
+  try {
+    return await work(checkout.withIndex(join(folder, 'index')), folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** The files as they are now, untracked ones included. `drop` leaves paths out, and `add` reads them even if ignored. */
+export function presentTree(
+  checkout: Checkout,
+  { drop = [], add = [] }: { readonly drop?: readonly string[]; readonly add?: readonly string[] } = {},
+): Promise<string> {
+  return withScratch(checkout, async (indexed, folder) => {
+    // A copy of the real index spares reading unchanged files. Its age tells git which entries to doubt.
+    const index = resolve(checkout.dir, await checkout.run(['rev-parse', '--git-path', 'index']));
+    const stats = statSync(index, { throwIfNoEntry: false });
+    if (stats) {
+      copyFileSync(index, join(folder, 'index'));
+      utimesSync(join(folder, 'index'), stats.atime, Math.floor(stats.mtimeMs / 1000));
+    }
+    const listed = await indexed.list(['ls-files', '-z', '-v']);
+    const assumed = listed.filter((line) => line.startsWith('h ')).map((line) => line.slice(2));
+    await update(indexed, '--no-assume-unchanged', assumed);
+
+    // Status 1 means that something was passed over, such as an inner repository with no commit.
+    const args = ['add', '--all', '--ignore-errors'];
+    const added = await indexed.attempt(args);
+    if (added.exitCode !== 0 && added.exitCode !== 1) throw gitFailure(args, added);
+
+    await update(indexed, '--force-remove', drop);
+    const skipped = new Set(listed.filter((line) => /^s /i.test(line)).map((line) => line.slice(2)));
+    await update(
+      indexed,
+      '--force-remove',
+      add.filter((path) => skipped.has(path)),
+    );
+    await update(indexed, '--add', add);
+    return indexed.run(['write-tree']);
+  });
+}
+
+async function update(indexed: Checkout, how: string, paths: readonly string[]): Promise<void> {
+  if (paths.length > 0) await indexed.run(['update-index', '--replace', how, '-z', '--stdin'], asFields(paths));
+}
+
+/** A tree with some entries replaced, later ones winning. */
+export function overlay(checkout: Checkout, tree: string, entries: readonly Entry[]): Promise<string> {
+  return withScratch(checkout, async (indexed) => {
+    await indexed.run(['read-tree', tree]);
+    const lines = entries.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
+    await indexed.run(['update-index', '-z', '--index-info'], asFields(lines));
+    return indexed.run(['write-tree']);
+  });
+}
+
+export function commitTree(
+  checkout: Checkout,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+): Promise<string> {
+  return checkout.run(['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree], message);
+}
+
+/** How two trees differ, file by file. */
+export async function differences(
+  checkout: Checkout,
+  from: string,
+  to: string,
+  renames: '--find-renames' | '--no-renames' = '--no-renames',
+): Promise<Difference[]> {
+  const fields = await checkout.list(['diff-tree', '-r', '-z', '--ignore-submodules=none', renames, from, to]);
+  const found: Difference[] = [];
+  for (let at = 0; at < fields.length; ) {
+    const next = (): string => fields[at++] ?? '';
+    const [oldMode = '', mode = '', oldOid = '', oid = '', status = ''] = next().slice(1).split(' ');
+    const path = next();
+    found.push({
+      before: { path, mode: oldMode, oid: oldOid },
+      after: { path: status.startsWith('R') ? next() : path, mode, oid },
+    });
+  }
+  return found;
+}
+
+export function isSubmodule({ before, after }: Difference): boolean {
+  return before.mode === SUBMODULE || after.mode === SUBMODULE;
+}
