@@ -83,7 +83,7 @@ function play(steps: readonly Step[], index: number, request: Request): Answer |
 }
 
 /** A promise that the test settles, to hold a reply: `await held.opened` in a script, or `{until: held.opened}`. */
-export function gate(): { readonly opened: Promise<void>; open(): void } {
+export function gate(): { readonly opened: Promise<void>; readonly open: () => void } {
   let open = (): void => {};
   const opened = new Promise<void>((resolve) => {
     open = resolve;

@@ -12,7 +12,7 @@ interface Fixtures {
   /** Starts a stand-in that closes after the test. */
   standIn: typeof startStandIn;
   /** Opens a window that closes after the test. That takes seconds, so let one test cover a whole journey. */
-  launch(options: EditorOptions): Promise<Editor>;
+  launch: (options: EditorOptions) => Promise<Editor>;
 }
 
 export const test = base.extend<Fixtures>({

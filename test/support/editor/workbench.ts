@@ -48,10 +48,15 @@ export class Editor {
 
   /** Runs a command and waits for its end. For one that asks the user something, use `start`. */
   command(id: string, ...args: unknown[]): Promise<void> {
-    return this.host(async ({ vscode }, it) => void (await vscode.commands.executeCommand(it.id, ...it.args)), {
-      id,
-      args,
-    });
+    return this.host(
+      async ({ vscode }, it) => {
+        await vscode.commands.executeCommand(it.id, ...it.args);
+      },
+      {
+        id,
+        args,
+      },
+    );
   }
 
   start(id: string, ...args: unknown[]): Promise<void> {
@@ -60,11 +65,9 @@ export class Editor {
 
   /** Shows a file of the project, and gives its text area. */
   async open(file: string): Promise<Locator> {
-    await this.host(
-      async ({ vscode }, path) =>
-        void (await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false })),
-      this.project.path(file),
-    );
+    await this.host(async ({ vscode }, path) => {
+      await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false });
+    }, this.project.path(file));
     const lines = this.page.locator('.editor-group-container.active .editor-instance .view-lines').first();
     await lines.locator('.view-line').first().waitFor();
     return lines;
