@@ -51,4 +51,8 @@ export interface AgentEntry {
   readonly reason?: string;
   /** Present when active or shadowed. */
   readonly agent?: Agent;
+  /** Where its name stands in `file`. */
+  readonly offset?: number;
+  /** It is an entry of `namedSubagents`. */
+  readonly inSettings?: true;
 }

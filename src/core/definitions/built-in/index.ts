@@ -1,0 +1,14 @@
+import { type Definition, parseAgentFile } from '../definition.ts';
+import { once } from '../read/entry.ts';
+import bash from './bash.md';
+import codeReviewer from './code-reviewer.md';
+import explore from './explore.md';
+import generalPurpose from './general-purpose.md';
+import guide from './guide.md';
+import plan from './plan.md';
+
+export const builtInDefinitions: () => Definition[] = once(() =>
+  [generalPurpose, explore, plan, bash, codeReviewer, guide].map((text) =>
+    parseAgentFile(text, { source: 'built-in' }),
+  ),
+);

@@ -1,0 +1,83 @@
+// A limit that is misspelt, or that stands where YAML does not see it, would leave the agent with more than was meant.
+import { PERMISSION_MODES } from '../../../protocol/choices.ts';
+import { FIELDS, fieldNamed } from '../fields.ts';
+import { guess, type Problem, problem } from '../problem.ts';
+import { didYouMean, folded, nearest } from '../spelling.ts';
+import { TOOL_NAMES } from '../tool-names.ts';
+import type { Entry } from './entry.ts';
+
+const KEYS = FIELDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+const DENIAL = /^deny$|^(den[iy]|disallow|disable|block|forbid|exclud)[a-z]*tools?$/;
+
+/** The field that an unknown key seems to be a slip for. */
+export function meantField(key: string): string | undefined {
+  if (DENIAL.test(folded(key))) return 'disallowedTools';
+  return fieldNamed(nearest(key, KEYS) ?? '')?.name;
+}
+
+/** The error for an unknown key that may have been meant to restrict the agent. */
+export function misspeltLimit({ key, keySpan, source }: Entry): Problem[] {
+  const fail = (message: string, meant?: string): Problem[] => [
+    problem('error', 'misspelt-limit', keySpan, message, guess(keySpan, meant)),
+  ];
+  if (key === '') return fail('This line is not a field. Write `key: value`, or start a comment with "#".');
+  if (key === '<<') return fail('Merge keys are not supported. Write the fields out.');
+  if (/^pretool|^maxbudget/.test(folded(key))) {
+    return fail(`\`${key}\` limits nothing here. Indent it under \`${/^p/i.test(key) ? 'hooks' : 'deputy'}:\`.`);
+  }
+  const meant = meantField(key);
+  if (!fieldNamed(meant ?? '')?.limit && !(meant === 'hooks' && mayGuard(source))) return [];
+  return fail(`\`${key}\` is not a field, so it would limit nothing.${didYouMean(meant)}`, meant);
+}
+
+/** Whether the text of some hooks may hold one that guards tool calls. */
+export function mayGuard(source: string): boolean {
+  return /(pre|before).?tool|matcher/i.test(source);
+}
+
+const TOOL = `(?:(?:${TOOL_NAMES.map(({ name }) => name).join('|')})(?=[ \\t]*(?:[,("'\\]\\r\\n]|$)| [A-Z])|mcp__)`;
+const LIMITS = Object.entries({
+  disallowedTools: ['[dD]isallowed[-_]?[tT]ools', TOOL],
+  tools: ['(?<![dD]isallowed[-_]?)(?:[aA]llowed[-_]?)?[tT]ools', `(?:${TOOL}|\\])`],
+  permissionMode: ['permission[-_]?[mM]ode', `(?:${PERMISSION_MODES.join('|')})`],
+  isolation: ['isolation', 'worktree'],
+  hooks: ['PreToolUse', '(?:matcher|hooks|command)'],
+}).map(([name, [key, value]]) => ({
+  name,
+  /** The key starts a line, as a field's would. */
+  asField: new RegExp(`(?<=^[ \\t-]{0,20})${key}(?=[ \\t]*[:=：]|\\W{1,20}${value})`, 'm'),
+  /** The key has a value that fits it. */
+  withValue: new RegExp(`${key}(?=["']?[ \\t]*[:=：]\\W{0,20}?${value})`),
+}));
+const ANY_KEY = /ools|ermission|isolation|PreToolUse/;
+
+/** Limits that the definition lacks and that stand inside another field's value. */
+export function swallowedLimits(entry: Entry, has: (field: string) => boolean): Problem[] {
+  if (!ANY_KEY.test(entry.source)) return [];
+  return LIMITS.flatMap(({ name, asField, withValue }) => {
+    if (has(name)) return [];
+    const [startsLine, fits] = [asField.exec(entry.source), withValue.exec(entry.source)];
+    const isFlawed = (startsLine ?? fits) !== null && entry.read().flaw !== undefined;
+    const found = isFlawed ? (startsLine ?? fits) : fits;
+    if (!found) return [];
+    const start = entry.valueSpan.start + found.index;
+    const message = `This is a part of \`${entry.key}\`, so it limits nothing. Start an unindented line with \`${name}:\`.`;
+    return problem(isFlawed ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);
+  });
+}
+
+/** Limits that the definition lacks and that stand just below its frontmatter, as after a `---` too many. */
+export function limitsInBody(text: string, bodyStart: number, has: (field: string) => boolean): Problem[] {
+  const opening = text.slice(bodyStart, bodyStart + 10_000);
+  const end = /^(?:#+ |```|~~~|---)/m.exec(opening);
+  const lines = opening.slice(0, end?.index);
+  if (!ANY_KEY.test(lines)) return [];
+  return LIMITS.flatMap(({ name, asField, withValue }) => {
+    const found = has(name) ? null : asField.exec(lines);
+    const isFenced = end?.[0] === '---' && found?.[0] !== 'Tools';
+    if (!found || !(isFenced || withValue.test(lines))) return [];
+    const start = bodyStart + found.index;
+    const message = 'This is below the `---` that ends the frontmatter, so it limits nothing. Move it up.';
+    return problem(isFenced ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);
+  });
+}

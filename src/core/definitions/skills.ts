@@ -1,0 +1,68 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { headline } from '../../protocol/format.ts';
+import { projectFolders, readSettingsFiles } from '../settings/files.ts';
+import type { Workspace } from '../workspace.ts';
+import { bodyOf } from './definition.ts';
+import { fileCache } from './file-cache.ts';
+import { findFrontmatter } from './frontmatter.ts';
+import { enabledPlugins } from './places.ts';
+
+export interface Skill {
+  /** The name of its folder, after `plugin:` for a plugin's. */
+  readonly name: string;
+  readonly description: string;
+  readonly file: string;
+  readonly body: string;
+  /** False with `disable-model-invocation`. */
+  readonly modelInvocable: boolean;
+}
+
+const cached = fileCache<Skill[]>();
+
+/** The skills, one for each name. Unlike with agents, the user's wins over the project's. */
+export function findSkills(workspace: Workspace): Skill[] {
+  const holders = [join(workspace.managedDir, '.claude'), workspace.claudeHome];
+  const skills = [
+    ...holders.flatMap((holder) => skillsIn(holder, '')),
+    ...projectFolders(workspace).flatMap((folder) => skillsIn(join(folder, '.claude'), '')),
+    ...enabledPlugins(workspace, readSettingsFiles(workspace)).flatMap(({ name, folder }) =>
+      skillsIn(folder, `${name}:`),
+    ),
+  ];
+  const seen = new Set<string>();
+  return skills.filter(({ name }) => !seen.has(name) && seen.add(name));
+}
+
+function skillsIn(holder: string, prefix: string): Skill[] {
+  return namesIn(join(holder, 'skills'))
+    .map((name) => join(holder, 'skills', name, 'SKILL.md'))
+    .filter((file) => existsSync(file))
+    .flatMap((file) =>
+      cached(file, prefix, (content) => (content.fault === undefined ? [parseSkill(file, prefix, content.text)] : [])),
+    );
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return existsSync(folder) ? readdirSync(folder).sort() : [];
+  } catch {
+    // An agent that needs one of these skills is told that it is missing.
+    return [];
+  }
+}
+
+function parseSkill(file: string, prefix: string, text: string): Skill {
+  const frontmatter = findFrontmatter(text);
+  const valueOf = (name: string): unknown => frontmatter?.entries.findLast(({ key }) => key === name)?.read().value;
+  const body = bodyOf(text, frontmatter);
+  const description = valueOf('description');
+  const disabled = valueOf('disable-model-invocation') ?? false;
+  return {
+    name: prefix + basename(dirname(file)),
+    description: typeof description === 'string' ? description.trim() : headline(body, 200),
+    file,
+    body,
+    modelInvocable: disabled === false || disabled === 'false',
+  };
+}
