@@ -1,6 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** Suites that run only when `--mode` names them: `live` needs a key, and `install` needs the registry. */
+const ON_REQUEST = ['live', 'install'];
+
+export default defineConfig(({ mode }) => ({
   plugins: [
     {
       name: 'text-files',
@@ -8,11 +11,15 @@ export default defineConfig({
     },
   ],
   test: {
-    include: ['test/**/*.test.ts'],
+    ...(ON_REQUEST.includes(mode)
+      ? { include: [`test/${mode}/*.test.ts`], fileParallelism: false }
+      : { include: ['test/**/*.test.ts'], exclude: ON_REQUEST.map((suite) => `test/${suite}/**`) }),
     globalSetup: 'test/support/build-once.ts',
     setupFiles: 'test/support/clean-up.ts',
+    // Most tests wait for processes, so no core needs to be kept free.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },
   },
-});
+}));

@@ -1,0 +1,43 @@
+// The three bundles. Every import() becomes a chunk of its own, which loads when it is first needed.
+import { existsSync, globSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { BuildOptions } from 'esbuild';
+
+const BUNDLE: BuildOptions = { bundle: true, minify: true, format: 'esm', splitting: true, logLevel: 'warning' };
+
+const NODE: BuildOptions = {
+  ...BUNDLE,
+  outdir: 'dist',
+  platform: 'node',
+  target: 'node20',
+  external: ['vscode', '@vscode/ripgrep'],
+  mainFields: ['module', 'main'],
+  loader: { '.md': 'text', '.yaml': 'text' },
+  // Libraries in CommonJS need a `require`.
+  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+};
+
+/** The npm package holds this one, and the .vsix the other two. */
+export const COMMAND_LINE: BuildOptions = {
+  ...NODE,
+  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }].filter((entry) => existsSync(entry.in)),
+  chunkNames: 'cli/[name]-[hash]',
+};
+
+export const EXTENSION: BuildOptions = {
+  ...NODE,
+  entryPoints: [
+    { in: 'src/extension/main.ts', out: 'extension' },
+    { in: 'src/language-server/main.ts', out: 'language-server' },
+  ].filter((entry) => existsSync(entry.in)),
+  chunkNames: 'extension/[name]-[hash]',
+};
+
+export const WEBVIEW: BuildOptions = {
+  ...BUNDLE,
+  entryPoints: globSync('src/webview/*/main.tsx').map((file) => ({ in: file, out: basename(dirname(file)) })),
+  outdir: 'dist/webview',
+  target: 'chrome130',
+  alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
+  loader: { '.ttf': 'file' },
+};
