@@ -1,0 +1,17 @@
+// All that loads at start-up. Each feature registers its commands and views here and imports the rest when used.
+import type * as vscode from 'vscode';
+import { register as setup } from './setup/register.ts';
+import { WindowServices } from './setup/window-services.ts';
+
+const FEATURES = [setup];
+
+let services: WindowServices | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  services = new WindowServices(context);
+  for (const register of FEATURES) register(services);
+}
+
+export async function deactivate(): Promise<void> {
+  await services?.close();
+}

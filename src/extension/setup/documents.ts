@@ -1,0 +1,59 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { ifPresent, UserError } from '../../core/errors.ts';
+import type { Documents } from '../../core/host.ts';
+
+export const editorDocuments: Documents = {
+  unsaved: (path) =>
+    unsavedDocuments()
+      .find((document) => pathOf(document.uri) === path)
+      ?.getText(),
+
+  async replace(path, text) {
+    const document = openDocument(path);
+    if (!document) return false;
+    const wasUnsaved = document.isDirty;
+    if (!wasUnsaved && !savesExactly(document, path, text)) return false;
+
+    const edit = new vscode.WorkspaceEdit();
+    edit.set(document.uri, [smallestEdit(document, text.replace(/^\uFEFF/, ''))]);
+    const done =
+      (await vscode.workspace.applyEdit(edit)) && (wasUnsaved || !document.isDirty || (await document.save()));
+    if (!done) throw new UserError(`The editor could not change ${path}. Read the file again, then retry.`);
+    return true;
+  },
+};
+
+/** A file's path as the core knows it, with links resolved. */
+export function pathOf(uri: vscode.Uri): string {
+  return ifPresent(() => realpathSync.native(uri.fsPath)) ?? uri.fsPath;
+}
+
+export function unsavedDocuments(): vscode.TextDocument[] {
+  return vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && uri.scheme === 'file');
+}
+
+export function openDocument(path: string): vscode.TextDocument | undefined {
+  const documents = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === 'file' && pathOf(uri) === path);
+  return documents.find(({ isDirty }) => isDirty) ?? documents[0];
+}
+
+/** False when the editor has not caught up with the disk, or would change the text's line endings as it saves. */
+function savesExactly(document: vscode.TextDocument, path: string, text: string): boolean {
+  const foreignEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n|\r(?!\n)/ : /\r/;
+  const saved = ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+  return saved === document.getText() && !foreignEnding.test(text);
+}
+
+/** Leaves equal lines at both ends alone, so that the cursor, folds and comments there stay put. */
+function smallestEdit(document: vscode.TextDocument, text: string): vscode.TextEdit {
+  const before = document.getText().split(/\r?\n/);
+  const after = text.split(/\r?\n/);
+  const most = Math.min(before.length, after.length) - 1;
+  let head = 0;
+  while (head < most && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const range = new vscode.Range(new vscode.Position(head, 0), document.lineAt(before.length - 1 - tail).range.end);
+  return vscode.TextEdit.replace(range, after.slice(head, after.length - tail).join('\n'));
+}

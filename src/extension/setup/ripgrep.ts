@@ -1,0 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+
+/** The copy that VS Code searches with, whose place differs between versions and builds; else the one on the PATH. */
+export function editorRipgrep(): string {
+  const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
+  const system = `${process.platform}-${process.arch}`;
+  const places = ['node_modules.asar.unpacked', 'node_modules'].flatMap((modules) =>
+    [`ripgrep-universal/bin/${system}`, `ripgrep-${system}/bin`, 'ripgrep/bin'].map((folder) =>
+      join(vscode.env.appRoot, modules, '@vscode', folder, program),
+    ),
+  );
+  return places.find((place) => existsSync(place)) ?? program;
+}

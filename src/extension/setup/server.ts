@@ -1,0 +1,59 @@
+// Which server the editor talks to, and with which key. A key goes only to the server that it was given for.
+import * as vscode from 'vscode';
+import { type Endpoint, endpointFromEnvironment } from '../../core/model/endpoint.ts';
+import { GuidedError, setUpModelStep } from './next-step.ts';
+import { setting } from './settings.ts';
+
+export const ANTHROPIC = 'https://api.anthropic.com';
+
+/** An address in one spelling, without the path that the client adds. Undefined when it is no plain web address. */
+export function serverAddress(text: string): string | undefined {
+  const url = URL.parse(text.trim());
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) return undefined;
+  return url.origin + url.pathname.replace(/(\/v1(\/messages)?)?\/*$/, '');
+}
+
+/** The server that applies when the setting names none. */
+export function defaultServer(): string {
+  return checked(endpointFromEnvironment(process.env).url ?? ANTHROPIC, 'ANTHROPIC_BASE_URL');
+}
+
+export function currentServer(): string {
+  const url = setting('model.url');
+  return url ? checked(url, 'deputy.model.url') : defaultServer();
+}
+
+export function secretName(server: string): string {
+  return `key.v1:${server}`;
+}
+
+/** Undefined until the user has given a key or a server. */
+export async function currentEndpoint(secrets: vscode.SecretStorage): Promise<Endpoint | undefined> {
+  const server = currentServer();
+  const environment = endpointFromEnvironment(process.env);
+  const stored = await secrets.get(secretName(server));
+  const key = stored ?? (server === serverAddress(environment.url ?? ANTHROPIC) ? environment.key : undefined);
+  if (server === ANTHROPIC && !key) return undefined;
+  return {
+    url: server === ANTHROPIC ? undefined : server,
+    key,
+    aliases: setting('model.aliases'),
+    advice: {
+      key: vscode.l10n.t('Enter a key with "Deputy: Set Up Model".'),
+      url: vscode.l10n.t('Check that the server is running, or change its address with "Deputy: Set Up Model".'),
+      model: vscode.l10n.t(
+        "Choose another model, or name the server's own models in the setting deputy.model.aliases.",
+      ),
+    },
+  };
+}
+
+function checked(url: string, source: string): string {
+  const server = serverAddress(url);
+  if (server) return server;
+  const message = vscode.l10n.t(
+    '{0} must be an address such as http://localhost:11434, with no password in it.',
+    source,
+  );
+  throw new GuidedError(message, setUpModelStep());
+}
