@@ -1,7 +1,9 @@
 import { readFileSync, realpathSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { ifPresent, UserError } from '../../core/errors.ts';
 import type { Documents } from '../../core/host.ts';
+import { isInside } from '../../core/workspace.ts';
 
 export const editorDocuments: Documents = {
   unsaved: (path) =>
@@ -27,6 +29,13 @@ export const editorDocuments: Documents = {
 /** A file's path as the core knows it, with links resolved. */
 export function pathOf(uri: vscode.Uri): string {
   return ifPresent(() => realpathSync.native(uri.fsPath)) ?? uri.fsPath;
+}
+
+/** The reverse. A folder that was opened through a link must not get a second tab for each of its files. */
+export function uriOf(path: string): vscode.Uri {
+  const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => isInside(pathOf(uri), path))?.uri;
+  const plain = vscode.Uri.file(folder ? join(folder.fsPath, relative(pathOf(folder), path)) : path);
+  return openDocument(path)?.uri ?? plain;
 }
 
 export function unsavedDocuments(): vscode.TextDocument[] {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
+import { editorModels, idOf } from './editor-models.ts';
 import { ANTHROPIC, defaultServer, secretName, serverAddress } from './server.ts';
 import { saveSetting, setting } from './settings.ts';
 
@@ -23,6 +24,11 @@ export async function setUpModel(secrets: vscode.SecretStorage): Promise<boolean
       label: `$(server) ${vscode.l10n.t('Use another server')}`,
       detail: vscode.l10n.t('A gateway, Ollama, llama.cpp or anything else that speaks the Messages API.'),
       take: () => useServer(secrets),
+    },
+    {
+      label: `$(sparkle) ${vscode.l10n.t("Use VS Code's models")}`,
+      detail: vscode.l10n.t('From GitHub Copilot or another provider that you have added. No key is needed.'),
+      take: useEditorModel,
     },
   ];
   if (stored.length > 0) {
@@ -62,7 +68,8 @@ async function useServer(secrets: vscode.SecretStorage): Promise<boolean> {
   const key = await askKey(prompt, server === ANTHROPIC);
   if (key === undefined) return false;
 
-  const known = server === serverAddress(setting('model.url')) ? setting('model.aliases') : {};
+  const unchanged = setting('model.provider') === 'api' && server === serverAddress(setting('model.url'));
+  const known = unchanged ? setting('model.aliases') : {};
   const answer = await vscode.window.showInputBox({
     title,
     prompt: vscode.l10n.t("The server's model. Leave it empty if the server has Claude's models."),
@@ -77,6 +84,16 @@ async function useServer(secrets: vscode.SecretStorage): Promise<boolean> {
   await saveSetting('model.url', server);
   await saveSetting('model.aliases', model === (known.sonnet ?? '') ? known : everyAliasAs(model));
   await saveSetting('model.provider');
+  return true;
+}
+
+async function useEditorModel(): Promise<boolean> {
+  const items = (await editorModels()).map((model) => ({ label: model.name, description: idOf(model) }));
+  const placeHolder = vscode.l10n.t('Which model should agents use?');
+  const chosen = await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true });
+  if (!chosen) return false;
+  await saveSetting('model.aliases', everyAliasAs(chosen.description));
+  await saveSetting('model.provider', 'vscode');
   return true;
 }
 
