@@ -6,7 +6,7 @@ import type { AgentSource } from './agent.ts';
 import { builtInDefinitions } from './built-in/index.ts';
 import { type Definition, parseAgentFile, parseJsonAgents, unreadable } from './definition.ts';
 import { fileCache } from './file-cache.ts';
-import { enabledPlugins, markdownFiles } from './places.ts';
+import { enabledPlugins, filesBelow, isMarkdown } from './places.ts';
 import { problem } from './problem.ts';
 import type { Origin } from './read/entries.ts';
 
@@ -38,7 +38,7 @@ export function agentPlaces(workspace: Workspace): Place[] {
 /** Every definition that there is, the strongest first. */
 export function loadDefinitions(workspace: Workspace): Definition[] {
   const [managed = [], ...others] = agentPlaces(workspace).map(({ source, plugin, folder, settings }) => [
-    ...markdownFiles(folder).map(({ path: file, fault }) =>
+    ...filesBelow(folder, isMarkdown).map(({ path: file, fault }) =>
       fault ? unreadable('', { source, plugin, file }, fault) : loadAgentFile(file, { source, plugin }),
     ),
     ...settings.flatMap((file) => namedSubagents(file, source)),

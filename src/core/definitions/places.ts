@@ -32,10 +32,14 @@ export interface Found {
   readonly fault?: string;
 }
 
+export function isMarkdown(path: string): boolean {
+  return /\.md$/i.test(path);
+}
+
 const MAX_DEPTH = 16;
 
-/** The Markdown files in and below a folder, in the order of their names. Links are followed, each folder once. */
-export function markdownFiles(top: string): Found[] {
+/** The wanted files in and below a folder, in the order of their names. Links are followed, each folder once. */
+export function filesBelow(top: string, isWanted: (path: string) => boolean): Found[] {
   const seen = new Set<string>();
   const visit = (folder: string, depth: number): Found[] => {
     try {
@@ -48,7 +52,7 @@ export function markdownFiles(top: string): Found[] {
           const path = folder + sep + item.name;
           if (item.name === '.git' || item.name === 'node_modules') return [];
           if (isFolder(item, path)) return visit(path, depth + 1);
-          return /\.md$/i.test(item.name) ? { path } : [];
+          return isWanted(path) ? { path } : [];
         });
     } catch (error) {
       return [{ path: folder, fault: `The folder cannot be read: ${messageOf(error)}` }];

@@ -34,7 +34,8 @@ export function findSkills(workspace: Workspace): Skill[] {
   return skills.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
-function skillsIn(holder: string, prefix: string): Skill[] {
+/** The skills in the `skills` folder of a `.claude` folder or of a plugin. */
+export function skillsIn(holder: string, prefix: string): Skill[] {
   return namesIn(join(holder, 'skills'))
     .map((name) => join(holder, 'skills', name, 'SKILL.md'))
     .filter((file) => existsSync(file))

@@ -1,4 +1,4 @@
-import { folded } from './spelling.ts';
+import { folded, nearest } from './spelling.ts';
 
 export interface ToolName {
   readonly name: string;
@@ -53,4 +53,13 @@ const SPELLINGS = new Map([...TOOL_NAMES.map(({ name }) => name), 'Task'].map((n
 /** The usual spelling of a built-in tool, which `Task` is as another name for `Agent`. */
 export function builtInSpelling(name: string): string | undefined {
   return SPELLINGS.get(folded(name));
+}
+
+/** The built-in tool that an unknown name looks like. */
+export function misspeltTool(name: string): string | undefined {
+  if (builtInSpelling(name) || FORMER_TOOLS.has(name) || CLAUDE_CODE_TOOLS.has(name)) return undefined;
+  return nearest(
+    name,
+    TOOL_NAMES.map((tool) => tool.name),
+  );
 }

@@ -1,8 +1,7 @@
 import { parseRule, splitRules } from '../../permissions/rule.ts';
 import { isRecord } from '../../settings/files.ts';
 import { type Problem, problem, type Span, safeFix } from '../problem.ts';
-import { nearest } from '../spelling.ts';
-import { builtInSpelling, CLAUDE_CODE_TOOLS, FORMER_TOOLS, TOOL_NAMES } from '../tool-names.ts';
+import { builtInSpelling, misspeltTool } from '../tool-names.ts';
 import { type Entry, spanOfWord } from './entry.ts';
 
 /** One item of a tool list. */
@@ -10,8 +9,7 @@ export interface ListedTool {
   /** The rule in its usual spelling, such as `Agent(a, b)` for `task(a, b)`. */
   readonly rule: string;
   readonly tool: string;
-  /** The built-in tool that an unknown name looks like. */
-  readonly meant?: string;
+  readonly spec?: string;
   /** The tool's name in the text. */
   readonly span: Span;
 }
@@ -25,7 +23,6 @@ export interface ToolList {
 const NAME = /^[A-Za-z*][\w*./@-]*$/;
 // "All tools except Bash" must not be read as a list that has Bash in it.
 const NEGATION = /^(except|excluding|but|not?|never|without)$/i;
-const BUILT_IN = TOOL_NAMES.map(({ name }) => name);
 
 /** Reads a `tools` or `disallowedTools` entry, in any of its shapes. */
 export function readToolLists(entry: Entry, denies: boolean, problems: Problem[]): ToolList[] {
@@ -77,9 +74,7 @@ function readList(entry: Entry, value: unknown, denies: boolean, start: number, 
       problems.push(problem('warning', 'tool-spelling', span, message, fix));
     }
     const tool = spelling === 'Task' ? 'Agent' : (spelling ?? written);
-    const isKnown = spelling !== undefined || FORMER_TOOLS.has(tool) || CLAUDE_CODE_TOOLS.has(tool);
-    const meant = isKnown ? undefined : nearest(tool, BUILT_IN);
-    return [{ rule: parsed.spec ? `${tool}(${parsed.spec})` : tool, tool, meant, span }];
+    return [{ rule: parsed.spec ? `${tool}(${parsed.spec})` : tool, tool, spec: parsed.spec, span }];
   });
   return { entry, denies, items };
 }
@@ -88,7 +83,7 @@ function readList(entry: Entry, value: unknown, denies: boolean, start: number, 
 export function combineToolLists(lists: readonly ToolList[]): { tools?: string[]; disallowedTools: string[] } {
   const denied = lists.flatMap(({ denies, items }) => (denies ? items : []));
   // A misspelt denial also denies what it looks like.
-  const disallowedTools = denied.flatMap(({ rule, tool, meant }) => (meant ? [rule, rule.replace(tool, meant)] : rule));
+  const disallowedTools = denied.flatMap(({ rule, tool }) => [rule, rule.replace(tool, misspeltTool(tool) ?? tool)]);
   const limits = lists
     .filter(({ denies, items }) => !denies && !items.some(({ rule }) => rule === '*'))
     .map(({ items }) => items);

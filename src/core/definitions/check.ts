@@ -1,0 +1,105 @@
+import { sep } from 'node:path';
+import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { parseJsonFile } from '../settings/files.ts';
+import { readLayer } from '../settings/layer.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Agent } from './agent.ts';
+import { checkDesign } from './checks/design.ts';
+import { checkHooks } from './checks/hooks.ts';
+import { checkUnusedEntries } from './checks/keys.ts';
+import { checkNames } from './checks/names.ts';
+import { checkScripts, checkSkill, checkTool } from './checks/references.ts';
+import { type Surroundings, surroundingsOf } from './checks/surroundings.ts';
+import { agentsFolderOf, locator } from './checks/whereabouts.ts';
+import { type Definition, parseAgentFile } from './definition.ts';
+import { placeOf } from './discover.ts';
+import { namedSubagents } from './load.ts';
+import { type Problem, problem } from './problem.ts';
+import { readHooks } from './read/extensions.ts';
+import { jsonEntries } from './read/json-entries.ts';
+
+/** The problems of an agent file's text, which need not be saved, in the order of their positions. */
+export function checkAgentText(workspace: Workspace, file: string, text: string): Problem[] {
+  const { origin, around } = locator(workspace)(file);
+  return checkDefinition(parseAgentFile(text, origin), around);
+}
+
+/** The problems of a settings file's `namedSubagents`, hooks and permission rules. */
+export function checkSettingsText(workspace: Workspace, file: string, text: string): Problem[] {
+  const json = parseJsonFile(file, text.replace(/^\uFEFF/, ' '));
+  if (json.problem) {
+    const start = text.split('\n', json.problem.line - 1).reduce((length, line) => length + line.length + 1, 0);
+    const span = { start, end: start + text.slice(start).search(/\r?\n|$/) };
+    return [problem('error', 'invalid-json', span, `This is not valid JSON (${json.problem.message}).`)];
+  }
+  const around = surroundingsOf(workspace);
+  const source = file.startsWith(workspace.claudeHome + sep) ? 'user' : 'project';
+  const problems = namedSubagents(json, source).flatMap((definition) => checkDefinition(definition, around));
+  const root = parseTree(json.text, [], { allowTrailingComma: true });
+  for (const entry of jsonEntries(text, root).filter(({ key }) => key === 'hooks')) {
+    const hooks = readHooks(entry, file, problems);
+    problems.push(...checkHooks(text, entry, hooks, around));
+  }
+  for (const { path, message } of readLayer({ ...json, scope: source, base: workspace.root }).faults) {
+    if (path[0] === 'hooks' || !root) continue;
+    const { offset, length } =
+      findNodeAtLocation(root, [...path]) ?? findNodeAtLocation(root, path.slice(0, -1)) ?? root;
+    problems.push(problem('error', 'invalid-setting', { start: offset, end: offset + length }, message));
+  }
+  return problems.sort((a, b) => a.start - b.start);
+}
+
+/** What an agent names that is missing. The run itself reports on servers and on a retired model. */
+export function launchWarnings(workspace: Workspace, agent: Agent): string[] {
+  const around = surroundingsOf(workspace);
+  const remarks = [
+    ...(agent.tools ?? []).flatMap((rule) => checkTool(rule.replace(/\(.*/s, ''), false)),
+    ...agent.skills.flatMap((skill) => checkSkill(skill, agent.name, around)),
+    ...agent.hooks.flatMap((hook) => checkScripts(hook, around)),
+  ];
+  return [...new Set(remarks.map(({ message }) => message))];
+}
+
+export function checkDefinition(definition: Definition, around: Surroundings): Problem[] {
+  const { text, problems, used, hooks, ignored } = definition;
+  if (ignored) return problems;
+  const hooksEntry = used.get('hooks');
+  return [
+    ...problems,
+    ...checkEncoding(text),
+    ...checkUnusedEntries(definition),
+    ...checkNames(definition, around),
+    ...(hooksEntry ? checkHooks(text, hooksEntry, hooks, around) : []),
+    ...checkNamesakes(definition, around),
+    ...checkDesign(definition),
+  ].sort((a, b) => a.start - b.start);
+}
+
+function checkEncoding(text: string): Problem[] {
+  const start = text.indexOf('\uFFFD');
+  if (start < 0 || text.includes('\0')) return [];
+  const message = 'A character was lost here, as happens when a file is not saved as UTF-8.';
+  return [problem('warning', 'lost-character', { start, end: start + 1 }, message)];
+}
+
+function checkNamesakes({ name, nameSpan, file = '', source }: Definition, around: Surroundings): Problem[] {
+  const namesakes = around.namesakes(name);
+  const [holder] = namesakes;
+  const home = agentsFolderOf(file);
+  const twin = namesakes.find((other) => other.file !== file && home && agentsFolderOf(other.file ?? '') === home);
+  if (twin) {
+    const winner = holder?.file === file ? 'This one' : 'Only one of them';
+    const message = `${placeOf(around.workspace, twin)} has the same name. ${winner} is used.`;
+    return [problem('warning', 'duplicate-name', nameSpan, message)];
+  }
+  if (!holder || holder.file === file || !namesakes.some((other) => other.file === file && other.source === source))
+    return [];
+  return [
+    problem(
+      'info',
+      'shadowed',
+      nameSpan,
+      `${placeOf(around.workspace, holder)} has the same name and is used instead.`,
+    ),
+  ];
+}
