@@ -3,12 +3,10 @@ import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { parseJsonFile } from '../settings/files.ts';
 import { readLayer } from '../settings/layer.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Agent } from './agent.ts';
 import { checkDesign } from './checks/design.ts';
 import { checkHooks } from './checks/hooks.ts';
 import { checkUnusedEntries } from './checks/keys.ts';
 import { checkNames } from './checks/names.ts';
-import { checkScripts, checkSkill, checkTool } from './checks/references.ts';
 import { type Surroundings, surroundingsOf } from './checks/surroundings.ts';
 import { agentsFolderOf, locator } from './checks/whereabouts.ts';
 import { type Definition, parseAgentFile } from './definition.ts';
@@ -17,6 +15,8 @@ import { namedSubagents } from './load.ts';
 import { type Problem, problem } from './problem.ts';
 import { readHooks } from './read/extensions.ts';
 import { jsonEntries } from './read/json-entries.ts';
+
+export { launchWarnings } from './checks/references.ts';
 
 /** The problems of an agent file's text, which need not be saved, in the order of their positions. */
 export function checkAgentText(workspace: Workspace, file: string, text: string): Problem[] {
@@ -47,17 +47,6 @@ export function checkSettingsText(workspace: Workspace, file: string, text: stri
     problems.push(problem('error', 'invalid-setting', { start: offset, end: offset + length }, message));
   }
   return problems.sort((a, b) => a.start - b.start);
-}
-
-/** What an agent names that is missing. The run itself reports on servers and on a retired model. */
-export function launchWarnings(workspace: Workspace, agent: Agent): string[] {
-  const around = surroundingsOf(workspace);
-  const remarks = [
-    ...(agent.tools ?? []).flatMap((rule) => checkTool(rule.replace(/\(.*/s, ''), false)),
-    ...agent.skills.flatMap((skill) => checkSkill(skill, agent.name, around)),
-    ...agent.hooks.flatMap((hook) => checkScripts(hook, around)),
-  ];
-  return [...new Set(remarks.map(({ message }) => message))];
 }
 
 export function checkDefinition(definition: Definition, around: Surroundings): Problem[] {

@@ -29,7 +29,8 @@ function checkMatcher(entry: Entry, { event, matcher = '' }: Hook, from: number)
     const meant = builtInSpelling(name) ?? misspeltTool(name);
     if (meant === undefined || meant === name) return [];
     const span = spanOfWord(entry, name, from);
-    const message = `No tool is named "${name}".${didYouMean(meant)}`;
+    const effect = builtInSpelling(name) ? 'never fires in Claude Code' : 'never fires';
+    const message = `No tool is named "${name}", so this ${effect}.${didYouMean(meant)}`;
     return problem('warning', 'hook-matcher', span, message, guess(span, meant));
   });
 }

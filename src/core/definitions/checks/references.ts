@@ -4,12 +4,12 @@ import { MODEL_ALIASES } from '../../../protocol/choices.ts';
 import type { Hook } from '../../hooks/hook.ts';
 import { isAlias, MODELS, successorOf } from '../../model/catalogue.ts';
 import { serverConfig } from '../../settings/mcp-servers.ts';
-import { shownPath } from '../../workspace.ts';
-import type { McpServerUse } from '../agent.ts';
+import { shownPath, type Workspace } from '../../workspace.ts';
+import type { Agent, McpServerUse } from '../agent.ts';
 import { hookScripts } from '../hook-scripts.ts';
 import { didYouMean, nearest } from '../spelling.ts';
 import { CLAUDE_CODE_TOOLS, FORMER_TOOLS, misspeltTool, TOOL_NAMES } from '../tool-names.ts';
-import type { Surroundings } from './surroundings.ts';
+import { type Surroundings, surroundingsOf } from './surroundings.ts';
 
 export interface Remark {
   readonly severity: 'warning' | 'info';
@@ -19,6 +19,17 @@ export interface Remark {
   readonly message: string;
   /** What to write instead. */
   readonly meant?: string;
+}
+
+/** What an agent names that is missing. The run itself reports on servers and on a retired model. */
+export function launchWarnings(workspace: Workspace, agent: Agent): string[] {
+  const around = surroundingsOf(workspace);
+  const remarks = [
+    ...(agent.tools ?? []).flatMap((rule) => checkTool(rule.replace(/\(.*/s, ''), false)),
+    ...agent.skills.flatMap((skill) => checkSkill(skill, agent.name, around)),
+    ...agent.hooks.flatMap((hook) => checkScripts(hook, around)),
+  ];
+  return [...new Set(remarks.map(({ message }) => message))];
 }
 
 function warning(code: string, word: string, message: string, meant?: string): Remark[] {

@@ -4,6 +4,7 @@ import { isRecord } from '../../settings/files.ts';
 import { fieldNamed } from '../fields.ts';
 import type { Span } from '../problem.ts';
 import { type Entry, once, type Path } from './entry.ts';
+import { meantField } from './lost-limits.ts';
 import { parseStrictly, readYamlValue } from './yaml-value.ts';
 
 interface Block {
@@ -14,7 +15,7 @@ interface Block {
   end: number;
 }
 
-const KEY = /^(["']?)([\p{L}_$<][\p{L}\p{N}_$<. -]{0,80}?)\1[ \t]*:(\s|$)?/u;
+const KEY = /^(["']?)([\p{L}_$<][\p{L}\p{N}_$<. -]{0,80}?)\1[ \t]*:/u;
 
 /** The entries of the YAML that starts at an offset of its file. Text before the first key has the key ''. */
 export function yamlEntries(yaml: string, offset: number): Entry[] {
@@ -37,11 +38,10 @@ function splitBlocks(yaml: string): Block[] {
     const open = blocks.at(-1);
     if (line === '' || (open ? line : line.trimStart()).startsWith('#')) continue;
     const end = start + line.length;
-    const [head = '', quote = '', key, space] = KEY.exec(line) ?? [];
-    // Once a text has run on over unindented lines, `user: "..."` is a part of it, and only a real field ends it.
-    if (key !== undefined && ((space !== undefined && !runsOn) || fieldNamed(key))) {
+    const [head = '', quote = '', key] = KEY.exec(line) ?? [];
+    if (key !== undefined && ((!runsOn && !line.charAt(head.length).trim()) || isField(key))) {
       const keySpan = { start: start + quote.length, end: start + quote.length + key.length };
-      blocks.push({ key, keySpan, start, afterColon: start + head.trimEnd().length, end });
+      blocks.push({ key, keySpan, start, afterColon: start + head.length, end });
       runsOn = /^("([^"\\]|\\.)*|'[^']*)$/.test(line.slice(head.length).trimStart()) && isProse(key);
     } else if (open) {
       open.end = end;
@@ -51,6 +51,13 @@ function splitBlocks(yaml: string): Block[] {
     }
   }
   return blocks;
+}
+
+/** Once a text has run on over unindented lines, `user: "..."` is a part of it, and only one of these keys ends it. */
+function isField(key: string): boolean {
+  const field = fieldNamed(key);
+  if (field) return field.name === key || field.limit === true;
+  return /^[a-z]/.test(key) && fieldNamed(meantField(key) ?? '')?.limit === true;
 }
 
 function isProse(key: string): boolean {
