@@ -1,5 +1,7 @@
 import type { RunScope } from '../scope.ts';
+import { startingInstructions } from './instructions.ts';
 import { recall } from './memory.ts';
+import { skillSections } from './skills.ts';
 import subagentGuidance from './subagent.md';
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', linux: 'Linux', win32: 'Windows' };
@@ -7,10 +9,16 @@ const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', lin
 /** `shared` is the same for sibling runs of one agent, so that they share a cached prefix. */
 export async function systemPrompt(
   run: RunScope,
-  _tools: readonly string[],
+  tools: readonly string[],
 ): Promise<{ shared: string; environment: string }> {
   const agent = run.agent();
-  const parts = [agent.prompt, run.isSubagent && subagentGuidance, recall(run.workspace, agent)];
+  const parts = [
+    agent.prompt,
+    run.isSubagent && subagentGuidance,
+    startingInstructions(run),
+    ...skillSections(run.workspace, agent, tools.includes('Skill')),
+    recall(run.workspace, agent),
+  ];
   return { shared: parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n'), environment: environment(run) };
 }
 

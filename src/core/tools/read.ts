@@ -1,10 +1,13 @@
-import { extname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Content } from '../../protocol/wire.ts';
+import { instructionsFor } from '../context/instructions.ts';
 import { UserError } from '../errors.ts';
+import type { RunScope } from '../scope.ts';
 import { sha256 } from '../workspace.ts';
-import { clip } from './bounds.ts';
+import { bounded, clip } from './bounds.ts';
 import { currentFile, missing } from './files.ts';
+import { notebookText, parseNotebook } from './notebook.ts';
 import { defineTool } from './tool.ts';
 
 const MAX_LINES = 2000;
@@ -29,18 +32,24 @@ export const read = defineTool({
     const path = resolve(run.cwd, request.file_path);
     const file = currentFile(run, path);
     if (!file) throw missing(run, path);
-    const content = await show(file.bytes, extname(path).toLowerCase(), request);
+    const content = await show(file.bytes, request, run);
+    const instructions = instructionsFor(run, path);
+    if (instructions) run.tell(instructions);
     return { content, details: { kind: 'read', path: file.path, hash: sha256(file.bytes) } };
   },
 });
 
-async function show(bytes: Buffer, extension: string, request: z.infer<typeof input>): Promise<Content> {
+async function show(bytes: Buffer, request: z.infer<typeof input>, run: RunScope): Promise<Content> {
+  const { file_path: name, offset, limit = MAX_LINES, pages } = request;
   if (bytes.length === 0) return 'The file is empty.';
+  if (/\.(png|jpe?g|gif|webp)$/i.test(name)) return [(await import('./media.ts')).imageBlock(bytes, name)];
+  if (/\.pdf$/i.test(name)) return (await import('./media.ts')).pdfBlocks(bytes, name, pages || undefined);
   if (bytes.subarray(0, 8000).includes(0)) {
-    throw new UserError(`${request.file_path} is binary, or text in UTF-16. Read takes UTF-8 text, images and PDFs.`);
+    throw new UserError(`${name} is binary, or text in UTF-16. Read takes UTF-8 text, images and PDFs.`);
   }
-  void extension;
-  return numberedLines(new TextDecoder().decode(bytes), request.offset || 1, request.limit ?? MAX_LINES);
+  const text = new TextDecoder().decode(bytes);
+  if (/\.ipynb$/i.test(name) && !offset) return bounded(run, notebookText(parseNotebook(text, name)));
+  return numberedLines(text, offset || 1, limit);
 }
 
 function numberedLines(text: string, first: number, limit: number): string {

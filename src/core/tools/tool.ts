@@ -13,7 +13,7 @@ export type Access =
   | { readonly kind: 'search'; readonly query: string }
   | { readonly kind: 'skill'; readonly name: string }
   | { readonly kind: 'agent'; readonly name: string }
-  | { readonly kind: 'mcp' };
+  | { readonly kind: 'mcp'; readonly readOnly?: boolean };
 
 export interface ToolContext {
   readonly run: RunScope;

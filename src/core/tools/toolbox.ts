@@ -1,20 +1,60 @@
 import * as z from 'zod';
 import type { Report } from '../../protocol/launch.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
+import { memoryDir } from '../context/memory.ts';
+import { invocableSkills } from '../context/skills.ts';
+import { UserError } from '../errors.ts';
 import type { RunScope } from '../scope.ts';
+import { askUserQuestion } from './ask-user-question.ts';
 import { bash } from './bash.ts';
+import { edit } from './edit.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
+import { mcpTools } from './mcp/tools.ts';
+import { notebookEdit } from './notebook-edit.ts';
 import { read } from './read.ts';
 import { reportFindings } from './report-findings.ts';
 import { reportJson } from './report-json.ts';
+import { skill } from './skill.ts';
+import { todoWrite } from './todo-write.ts';
 import type { Tool } from './tool.ts';
+import { webFetch } from './web-fetch.ts';
+import { webSearch } from './web-search.ts';
+import { write } from './write.ts';
 
-const BUILT_IN: readonly Tool[] = [read, grep, glob, bash];
+const BUILT_IN: readonly Tool[] = [
+  read,
+  grep,
+  glob,
+  write,
+  edit,
+  notebookEdit,
+  bash,
+  webFetch,
+  webSearch,
+  todoWrite,
+  skill,
+  askUserQuestion,
+];
+const FOR_MEMORY: readonly Tool[] = [read, write, edit];
 
 /** The tools of a run, in a stable order. What they start is ended with the run. */
-export async function openTools(_run: RunScope, offered: (name: string) => boolean): Promise<Tool[]> {
-  return BUILT_IN.filter((tool) => offered(tool.name));
+export async function openTools(run: RunScope, offered: (name: string) => boolean): Promise<Tool[]> {
+  const agent = run.agent();
+  const remembers = memoryDir(run.workspace, agent) !== undefined;
+  const own = BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool))).filter(
+    (tool) => tool !== skill || invocableSkills(run.workspace).length > 0,
+  );
+  const { tools: remote, missing } = await mcpTools(run, offered);
+  if (missing.length === 0) return [...own, ...remote];
+
+  if (remote.length === 0 && !own.some((tool) => offered(tool.name)) && !offered('Agent')) {
+    throw new UserError(`${agent.name} has none of its tools, so it was not started. ${missing.join(' ')}`);
+  }
+  for (const text of missing) run.record({ type: 'notice', level: 'warning', text });
+  // A model that is not told tends to make up what the tool would have said.
+  run.tell(`Some of your tools are missing. If the task needs them, say so and do not guess.\n${missing.join('\n')}`);
+  return [...own, ...remote];
 }
 
 const specs = new WeakMap<Tool, ToolSpec>();

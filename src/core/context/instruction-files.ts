@@ -1,0 +1,98 @@
+// Reads CLAUDE.md files and rules, with what they import.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { bodyOf } from '../definitions/definition.ts';
+import { findFrontmatter } from '../definitions/frontmatter.ts';
+import { messageOf } from '../errors.ts';
+import { visibility } from '../permissions/visibility.ts';
+import type { RunScope } from '../scope.ts';
+import { projectFolders } from '../settings/files.ts';
+import { isInside, shownPath } from '../workspace.ts';
+
+const MAX_IMPORT_DEPTH = 5;
+const MAX_TOTAL_BYTES = 400_000;
+const MAX_RULE_DEPTH = 5;
+
+export interface Instruction {
+  readonly path: string;
+  readonly text: string;
+  /** A rule's `paths`: it applies only to files that match one. */
+  readonly patterns: readonly string[];
+}
+
+/** A folder's shared instructions. `AGENTS.md` stands in where there is no `CLAUDE.md`. */
+export function folderFiles(folder: string): string[] {
+  const shared = [join(folder, 'CLAUDE.md'), join(folder, '.claude', 'CLAUDE.md')].filter((file) => existsSync(file));
+  const rules = ruleFiles(join(folder, '.claude', 'rules'));
+  return [...(shared.length > 0 ? shared : [join(folder, 'AGENTS.md')]), ...rules, join(folder, 'CLAUDE.local.md')];
+}
+
+export function ruleFiles(folder: string, depth = 0): string[] {
+  if (depth > MAX_RULE_DEPTH || !existsSync(folder) || !statSync(folder).isDirectory()) return [];
+  return readdirSync(folder)
+    .sort()
+    .flatMap((name) => (name.endsWith('.md') ? [join(folder, name)] : ruleFiles(join(folder, name), depth + 1)));
+}
+
+/** Gives a run each file once, up to a total size, and tells the user of those that it leaves out. */
+export class InstructionReader {
+  readonly #run: RunScope;
+  readonly #read = new Set<string>();
+  #bytes = 0;
+
+  constructor(run: RunScope) {
+    this.#run = run;
+  }
+
+  /** A file and its imports. A project's file may not bring in what lies outside the project. */
+  read(file: string, origin: 'user' | 'project', depth = 0): Instruction[] {
+    try {
+      if (!existsSync(file)) return [];
+      const path = realpathSync.native(file);
+      const stats = statSync(path);
+      if (!stats.isFile() || this.#read.has(path)) return [];
+      this.#read.add(path);
+      if (origin === 'project') this.#assertAllowed(path);
+      if (this.#bytes + stats.size > MAX_TOTAL_BYTES) throw new Error('the instructions would be over 400 KB');
+      const whole = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
+      if (whole.includes('\0')) throw new Error('it is not UTF-8 text');
+      this.#bytes += stats.size;
+      const own = parse(file, whole);
+      const imports = depth < MAX_IMPORT_DEPTH ? importsOf(own.text, dirname(path), this.#run.workspace.home) : [];
+      const imported = imports.flatMap((other) => this.read(other, origin, depth + 1));
+      return [own, ...imported.map((other) => ({ ...other, patterns: own.patterns }))].filter(({ text }) => text);
+    } catch (error) {
+      const text = `${shownPath(this.#run.workspace.root, file)} is left out of the instructions: ${messageOf(error)}.`;
+      this.#run.record({ type: 'notice', level: 'warning', text });
+      return [];
+    }
+  }
+
+  #assertAllowed(path: string): void {
+    const { workspace } = this.#run;
+    const isUsersOwn = path.endsWith('.md') && isInside(workspace.claudeHome, path);
+    if (!isUsersOwn && !projectFolders(workspace).some((folder) => isInside(folder, path))) {
+      throw new Error('it lies outside the project. Import it from your own ~/.claude/CLAUDE.md');
+    }
+    if (!visibility(workspace, this.#run.agent())(path)) throw new Error('it may hold secrets, or a rule hides it');
+  }
+}
+
+function parse(path: string, whole: string): Instruction {
+  const frontmatter = findFrontmatter(whole);
+  const paths = frontmatter?.entries.findLast(({ key }) => key === 'paths')?.read().value;
+  if (paths === undefined) return { path, text: whole.trim(), patterns: [] };
+  const patterns = [paths]
+    .flat()
+    .flatMap((list) => (typeof list === 'string' && list.match(/(?:\{[^{}]*\}|[^,])+/g)) || []);
+  return { path, text: bodyOf(whole, frontmatter).trim(), patterns: patterns.map((pattern) => pattern.trim()) };
+}
+
+/** `@path` outside code. What names no file is a mention or a package, and is passed over later. */
+function importsOf(text: string, folder: string, home: string): string[] {
+  const prose = text.replace(/^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|`[^`\n]*`/gm, '');
+  return [...prose.matchAll(/(?<=^|[\s(])@((?:\\ |\S){1,500})/g)].map(([, written = '']) => {
+    const path = written.replaceAll('\\ ', ' ').replace(/#.*|[.,;:!?)]+$/, '');
+    return path.startsWith('~/') ? join(home, path.slice(2)) : resolve(folder, path);
+  });
+}

@@ -1,0 +1,35 @@
+import { dirname } from 'node:path';
+import { headline } from '../../protocol/format.ts';
+import type { Agent } from '../definitions/agent.ts';
+import { findSkills, type Skill } from '../definitions/skills.ts';
+import { clip } from '../tools/bounds.ts';
+import type { Workspace } from '../workspace.ts';
+
+const MAX_BODY_CHARACTERS = 100_000;
+/** For all descriptions together. The more skills there are, the shorter each gets. */
+const MAX_LIST_CHARACTERS = 16_000;
+
+export function invocableSkills(workspace: Workspace): Skill[] {
+  return findSkills(workspace).filter((skill) => skill.modelInvocable);
+}
+
+export function skillText({ name, file, body }: Skill, args = ''): string {
+  const folder = dirname(file);
+  const filled = body.replace(/\$ARGUMENTS\b|\$\{CLAUDE_SKILL_DIR\}/g, (slot) =>
+    slot === '$ARGUMENTS' ? args : folder,
+  );
+  const rest = args && !body.includes('$ARGUMENTS') ? `\n\nArguments: ${args}` : '';
+  return `<skill name="${name}" folder="${folder}">\n${clip(filled.trim() + rest, MAX_BODY_CHARACTERS)}\n</skill>`;
+}
+
+/** The skills that the agent preloads, and a list of the others if it can load them. */
+export function skillSections(workspace: Workspace, agent: Agent, canLoad: boolean): string[] {
+  if (agent.skills.length === 0 && !canLoad) return [];
+  const skills = invocableSkills(workspace);
+  const preloaded = [...new Set(agent.skills)].flatMap((name) => skills.find((skill) => skill.name === name) ?? []);
+  const others = canLoad ? skills.filter((skill) => !preloaded.includes(skill)) : [];
+  const room = Math.max(40, Math.min(1000, Math.floor(MAX_LIST_CHARACTERS / others.length)));
+  const lines = others.map(({ name, description }) => `- ${name}: ${headline(description.replace(/\s+/g, ' '), room)}`);
+  const list = lines.length > 0 ? [`# Skills that the Skill tool loads\n\n${lines.join('\n')}`] : [];
+  return [...preloaded.map((skill) => skillText(skill)), ...list];
+}

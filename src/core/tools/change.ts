@@ -1,0 +1,136 @@
+// The one way in which tools change a file.
+import { isUtf8 } from 'node:buffer';
+import { accessSync, constants, lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type * as z from 'zod';
+import type { ToolResult } from '../../protocol/events.ts';
+import { ifPresent, UserError } from '../errors.ts';
+import { saveBlob } from '../journal/blobs.ts';
+import { sha256, shownPath } from '../workspace.ts';
+import { clip } from './bounds.ts';
+import { type CurrentFile, currentFile } from './files.ts';
+import type { Tool, ToolContext } from './tool.ts';
+
+const MAX_BYTES = 10 * 1024 * 1024;
+const MAX_STORED_PATCH = 200_000;
+const BOM = '\uFEFF';
+
+interface Changer<Input> {
+  readonly name: string;
+  readonly description: string;
+  readonly input: z.ZodType<Input>;
+  /** False when the input itself proves that the model knows what it replaces. */
+  readonly needsRead: boolean;
+  file(input: Input): string;
+  /** The new text. The old one has no BOM, and is undefined when there is no such file. */
+  revise(text: string | undefined, input: Input): string;
+}
+
+interface Plan {
+  readonly path: string;
+  readonly name: string;
+  readonly file: CurrentFile | undefined;
+  readonly before: string;
+  readonly after: string;
+  readonly bom: string;
+}
+
+export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
+  const pathOf = (input: Input, cwd: string): string => resolve(cwd, changer.file(input));
+
+  function plan(input: Input, { run, seen }: ToolContext): Plan {
+    const path = pathOf(input, run.cwd);
+    const name = shownPath(run.cwd, path);
+    const file = currentFile(run, path);
+    if (file) assertChangeable(file, name, seen.get(file.path), changer.needsRead);
+    else if (ifPresent(() => lstatSync(path))) throw new UserError(`${name} is a link to a file that does not exist.`);
+    const whole = file?.bytes.toString();
+    const bom = whole?.startsWith(BOM) ? BOM : '';
+    const before = whole?.slice(bom.length);
+    const after = changer.revise(before, input);
+    if (after.length > MAX_BYTES) throw new UserError(`${name} would be larger than 10 MB.`);
+    return { path: file?.path ?? path, name, file, before: before ?? '', after, bom };
+  }
+
+  return {
+    name: changer.name,
+    description: changer.description,
+    input: changer.input,
+    access: (input, cwd) => ({ kind: 'write', path: pathOf(input, cwd) }),
+    preview: async (input, context) => patchOf(plan(input, context)),
+    run: (input, context) => inTurn(() => apply(plan(input, context), context)),
+  };
+}
+
+/** The line end that most of a text's lines have. */
+export function lineEndOf(text: string): string {
+  return text.split('\r\n').length * 2 > text.split('\n').length + 1 ? '\r\n' : '\n';
+}
+
+function assertChangeable(file: CurrentFile, name: string, seen: string | undefined, needsRead: boolean): void {
+  if (file.bytes.length > MAX_BYTES) throw new UserError(`${name} is larger than 10 MB, too large to edit.`);
+  if (!isUtf8(file.bytes) || file.bytes.includes(0)) {
+    throw new UserError(`${name} is not UTF-8 text, and a change would damage it. It was left as it is.`);
+  }
+  if (seen === undefined && needsRead && file.bytes.length > 0) {
+    throw new UserError(`${name} exists and you have not read it. Read it first.`);
+  }
+  if (seen !== undefined && seen !== sha256(file.bytes)) {
+    throw new UserError(`${name} has changed since you read it. Read it again, and keep what others changed.`);
+  }
+}
+
+let lastChange: Promise<unknown> = Promise.resolve();
+
+/** One change at a time among all runs, so that none is planned from a text that another is replacing. */
+function inTurn(change: () => Promise<ToolResult>): Promise<ToolResult> {
+  const result = Promise.all([import('atomically'), lastChange]).then(change);
+  lastChange = result.catch(() => {});
+  return result;
+}
+
+async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
+  const { name, file, after, bom } = plan;
+  run.signal.throwIfAborted();
+  if (file && after === plan.before) return { content: `${name} is already like that. Nothing was changed.` };
+  const before = file ? saveBlob(run.blobDir, file.bytes) : null;
+  // Renaming a new file into place would get past the old one's write protection.
+  ifPresent(() => accessSync(plan.path, constants.W_OK));
+  const isOpen = await run.host.documents.replace(plan.path, after);
+  if (!isOpen) {
+    const { writeFileSync } = await import('atomically');
+    mkdirSync(dirname(plan.path), { recursive: true });
+    writeFileSync(plan.path, bom + after, { timeout: 0 });
+  }
+  // The editor may format a file as it saves, or leave it unsaved.
+  const now = isOpen ? currentFile(run, plan.path) : undefined;
+  const path = now?.path ?? realpathSync.native(plan.path);
+  const isUnsaved = run.host.documents.unsaved(path) !== undefined;
+  const note = isUnsaved ? ' The user has unsaved edits in it, so commands still see the old text.' : '';
+  return {
+    content: `${file ? 'Changed' : 'Created'} ${name}.${note}`,
+    details: {
+      kind: 'change',
+      path,
+      before,
+      after: saveBlob(run.blobDir, now?.bytes ?? bom + after),
+      patch: clip(await patchOf(plan), MAX_STORED_PATCH),
+    },
+  };
+}
+
+async function patchOf({ name, file, before, after }: Plan): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const [from, to] = [file ? `a/${name}` : '/dev/null', `b/${name}`];
+  const options = { context: 3, timeout: 200, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(from, to, before, after, undefined, undefined, options);
+  if (patch !== undefined) return patch;
+  // Finding the shortest diff of two unlike texts takes quadratic time. This one is longer but as true.
+  const marked = (mark: string, text: string): string[] =>
+    (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map(
+      (line) => mark + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`),
+    );
+  const [removed, added] = [marked('-', before), marked('+', after)];
+  const range = ({ length }: readonly string[]): string => `${Math.min(length, 1)},${length}`;
+  return `--- ${from}\n+++ ${to}\n@@ -${range(removed)} +${range(added)} @@\n${removed.join('')}${added.join('')}`;
+}

@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { serverConfig } from '../../settings/mcp-servers.ts';
+import type { Environment } from '../../workspace.ts';
+
+export type Address =
+  | {
+      readonly type: 'stdio';
+      readonly file: string;
+      readonly args: readonly string[];
+      readonly cwd: string;
+      readonly env: Environment;
+    }
+  | { readonly type: 'http' | 'sse'; readonly url: string; readonly headers: Record<string, string> };
+
+/** A server's configuration with its variables filled in. */
+export function addressOf(name: string, configuration: unknown, cwd: string, env: Environment): Address {
+  const fault = (words: string): UserError => new UserError(`The MCP server "${name}" ${words}`);
+  const config = serverConfig.safeParse(configuration).data;
+  if (!config) throw fault('needs a "command", or a "url" with the type http or sse.');
+
+  const expand = (text: string): string =>
+    text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, variable: string, fallback: string | undefined) => {
+      const value = env[variable] || (fallback ?? env[variable]);
+      if (value === undefined) throw fault(`needs the environment variable ${variable}, which is not set.`);
+      return value;
+    });
+  const expandAll = (record: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(record).map(([key, value]) => [key, expand(value)]));
+
+  if (config.type === 'stdio') {
+    return {
+      type: 'stdio',
+      file: expand(config.command),
+      args: config.args.map(expand),
+      cwd: resolve(cwd, expand(config.cwd ?? '.')),
+      env: { ...env, ...expandAll(config.env) },
+    };
+  }
+  const url = expand(config.url);
+  if (!URL.canParse(url)) throw fault(`has a url that is not an address: ${config.url}`);
+  return { type: config.type === 'sse' ? 'sse' : 'http', url, headers: expandAll(config.headers) };
+}

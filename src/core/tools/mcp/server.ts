@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type CallToolResult,
+  Client,
+  type Tool as RemoteTool,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { messageOf, UserError } from '../../errors.ts';
+import type { Address } from './address.ts';
+import { ProcessTransport } from './stdio.ts';
+
+const START_TIMEOUT_MS = 30_000;
+const CALL_TIMEOUT_MS = 600_000;
+const FAREWELL_MS = 1000;
+
+interface Connection {
+  readonly client: Client;
+  readonly transport: Transport;
+  readonly tools: Promise<readonly RemoteTool[]>;
+}
+
+/** One MCP server. It starts when first used, and again after a crash. */
+export class Server {
+  readonly #name: string;
+  readonly #address: Address;
+  #connection: Connection | undefined;
+
+  constructor(name: string, address: Address) {
+    this.#name = name;
+    this.#address = address;
+  }
+
+  tools(signal: AbortSignal): Promise<readonly RemoteTool[]> {
+    return unlessAborted(this.#connect().tools, signal);
+  }
+
+  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    signal.throwIfAborted();
+    const connection = this.#connect();
+    await unlessAborted(connection.tools, signal);
+    try {
+      return await connection.client.callTool({ name, arguments: input }, { signal, timeout: CALL_TIMEOUT_MS });
+    } catch (error) {
+      signal.throwIfAborted();
+      throw new UserError(`The MCP server "${this.#name}" failed: ${explain(error, connection)}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { client, transport } = this.#connection ?? {};
+    this.#connection = undefined;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await Promise.race([transport.terminateSession().catch(() => {}), sleep(FAREWELL_MS, undefined, { ref: false })]);
+    }
+    await client?.close();
+    await transport?.close();
+  }
+
+  #connect(): Connection {
+    if (this.#connection) return this.#connection;
+    // The default logger writes to the console, where the command line prints its result.
+    const client = new Client({ name: 'deputy', version: '1' }, { logger: {} });
+    const transport = transportTo(this.#address);
+    const forget = (): void => {
+      if (this.#connection?.client === client) this.#connection = undefined;
+    };
+    client.onclose = forget;
+    const options = { timeout: START_TIMEOUT_MS };
+    const listed = client.connect(transport, options).then(() => client.listTools(undefined, options));
+    const tools = unlessAborted(listed, AbortSignal.timeout(START_TIMEOUT_MS)).then(
+      (list) => list.tools,
+      async (error: unknown) => {
+        forget();
+        await transport.close();
+        throw new UserError(`The MCP server "${this.#name}" did not start: ${explain(error, { client, transport })}`);
+      },
+    );
+    this.#connection = { client, transport, tools };
+    return this.#connection;
+  }
+}
+
+function transportTo(address: Address): Transport {
+  if (address.type === 'stdio') return new ProcessTransport(address);
+  const options = { requestInit: { headers: address.headers } };
+  const url = new URL(address.url);
+  return address.type === 'sse'
+    ? new SSEClientTransport(url, options)
+    : new StreamableHTTPClientTransport(url, options);
+}
+
+function explain(error: unknown, { client, transport }: Omit<Connection, 'tools'>): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
+  const lastWords = transport instanceof ProcessTransport && !client.transport ? transport.lastWords.trim() : '';
+  return `${messageOf(error).slice(0, 2000)}${cause}${lastWords && `\n${lastWords}`}`;
+}
+
+/** Stops waiting without stopping the work, which other runs may share. */
+function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

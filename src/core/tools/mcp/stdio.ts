@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { type Program, startProcess } from '../process.ts';
+
+/** Unlike the SDK's own transport, it ends a server's descendants too (npx has some), even when Deputy is killed. */
+export class ProcessTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** The end of the server's stderr, which usually says why it stopped. */
+  lastWords = '';
+  readonly #program: Program;
+  #process: ReturnType<typeof startProcess> | undefined;
+  #stopped: Promise<void> | undefined;
+
+  constructor(program: Program) {
+    this.#program = program;
+  }
+
+  async start(): Promise<void> {
+    this.#process = startProcess(this.#program, true);
+    const { child } = this.#process;
+    const buffer = new ReadBuffer();
+    child.stdout?.on('data', (chunk: Buffer) => {
+      try {
+        buffer.append(chunk);
+        for (let message = buffer.readMessage(); message; message = buffer.readMessage()) this.onmessage?.(message);
+      } catch (error) {
+        this.lastWords = `It sent what is not MCP, or too much at once: ${String(error).slice(0, 200)}`;
+        void this.close();
+      }
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.lastWords = (this.lastWords + text).slice(-600);
+    });
+    child.once('exit', () => void this.close()).once('close', () => this.onclose?.());
+    await once(child, 'spawn');
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#process?.child.stdin?.write(serializeMessage(message));
+  }
+
+  close(): Promise<void> {
+    this.#process?.child.stdin?.end();
+    this.#stopped ??= this.#process?.stop();
+    return this.#stopped ?? Promise.resolve();
+  }
+}

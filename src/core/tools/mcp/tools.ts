@@ -1,0 +1,49 @@
+// Decides which servers a run needs. The MCP client is loaded only if it needs one.
+import { messageOf } from '../../errors.ts';
+import { namesTool, parseRule } from '../../permissions/rule.ts';
+import type { RunScope } from '../../scope.ts';
+import { configuredServers, serverFileProblems } from '../../settings/mcp-servers.ts';
+import type { Tool } from '../tool.ts';
+import type { ServerUse } from './pool.ts';
+
+export interface McpTools {
+  readonly tools: readonly Tool[];
+  /** A sentence for each server or tool that the agent should have and lacks. */
+  readonly missing: readonly string[];
+}
+
+export async function mcpTools(run: RunScope, offered: (name: string) => boolean): Promise<McpTools> {
+  const agent = run.agent();
+  const listed = (agent.tools ?? [])
+    .flatMap((text) => parseRule(text) ?? [])
+    .filter(({ tool }) => tool.startsWith('mcp__'));
+  if (agent.tools && listed.length === 0 && agent.mcpServers.length === 0) return { tools: [], missing: [] };
+
+  const configured = configuredServers(run.workspace);
+  const servers = new Map([...configured].map(([name, { config }]) => [name, serverUse(name, config, false)]));
+  const missing = serverFileProblems(run.workspace);
+  for (const { name, inline } of agent.mcpServers) {
+    if (inline !== undefined) servers.set(name, serverUse(name, inline, true));
+    if (!servers.has(name)) missing.push(`The MCP server "${name}" is not configured. Add it to .mcp.json.`);
+  }
+  const needed = [...servers.values()]
+    .filter(
+      ({ prefix }) => offered(`${prefix}*`) || listed.some(({ tool }) => tool.startsWith(prefix) && offered(tool)),
+    )
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1));
+
+  const opened = await Promise.allSettled(
+    needed.map(async (use) => (await import('./pool.ts')).serverTools(run, use, offered)),
+  );
+  run.signal.throwIfAborted();
+  const found = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const tools = [...new Map(found.map((tool) => [tool.name, tool])).values()];
+  missing.push(...opened.flatMap((result) => (result.status === 'rejected' ? [messageOf(result.reason)] : [])));
+  const absent = listed.filter((rule) => offered(rule.tool) && !tools.some(({ name }) => namesTool(rule, name)));
+  if (absent.length > 0) missing.push(`No MCP server offers ${absent.map(({ tool }) => tool).join(', ')}.`);
+  return { tools, missing };
+}
+
+function serverUse(name: string, config: unknown, inline: boolean): ServerUse {
+  return { name, prefix: `mcp__${name.replace(/[^\w-]/g, '_')}__`, config, inline };
+}

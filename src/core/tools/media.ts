@@ -1,0 +1,50 @@
+// A block that the API refuses would stay in the history and fail every later request, so each is checked first.
+import { imageMeta } from 'image-meta';
+import type { InputBlock } from '../../protocol/wire.ts';
+import { UserError } from '../errors.ts';
+
+/** 5 MB in base64. */
+const MAX_BYTES = 3_750_000;
+const MAX_SIDE = 8000;
+const MAX_PAGES = 20;
+const MEDIA_TYPES = { png: 'image/png', jpg: 'image/jpeg', gif: 'image/gif', webp: 'image/webp' } as const;
+
+export function imageBlock(bytes: Buffer, name: string): InputBlock {
+  const { type, width = 0, height = 0 } = measure(bytes);
+  const [, mediaType] = Object.entries(MEDIA_TYPES).find(([known]) => known === type) ?? [];
+  if (!mediaType) throw new UserError(`${name} is not a valid PNG, JPEG, GIF or WebP image.`);
+  if (bytes.length > MAX_BYTES || Math.max(width, height) > MAX_SIDE) {
+    throw new UserError(`${name} is over 3.75 MB or ${MAX_SIDE} pixels a side. Read a smaller copy.`);
+  }
+  return { type: 'image', source: { type: 'base64', media_type: mediaType, data: bytes.toString('base64') } };
+}
+
+function measure(bytes: Buffer): Partial<ReturnType<typeof imageMeta>> {
+  try {
+    return imageMeta(bytes);
+  } catch {
+    return {};
+  }
+}
+
+export async function pdfBlocks(bytes: Buffer, name: string, pages = `1-${MAX_PAGES}`): Promise<InputBlock[]> {
+  const { PDFDocument } = await import('@cantoo/pdf-lib');
+  const [source, count] = await PDFDocument.load(bytes, { password: '' })
+    .then((pdf) => [pdf, pdf.getPageCount()] as const)
+    .catch(() => {
+      throw new UserError(`${name} is not a valid PDF, or needs a password.`);
+    });
+  const [, from, to = from] = /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(pages) ?? [];
+  const [first, last] = [Number(from), Math.min(Number(to), count, Number(from) + MAX_PAGES - 1)];
+  if (!(first >= 1 && last >= first)) throw new UserError(`Give pages as 3 or 1-5. ${name} has ${count}.`);
+
+  const part = await PDFDocument.create({ updateMetadata: false });
+  const indices = Array.from({ length: last - first + 1 }, (_, index) => first - 1 + index);
+  for (const page of await part.copyPages(source, indices)) part.addPage(page);
+  const data = Buffer.from(await part.save());
+  if (data.length > MAX_BYTES) throw new UserError(`Pages ${first}-${last} are over 3.75 MB. Ask for fewer pages.`);
+  return [
+    { type: 'text', text: `Pages ${first}-${last} of ${count}.` },
+    { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: data.toString('base64') } },
+  ];
+}

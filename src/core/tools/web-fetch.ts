@@ -1,0 +1,100 @@
+import * as z from 'zod';
+import { textOf } from '../../protocol/wire.ts';
+import { messageOf, UserError } from '../errors.ts';
+import { clip, MAX_RESULT_CHARACTERS, Output } from './bounds.ts';
+import { defineTool, type ToolContext } from './tool.ts';
+import extraction from './web-fetch.md';
+
+const TIMEOUT_MS = 30_000;
+const MAX_REDIRECTS = 10;
+const MAX_BYTES = 5_000_000;
+/** Fits the small model's cheap tier. */
+const MAX_CONSULTED_CHARACTERS = 250_000;
+const HEADERS = { accept: 'text/markdown, text/html;q=0.9, */*;q=0.5', 'user-agent': 'Deputy' };
+
+export const webFetch = defineTool({
+  name: 'WebFetch',
+  description: 'Fetches a web page as Markdown. Of a long page you get the parts that answer your prompt.',
+  input: z.object({
+    url: z.string().refine(isWebAddress, 'Give a whole http or https address, with no user name or password'),
+    prompt: z.string().optional().describe('What you want from the page'),
+  }),
+  access: ({ url }) => ({ kind: 'fetch', url }),
+  async run({ url, prompt }, context) {
+    const { run } = context;
+    const response = await follow(new URL(url), context);
+    const text = await pageText(response);
+    if (!response.ok) throw new UserError(`${response.url} answered ${response.status}.\n${clip(text, 500)}`.trim());
+    const output = new Output(run);
+    output.add(response.url === new URL(url).href ? text : `[Redirected to ${response.url}]\n${text}`);
+    if (!prompt || text.length <= MAX_RESULT_CHARACTERS)
+      return { content: output.text().trim() || 'The page is empty.' };
+    const reply = await run.consult({
+      purpose: 'Reading a long web page',
+      model: 'haiku',
+      system: extraction,
+      content: `<page>\n${clip(text, MAX_CONSULTED_CHARACTERS)}\n</page>\n\n${prompt}`,
+      maxTokens: 4000,
+    });
+    const read = text.length > MAX_CONSULTED_CHARACTERS ? 'the start of a long page' : 'a long page';
+    return { content: `${textOf(reply)}\n\n[A small model took this from ${read}. The page is in ${output.file}]` };
+  },
+});
+
+function isWebAddress(address: string): boolean {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return url !== undefined && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+}
+
+async function follow(start: URL, context: ToolContext): Promise<Response> {
+  let url = start;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const signal = AbortSignal.any([context.run.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+    const response = await fetch(url, { redirect: 'manual', headers: HEADERS, signal }).catch((error: unknown) => {
+      const cause = (error instanceof Error && error.cause) || error;
+      throw new UserError(`${url.href} cannot be fetched: ${messageOf(cause)}`);
+    });
+    const location = response.headers.get('location');
+    if (response.status < 300 || response.status > 399 || !location) return response;
+    await response.body?.cancel();
+    const next = new URL(location, url);
+    if (!isWebAddress(next.href)) throw new UserError(`${url.href} redirects to something that is not a web page.`);
+    if (next.origin !== url.origin) await context.permit({ kind: 'fetch', url: next.href });
+    url = next;
+  }
+  throw new UserError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+async function pageText(response: Response): Promise<string> {
+  const type = response.headers.get('content-type')?.toLowerCase() ?? 'text/plain';
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_BYTES) throw new UserError(`${response.url} is larger than 5 MB.`);
+  }
+  const text = new TextDecoder(/charset="?([\w-]+)/.exec(type)?.[1]).decode(Buffer.concat(chunks));
+  if (/^(image\/(?!svg)|audio|video|application\/pdf)/.test(type) || text.includes('\0')) {
+    throw new UserError(`${response.url} is ${type}, not text. Download it to read it.`);
+  }
+  return type.includes('html') ? markdown(text, response.url) : text;
+}
+
+async function markdown(html: string, base: string): Promise<string> {
+  const { default: Turndown } = await import('turndown');
+  return new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
+    .remove(['script', 'style', 'noscript', 'template', 'iframe'])
+    .addRule('images', { filter: 'img', replacement: (_, node) => node.getAttribute('alt') ?? '' })
+    .addRule('cells', { filter: ['td', 'th'], replacement: (content) => `${content.trim()} | ` })
+    .addRule('rows', { filter: 'tr', replacement: (content) => `\n| ${content.trim()}\n` })
+    .addRule('links', {
+      filter: 'a',
+      replacement(content, node) {
+        const href: string = node.getAttribute('href') ?? '#';
+        const leads = content.trim() && !href.startsWith('#') && URL.canParse(href, base);
+        return leads ? `[${content}](${new URL(href, base).href})` : content;
+      },
+    })
+    .turndown(html);
+}

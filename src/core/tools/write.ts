@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { changeTool, lineEndOf } from './change.ts';
+
+export const write = changeTool({
+  name: 'Write',
+  description: 'Creates a file, with its folders, or replaces one that you have read. Prefer Edit for changing a file.',
+  input: z.object({ file_path: z.string().min(1), content: z.string() }),
+  needsRead: true,
+  file: ({ file_path }) => file_path,
+  revise: (text, { content }) => (text?.includes('\n') ? content.replace(/\r?\n/g, lineEndOf(text)) : content),
+});
