@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { CACHE } from './downloads.ts';
 import { openWindow } from './window.ts';
 
-await openWindow({ name: 'start' });
+await openWindow({ folder: join(CACHE, 'start') });

@@ -4,14 +4,16 @@ import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { addressOf, CACHE, codeServer, privateOptions } from './code-server.ts';
+import { addressOf, codeServer, privateOptions } from './code-server.ts';
 
 export interface Window {
-  /** The name of the folder that keeps the profile and the copy of the example. */
-  readonly name: string;
+  /** Keeps the profile and the copy of the example. */
+  readonly folder: string;
   readonly settings?: object;
-  readonly env?: (folder: string) => Record<string, string | undefined>;
+  readonly env?: Record<string, string>;
 }
+
+export const EXAMPLE_COPY = 'bookshop';
 
 const SETTINGS = {
   'security.workspace.trust.startupPrompt': 'always',
@@ -20,9 +22,8 @@ const SETTINGS = {
 };
 
 /** Settles when the user has closed the window or pressed Ctrl+C. */
-export async function openWindow({ name, settings, env }: Window): Promise<void> {
-  const folder = join(CACHE, name);
-  const project = join(folder, 'bookshop');
+export async function openWindow({ folder, settings, env = {} }: Window): Promise<void> {
+  const project = join(folder, EXAMPLE_COPY);
   const profile = join(folder, 'data/User');
   const vsix = join(folder, 'deputy.vsix');
   if (!existsSync(project)) await copyExample(project);
@@ -35,7 +36,7 @@ export async function openWindow({ name, settings, env }: Window): Promise<void>
   console.log(`The example is in ${project}. Delete that folder to start afresh.`);
 
   const open = (await hasDesktop()) ? onDesktop : inBrowser;
-  await open({ folder, project, vsix, env: env?.(folder) ?? {} });
+  await open({ folder, project, vsix, env });
 }
 
 /** The copy is a repository of its own, so that reviews of changes and worktrees work in it. */
@@ -60,7 +61,7 @@ interface Opening {
   readonly folder: string;
   readonly project: string;
   readonly vsix: string;
-  readonly env: Record<string, string | undefined>;
+  readonly env: Record<string, string>;
 }
 
 async function onDesktop({ folder, project, vsix, env }: Opening): Promise<void> {

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { downloaded, npm } from '../../scripts/downloads.ts';
 import { byTurn, call, lastResults } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { EXAMPLE, makeProject, REPOSITORY } from '../support/project.ts';
@@ -24,8 +25,7 @@ describe.for(['20.20.2', '22.24.0'])('on Node %s', (version) => {
   let PATH = '';
 
   beforeAll(async () => {
-    const { dir } = makeProject({ 'package.json': { allowScripts: { node: true } } });
-    await execa('npm', ['install', '--no-audit', `node@${version}`], { cwd: dir });
+    const dir = await downloaded(`node-${version}`, (folder) => npm(folder, 'install', `node@${version}`));
     PATH = [join(dir, 'node_modules/.bin'), ...usersPath].join(delimiter);
     expect((await execa('node', ['--version'], { env: { PATH } })).stdout).toBe(`v${version}`);
   }, 5 * MINUTES);

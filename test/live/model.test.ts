@@ -39,7 +39,7 @@ test.for(['sonnet', 'haiku'])(
   async (model) => {
     const run = await deputy('run', 'Read notes/first.txt, do as it says, and tell me the word.', '--model', model);
     expect(run.result).toMatch(/marzipan/i);
-    expect(run.usage.cacheRead).toBeGreaterThan(0);
+    expect(run.usage.cacheReadTokens).toBeGreaterThan(0);
   },
 );
 
