@@ -10,6 +10,8 @@ export interface Rule extends ParsedRule {
   readonly origin: string;
   /** The folder that a `/path` in it starts from. */
   readonly base: string;
+  /** Whether the agent's own file holds it. */
+  readonly ofAgent?: boolean;
 }
 
 /** Splits a list on commas and white space, but not inside parentheses. */
@@ -35,7 +37,9 @@ export function parseRule(text: string): ParsedRule | undefined {
   const spec = inner?.trim();
   if (name === undefined || spec === '') return undefined;
   const tool = name === 'Task' ? 'Agent' : name;
-  return spec === undefined || spec === '*' ? { tool } : { tool, spec };
+  // `Edit(*)` is a path pattern, which unlike a bare `Edit` covers the other tools that write.
+  const isBare = spec === undefined || (spec === '*' && !/^(Read|Edit)$/i.test(tool));
+  return isBare ? { tool } : { tool, spec };
 }
 
 /** The rules among some texts. What is not a rule is left out. */
@@ -44,6 +48,11 @@ export function rulesFrom(texts: readonly string[], origin: string, base: string
     const rule = parseRule(text);
     return rule ? [{ ...rule, text, origin, base }] : [];
   });
+}
+
+/** A rule as a verdict names it. */
+export function cite(rule: Rule): string {
+  return `${rule.text} in ${rule.origin}`;
 }
 
 /** Whether a rule's tool name, such as `Read`, `mcp__github` or `mcp__*`, stands for this tool. */

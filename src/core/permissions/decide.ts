@@ -1,0 +1,55 @@
+import type { HookOutcome } from '../hooks/hook.ts';
+import type { Access } from '../tools/tool.ts';
+import { decideFile } from './files.ts';
+import { decideNamed } from './named.ts';
+import { placeOf } from './places.ts';
+import type { Policy } from './policy.ts';
+import { ask, strictest, type Verdict } from './verdict.ts';
+
+export interface Call {
+  readonly tool: string;
+  readonly access: Access;
+  /** What the PreToolUse hooks said. */
+  readonly hooks?: HookOutcome['permission'];
+}
+
+/**
+ * Gives the verdict on a call as a function of the policy, so that a waiting call can be judged again. It looks at
+ * the disk to follow links and expand patterns, and changes nothing.
+ */
+export async function deciderFor(call: Call): Promise<(policy: Policy) => Verdict> {
+  const byRules = await rulesDecider(call);
+  return (policy) => withMode(withHooks(byRules(policy), call.hooks), policy);
+}
+
+async function rulesDecider({ tool, access }: Call): Promise<(policy: Policy) => Verdict> {
+  switch (access.kind) {
+    case 'read':
+    case 'write':
+      return (policy) => decideFile({ ...placeOf(access.path), kind: access.kind, tool }, policy);
+    case 'shell': {
+      const { decideCommand } = await import('./shell/decide.ts');
+      return (policy) => decideCommand(access.command, policy);
+    }
+    default:
+      return (policy) => decideNamed(tool, access, policy);
+  }
+}
+
+function withHooks(verdict: Verdict, hooks: Call['hooks']): Verdict {
+  if (hooks?.decision === 'deny') return { ...hooks, decision: 'deny', by: 'hook' };
+  if (hooks?.decision === 'ask') return strictest([ask('binding', hooks.reason), verdict]);
+  return hooks && isOpen(verdict) ? { ...hooks, decision: 'allow', by: 'hook' } : verdict;
+}
+
+function withMode(verdict: Verdict, { mode }: Policy): Verdict {
+  if (mode === 'bypassPermissions' && isOpen(verdict)) {
+    return { decision: 'allow', by: 'mode', reason: 'Allowed by bypassPermissions mode.' };
+  }
+  if (mode !== 'dontAsk' || verdict.decision !== 'ask') return verdict;
+  return { decision: 'deny', by: 'mode', reason: `${verdict.reason} This run is in dontAsk mode, so it is refused.` };
+}
+
+function isOpen(verdict: Verdict): boolean {
+  return verdict.decision === 'ask' && verdict.weight !== 'binding';
+}

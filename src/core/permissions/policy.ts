@@ -1,0 +1,56 @@
+import type { PermissionMode } from '../../protocol/choices.ts';
+import type { Agent } from '../definitions/agent.ts';
+import { loadSettings } from '../settings/settings.ts';
+import { shownPath, type Workspace } from '../workspace.ts';
+import { type Rule, rulesFrom } from './rule.ts';
+
+export interface Rules {
+  /** The agent's `tools`, which limit and never approve. Absent means every tool. */
+  readonly scope: { readonly rules: readonly Rule[]; readonly origin: string } | undefined;
+  readonly allow: readonly Rule[];
+  readonly ask: readonly Rule[];
+  /** The settings' deny rules and the agent's `disallowedTools`. */
+  readonly deny: readonly Rule[];
+}
+
+/** What a rule's path pattern is measured from. */
+export interface Anchors {
+  readonly workspace: Workspace;
+  /** Rules are written for the main checkout, and hold for the same files in a worktree. */
+  readonly mirror?: { readonly worktree: string; readonly checkout: string };
+}
+
+/** Everything that a call is judged by. Folders have their links resolved. */
+export interface Policy extends Rules, Anchors {
+  readonly mode: PermissionMode;
+  readonly cwd: string;
+  /** Where the run works. */
+  readonly folders: readonly string[];
+  /** Folders of Claude Code's and Deputy's own configuration. */
+  readonly protectedFolders: readonly string[];
+  readonly memoryDir?: string;
+  /** Further folders that may be read. It is called only for a path outside `folders`. */
+  readable(): readonly string[];
+}
+
+const agentRules = new WeakMap<Workspace, WeakMap<Agent, Pick<Rules, 'scope' | 'deny'>>>();
+
+/** The rules in force now. Their objects last while their files do, so what is compiled from them can be kept. */
+export function rulesInForce(workspace: Workspace, agent?: Agent): Rules {
+  const { allow, ask, deny } = loadSettings(workspace);
+  if (!agent) return { scope: undefined, allow, ask, deny };
+  const known = agentRules.get(workspace) ?? new WeakMap<Agent, Pick<Rules, 'scope' | 'deny'>>();
+  const own = known.get(agent) ?? limitsOf(workspace, agent);
+  agentRules.set(workspace, known.set(agent, own));
+  return { scope: own.scope, allow, ask, deny: [...deny, ...own.deny] };
+}
+
+function limitsOf(workspace: Workspace, agent: Agent): Pick<Rules, 'scope' | 'deny'> {
+  const file = agent.file ? shownPath(workspace.root, agent.file) : `the agent ${agent.name}`;
+  const origin = `the tools of ${file}`;
+  const denied = rulesFrom(agent.disallowedTools, `the disallowedTools of ${file}`, workspace.root);
+  return {
+    scope: agent.tools && { rules: rulesFrom(agent.tools, origin, workspace.root), origin },
+    deny: denied.map((rule) => ({ ...rule, ofAgent: true })),
+  };
+}

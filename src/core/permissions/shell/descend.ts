@@ -1,0 +1,48 @@
+// What a recursive command would come across below a folder.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import ignore from 'ignore';
+import { isInside } from '../../workspace.ts';
+import { attempt, type Place, resolveLinks, slashed } from '../places.ts';
+import { matchesWildcards } from '../rule.ts';
+import type { Reach } from './options.ts';
+
+/** Folders of other people's code, whose test keys are nobody's secret. Rules still see the folder itself. */
+const VENDORED = /^(node_modules|\.git|site-packages)$/;
+
+/** Gives each file within reach, and each vendored folder unless `thorough`. */
+export function* descend(start: Place, reach: Reach, repository: string, thorough: boolean): Generator<Place> {
+  const isIgnored = reach.skipsIgnored ? ignoredIn(repository, start.real) : undefined;
+  const named = (patterns: readonly string[] | undefined, name: string): boolean =>
+    patterns?.some((pattern) => matchesWildcards(pattern, name)) ?? false;
+  const seen = new Set([start.real]);
+  const folders = [start];
+  for (const folder of folders) {
+    for (const entry of attempt(() => readdirSync(folder.real, { withFileTypes: true })) ?? []) {
+      const { name } = entry;
+      const isLink = entry.isSymbolicLink();
+      if ((reach.skipsHidden && name.startsWith('.')) || (isLink && !reach.followsLinks)) continue;
+      const path = join(folder.real, name);
+      if (isIgnored?.(path, entry.isDirectory())) continue;
+      const place = { given: join(folder.given, name), real: isLink ? resolveLinks(path) : path };
+      if (!entry.isDirectory() && !(isLink && existsSync(`${path}/.`))) {
+        if (!named(reach.skipFiles, name) && (!reach.only?.length || named(reach.only, name))) yield place;
+      } else if (!named(reach.skipFolders, name) && !seen.has(place.real)) {
+        const staysOut = VENDORED.test(name) && !thorough;
+        seen.add(place.real);
+        if (staysOut || isLink) yield place;
+        if (!staysOut) folders.push(place);
+      }
+    }
+  }
+}
+
+/** Only the top `.gitignore` counts, and not for a search that starts in an ignored folder. */
+function ignoredIn(repository: string, start: string): ((path: string, isFolder: boolean) => boolean) | undefined {
+  const text = attempt(() => readFileSync(join(repository, '.gitignore'), 'utf8'));
+  if (text === undefined || !existsSync(join(repository, '.git'))) return undefined;
+  const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(text).add('.git');
+  const isIgnored = (path: string, isFolder: boolean): boolean =>
+    path !== repository && isInside(repository, path) && patterns.ignores(slashed(relative(repository, path)) + (isFolder ? '/' : ''));
+  return isIgnored(start, true) ? undefined : isIgnored;
+}

@@ -1,0 +1,103 @@
+// The verdict on the files that a command reads and writes.
+import { statSync } from 'node:fs';
+import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn } from '../files.ts';
+import { attempt, isInAny, isSecret, placeOf } from '../places.ts';
+import type { Policy } from '../policy.ts';
+import { cite, namesTool, type Rule } from '../rule.ts';
+import { ask, outOfScope, READ_ONLY_MODE, strictest, type Verdict } from '../verdict.ts';
+import { descend } from './descend.ts';
+import type { Touch } from './options.ts';
+
+/**
+ * How far the approval of the command itself goes: `none` for a command that needs none, `all` for the operands of
+ * an approved one, and `workspace` for a redirect under a bare `Bash` allow.
+ */
+export type Cover = 'none' | 'workspace' | 'all';
+
+const STREAMS = /^\/dev\/(null|stdin|stdout|stderr|zero|u?random|fd\/[012])$/;
+const MAX_FILES = 200_000;
+
+export function isStream(path: string | undefined): boolean {
+  return STREAMS.test(path ?? '');
+}
+
+/** `touch.path` is absolute, or unknown. */
+export function decideTouch(touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+  if (touch.path === undefined) return decideUnknown(touch, cover, command, policy);
+  if (isStream(touch.path)) return undefined;
+  const kind = touch.kind === 'write' ? 'write' : 'read';
+  const use: FileUse = { ...placeOf(touch.path), kind, tool: kind === 'write' ? 'Write' : 'Read' };
+  const isFolder = attempt(() => statSync(use.real, { throwIfNoEntry: false })?.isDirectory());
+  const isCovered = cover === 'all' || (cover === 'workspace' && isInAny(policy.folders, use.real));
+  const approval = isCovered ? undefined : approvalOf(use, policy);
+  if (touch.kind === 'list') {
+    const deny = isFolder ? policy.deny.filter((rule) => rule.spec !== undefined) : [];
+    return strictest([limitOn(use, { ...policy, deny, ask: [] }), approval]);
+  }
+  const searches = isFolder && touch.reach;
+  const verdict = strictest([
+    limitOn(use, policy),
+    searches && kind === 'read' ? undefined : pathScopeOn(use, policy),
+    (searches && !isSecret(`${use.real}/x`) && kind === 'read' ? undefined : cautionOn(use, policy)) ?? approval,
+  ]);
+  if (!searches || verdict.decision === 'deny') return verdict;
+  return strictest([verdict, decideBelow(use, touch, cover, command, policy)]);
+}
+
+function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+  const rules = pathRules(policy, start.kind);
+  const isLimited = rules.length > 0 || isConfined(policy, start.kind);
+  // Unless a rule could be broken, a folder outside the workspace is judged as a whole.
+  if (!isLimited && (start.kind === 'write' || !isInAny(policy.folders, start.real))) return undefined;
+  const thorough = rules.some((rule) => /node_modules|site-packages|\.git\//.test(rule.spec ?? ''));
+  const advice = start.kind === 'read' ? ' Leave it out, or use the Grep tool, which skips such files.' : '';
+  let verdict: Verdict | undefined;
+  let count = 0;
+  for (const place of descend(start, touch.reach ?? {}, policy.mirror?.worktree ?? policy.cwd, thorough)) {
+    if (++count > MAX_FILES) return strictest([verdict, decideUnknown(touch, cover, command, policy)]);
+    const use = { ...start, ...place };
+    const leaves = place.real !== place.given && cover !== 'all' && use.kind === 'read';
+    if (!isLimited && !leaves && !isSecret(place.real)) continue;
+    const found = strictest([
+      limitOn(use, policy),
+      pathScopeOn(use, policy),
+      use.kind === 'read' ? cautionOn(use, policy) : undefined,
+      leaves ? approvalOf(use, policy) : undefined,
+    ]);
+    if (found.decision === 'deny') return { ...found, reason: found.reason + advice };
+    if (found.decision === 'ask') verdict = strictest([verdict, { ...found, reason: found.reason + advice }]);
+  }
+  return verdict;
+}
+
+function decideUnknown({ kind }: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+  const reason = `Which files \`${command}\` ${kind === 'write' ? 'changes' : 'reads'} is not known before it runs`;
+  if (kind === 'write' && policy.mode === 'plan') return READ_ONLY_MODE;
+  if (kind !== 'list') {
+    if (isConfined(policy, kind)) return outOfScope(`${reason}, so it`, policy, scopeRules(policy, kind));
+    const [rule] = pathRules(policy, kind);
+    if (rule) return ask('binding', `${reason}, and ${cite(rule)} may cover them.`);
+  }
+  return cover === 'none' ? ask('ordinary', `${reason}.`) : undefined;
+}
+
+function toolsOf(kind: FileUse['kind']): string[] {
+  return kind === 'read' ? ['Read'] : ['Edit', 'Write'];
+}
+
+/** The deny and ask rules that may cover a path. */
+function pathRules(policy: Policy, kind: FileUse['kind']): Rule[] {
+  const applies = (rule: Rule): boolean =>
+    rule.spec === undefined
+      ? namesTool(rule, kind === 'read' ? 'Read' : 'Write')
+      : ['Read', ...toolsOf(kind)].some((tool) => namesTool(rule, tool));
+  return [...policy.deny, ...policy.ask].filter(applies);
+}
+
+function scopeRules(policy: Policy, kind: FileUse['kind']): Rule[] {
+  return policy.scope?.rules.filter((rule) => toolsOf(kind).some((tool) => namesTool(rule, tool))) ?? [];
+}
+
+function isConfined(policy: Policy, kind: FileUse['kind']): boolean {
+  return scopeRules(policy, kind).some((rule) => rule.spec !== undefined);
+}

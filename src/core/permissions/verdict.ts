@@ -1,0 +1,74 @@
+import type { Rules } from './policy.ts';
+import { cite, type Rule } from './rule.ts';
+
+/** A reason is a whole sentence that names the rule and its file. */
+export type Verdict =
+  /** `routine` is what never needs approval, such as reading in the workspace. */
+  | { readonly decision: 'allow'; readonly by: 'routine' | 'rule' | 'mode' | 'hook'; readonly reason: string }
+  | { readonly decision: 'deny'; readonly by: 'rule' | 'mode' | 'hook'; readonly reason: string }
+  | Question;
+
+export interface Question {
+  readonly decision: 'ask';
+  /**
+   * `ordinary` may be settled by the `auto` judge. `sensitive` needs the user, a hook or `bypassPermissions`.
+   * `binding` comes from a rule or a hook, and needs the user in every mode.
+   */
+  readonly weight: 'ordinary' | 'sensitive' | 'binding';
+  readonly reason: string;
+  /** Allow rules that would settle it. Empty when none can. */
+  readonly rules: readonly string[];
+}
+
+export const ROUTINE: Verdict = { decision: 'allow', by: 'routine', reason: 'This needs no approval.' };
+
+export const READ_ONLY_MODE: Verdict = {
+  decision: 'deny',
+  by: 'mode',
+  reason: 'This run is in plan mode, which is read-only.',
+};
+
+export function allowedBy(rule: Rule): Verdict {
+  return { decision: 'allow', by: 'rule', reason: `Allowed by ${cite(rule)}.` };
+}
+
+export function refuse(reason: string): Verdict {
+  return { decision: 'deny', by: 'rule', reason };
+}
+
+export function ask(weight: Question['weight'], reason: string, rules: readonly string[] = []): Question {
+  return { decision: 'ask', weight, reason, rules };
+}
+
+/** What the deny and ask rules say of something. */
+export function restrictionOn(subject: string, rules: Rules, matches: (rule: Rule) => boolean): Verdict | undefined {
+  const denial = rules.deny.find(matches);
+  if (denial) return refuse(`${subject} is denied by ${cite(denial)}.`);
+  const question = rules.ask.find(matches);
+  return question && ask('binding', `${subject} needs approval because of the ask rule ${cite(question)}.`);
+}
+
+/** The refusal of something that the agent's `tools` do not cover, where `listed` are the entries that come near. */
+export function outOfScope(subject: string, rules: Rules, listed: readonly Rule[]): Verdict {
+  const only = listed.length > 0 ? `: only ${listed.map((rule) => rule.text).join(', ')}` : '';
+  return refuse(`${subject} is not among ${rules.scope?.origin}${only}.`);
+}
+
+const ORDER = ['routine', 'allow', 'ordinary', 'sensitive', 'binding', 'deny'];
+
+function rankOf(verdict: Verdict): number {
+  if (verdict.decision === 'ask') return ORDER.indexOf(verdict.weight);
+  return ORDER.indexOf(verdict.by === 'routine' ? verdict.by : verdict.decision);
+}
+
+/** The verdict on a whole whose parts must all pass. A question gathers what each part lacks. */
+export function strictest(parts: readonly (Verdict | undefined)[]): Verdict {
+  const verdicts = parts.filter((part) => part !== undefined);
+  const worst = verdicts.reduce((a, b) => (rankOf(b) > rankOf(a) ? b : a), ROUTINE);
+  if (worst.decision !== 'ask') return worst;
+  const questions = verdicts.filter((verdict) => verdict.decision === 'ask');
+  const reasons = new Set([worst, ...questions].map((question) => question.reason));
+  const canBeSettled = questions.every((question) => question.rules.length > 0);
+  const rules = new Set(canBeSettled ? questions.flatMap((question) => question.rules) : []);
+  return ask(worst.weight, [...reasons].slice(0, 5).join(' '), [...rules]);
+}
