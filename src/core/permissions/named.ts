@@ -2,7 +2,16 @@
 import type { Access } from '../tools/tool.ts';
 import type { Policy, Rules } from './policy.ts';
 import { matchesWildcards, namesTool, type Rule } from './rule.ts';
-import { allowedBy, ask, outOfScope, READ_ONLY_MODE, ROUTINE, restrictionOn, strictest, type Verdict } from './verdict.ts';
+import {
+  allowedBy,
+  ask,
+  outOfScope,
+  READ_ONLY_MODE,
+  ROUTINE,
+  restrictionOn,
+  strictest,
+  type Verdict,
+} from './verdict.ts';
 
 type NamedAccess = Exclude<Access, { kind: 'read' | 'write' | 'shell' }>;
 

@@ -84,7 +84,9 @@ export function isProtected(path: string, policy: Policy): boolean {
   // A worktree lies inside Deputy's home, and that alone does not protect its files.
   const isWorkFile = isInside(home, path);
   const holdsWork = (folder: string): boolean => isWorkFile && folder !== home && isInside(folder, home);
-  if (policy.protectedFolders.some((folder) => isInside(folder, path) && !holdsWork(folder))) return true;
+  const { claudeHome, deputyHome, managedDir } = policy.workspace;
+  const configuration = [claudeHome, deputyHome, managedDir].map((folder) => resolveLinks(folder));
+  if (configuration.some((folder) => isInside(folder, path) && !holdsWork(folder))) return true;
   return (isWorkFile ? relative(home, path) : path).split(sep).some((name) => PROTECTED_NAME.test(name));
 }
 

@@ -26,8 +26,6 @@ export interface Policy extends Rules, Anchors {
   readonly cwd: string;
   /** Where the run works. */
   readonly folders: readonly string[];
-  /** Folders of Claude Code's and Deputy's own configuration. */
-  readonly protectedFolders: readonly string[];
   readonly memoryDir?: string;
   /** Further folders that may be read. It is called only for a path outside `folders`. */
   readable(): readonly string[];

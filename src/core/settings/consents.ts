@@ -14,8 +14,10 @@ const schema = z.object({
   trust: z.record(z.string(), z.array(z.string())).default({}),
   /** For each file, the hash of the content that may bypass permissions. */
   bypass: z.record(z.string(), z.string()).default({}),
-  /** For each project and agent, the rules granted to the definition with this hash. */
-  grants: z.record(z.string(), z.object({ hash: z.string(), rules: z.array(z.string()) })).default({}),
+  /** For each project and agent, the rules granted and declined for the definition with this hash. */
+  grants: z
+    .record(z.string(), z.object({ hash: z.string(), rules: z.array(z.string()), declined: z.array(z.string()) }))
+    .default({}),
 });
 
 export type Consents = z.infer<typeof schema>;

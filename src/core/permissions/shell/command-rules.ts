@@ -45,7 +45,10 @@ export function mayRestrict({ spec = '' }: Rule, argv: readonly Arg[]): boolean 
   if (!argv.includes(undefined)) return false;
   const [start = ''] = patternsOf(spec).at(-1)?.split('*') ?? [];
   return spellingsOf(argv).some((args) => {
-    const known = args.slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined).map((arg) => `${arg} `).join('');
+    const known = args
+      .slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined)
+      .map((arg) => `${arg} `)
+      .join('');
     return `${start} `.startsWith(known) || (spec.includes('*') && known.startsWith(start));
   });
 }
@@ -55,10 +58,15 @@ function spellingsOf(argv: readonly Arg[]): (readonly Arg[])[] {
   if (name === undefined) return [argv];
   const program = programOf(name);
   const git = program === 'git' ? readGitCall(args) : undefined;
-  return [argv, [program, ...args], ...(git && args.length > git.args.length ? [['git', git.subcommand, ...git.args]] : [])];
+  return [
+    argv,
+    [program, ...args],
+    ...(git && args.length > git.args.length ? [['git', git.subcommand, ...git.args]] : []),
+  ];
 }
 
-const TASK_RUNNERS = /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|dotnet|mvn|gradle|\.\/gradlew|gh|docker|npx|uv|poetry|pip3?)$/;
+const TASK_RUNNERS =
+  /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|dotnet|mvn|gradle|\.\/gradlew|gh|docker|npx|uv|poetry|pip3?)$/;
 const TAKES_A_NAME = /^(run|run-script|exec|x|dlx|compose|pr|issue|repo)$/;
 const CHECKERS = /^(pytest|jest|vitest|tsc|eslint|prettier|ruff|mypy|biome|rspec|phpunit)$/;
 

@@ -4,8 +4,25 @@ import { headline } from '../../../protocol/format.ts';
 import { isInAny, resolveLinks } from '../places.ts';
 import type { Policy } from '../policy.ts';
 import { cite, namesTool, type Rule } from '../rule.ts';
-import { allowedBy, ask, outOfScope, READ_ONLY_MODE, refuse, restrictionOn, strictest, type Verdict } from '../verdict.ts';
-import { matchesText, mayRestrict, permitsCommand, restrictsCommand, rulesFor, shellRules, textOf } from './command-rules.ts';
+import {
+  allowedBy,
+  ask,
+  outOfScope,
+  READ_ONLY_MODE,
+  refuse,
+  restrictionOn,
+  strictest,
+  type Verdict,
+} from '../verdict.ts';
+import {
+  matchesText,
+  mayRestrict,
+  permitsCommand,
+  restrictsCommand,
+  rulesFor,
+  shellRules,
+  textOf,
+} from './command-rules.ts';
 import { type Arg, expand, hasGlob, locate, type Situation, situationsOf } from './expand.ts';
 import { isInBareRepository, readGitCall, snapshotLeak } from './git.ts';
 import { type Effects, type Touch, touching } from './options.ts';
@@ -31,7 +48,8 @@ export function decideCommand(command: string, policy: Policy): Verdict {
     ...steps.flatMap((step) => situationsOf(step, start).map((situation) => decideStep(step, situation, policy))),
   ]);
   const isOrdinary = verdict.decision === 'ask' && verdict.weight === 'ordinary';
-  const exact = isOrdinary && shellRules(policy.allow).find((rule) => rule.spec === command.trim() && !rule.spec.includes('*'));
+  const exact =
+    isOrdinary && shellRules(policy.allow).find((rule) => rule.spec === command.trim() && !rule.spec.includes('*'));
   return exact ? allowedBy(exact) : verdict;
 }
 
@@ -79,14 +97,25 @@ function effectsOfCall(call: Invocation, argv: readonly Arg[], matched: readonly
     contained: contained && name === program && call.settings.length === 0 && !isPlanted,
     touches: [
       ...touches,
-      ...touching('read', readsMatches ? matched.filter((path) => !touches.some((touch) => touch.path === path)).slice(0, 1) : []),
+      ...touching(
+        'read',
+        readsMatches ? matched.filter((path) => !touches.some((touch) => touch.path === path)).slice(0, 1) : [],
+      ),
       ...touching('list', [...new Set(matched.map((path) => path && dirname(path)))]),
     ],
   };
 }
 
-function decideTouches(touches: readonly Touch[], cover: Cover, text: string, { dir }: Situation, policy: Policy): Verdict {
-  return strictest(touches.map((touch) => decideTouch({ ...touch, path: locate(touch.path, dir) }, cover, headline(text), policy)));
+function decideTouches(
+  touches: readonly Touch[],
+  cover: Cover,
+  text: string,
+  { dir }: Situation,
+  policy: Policy,
+): Verdict {
+  return strictest(
+    touches.map((touch) => decideTouch({ ...touch, path: locate(touch.path, dir) }, cover, headline(text), policy)),
+  );
 }
 
 /** An agent that may run only certain commands, and has no tool that writes, cannot write by a redirect. */
@@ -102,7 +131,9 @@ function limitOn(call: Invocation, argv: readonly Arg[], { dir }: Situation, pol
   const possible = shellRules([...policy.deny, ...policy.ask]).find((rule) => mayRestrict(rule, argv));
   const git = programOf(argv[0] ?? '') === 'git' ? readGitCall(argv.slice(1)) : undefined;
   const gitDir = git && locate(git.dir, dir);
-  const inWorktree = policy.mirror !== undefined || (gitDir !== undefined && isInAny([resolveLinks(policy.workspace.deputyHome)], resolveLinks(gitDir)));
+  const inWorktree =
+    policy.mirror !== undefined ||
+    (gitDir !== undefined && isInAny([resolveLinks(policy.workspace.deputyHome)], resolveLinks(gitDir)));
   const leak = git && snapshotLeak(git, inWorktree);
   return strictest([
     restrictionOn(subject, policy, (rule) => namesTool(rule, 'Bash') && restrictsCommand(rule, call, argv)),

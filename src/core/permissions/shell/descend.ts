@@ -43,6 +43,8 @@ function ignoredIn(repository: string, start: string): ((path: string, isFolder:
   if (text === undefined || !existsSync(join(repository, '.git'))) return undefined;
   const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(text).add('.git');
   const isIgnored = (path: string, isFolder: boolean): boolean =>
-    path !== repository && isInside(repository, path) && patterns.ignores(slashed(relative(repository, path)) + (isFolder ? '/' : ''));
+    path !== repository &&
+    isInside(repository, path) &&
+    patterns.ignores(slashed(relative(repository, path)) + (isFolder ? '/' : ''));
   return isIgnored(start, true) ? undefined : isIgnored;
 }

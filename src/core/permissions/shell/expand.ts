@@ -90,7 +90,9 @@ function matchFiles(pieces: readonly Known[], dir: string | undefined): string[]
       for (const name of matching) paths.push(prefix + name);
     }
   }
-  return paths.length > MAX_MATCHES ? undefined : paths.filter((path) => existsSync(locate(path, dir) ?? '') || !pieces.at(-1)?.text.includes('/'));
+  return paths.length > MAX_MATCHES
+    ? undefined
+    : paths.filter((path) => existsSync(locate(path, dir) ?? '') || !pieces.at(-1)?.text.includes('/'));
 }
 
 function segmentsOf(pieces: readonly Known[]): Known[][] {

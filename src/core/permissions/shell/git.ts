@@ -31,8 +31,10 @@ function within(dir: Arg, path: Arg): Arg {
 const SHOWS_CONTENT = /^(diff|log|show|blame|annotate|cat-file|diff-tree|diff-index|diff-files|whatchanged|grep)$/;
 const SHOWS_NAMES =
   /^(--version|version|status|shortlog|describe|rev-parse|rev-list|merge-base|name-rev|ls-files|ls-tree|show-ref|for-each-ref|check-ignore|count-objects|cherry)$/;
-const UNSAFE = '-O --output --ext-diff --open-files-in-pager --no-index --contents --help --exclude-from --pathspec-from-file --ignore-revs-file';
-const LISTING = /^(-[arvln\d]|--(all|remotes|verbose|list|show-current|sort|format|color|no-color|(no-)?(merged|contains)|points-at))$/;
+const UNSAFE =
+  '-O --output --ext-diff --open-files-in-pager --no-index --contents --help --exclude-from --pathspec-from-file --ignore-revs-file';
+const LISTING =
+  /^(-[arvln\d]|--(all|remotes|verbose|list|show-current|sort|format|color|no-color|(no-)?(merged|contains)|points-at))$/;
 
 /** Subcommands that only read in some of their forms. */
 const FORMS = new Map<Arg, (options: Options) => boolean>([
@@ -42,7 +44,10 @@ const FORMS = new Map<Arg, (options: Options) => boolean>([
   ['stash', ({ operands }) => operands[0] === 'list' || operands[0] === 'show'],
   ['worktree', ({ operands }) => operands[0] === 'list'],
   ['reflog', ({ operands }) => operands.length === 0 || operands[0] === 'show'],
-  ['config', ({ given, operands }) => given.every(({ name }) => name === '--get') && /^user\.\w+$/.test(operands.join(' '))],
+  [
+    'config',
+    ({ given, operands }) => given.every(({ name }) => name === '--get') && /^user\.\w+$/.test(operands.join(' ')),
+  ],
 ]);
 
 function listsRefs({ given, operands }: Options): boolean {
@@ -56,12 +61,21 @@ export function gitEffects(all: readonly Arg[]): Effects {
   const options = readOptions(args, isGrep ? '-e -f -A -B -C -m' : subcommand === 'log' ? '-S -G -L --grep' : '');
   const form = FORMS.get(subcommand);
   // `git stash -m list` stashes: a subcommand's word counts only in first place.
-  const isListing = form?.(options) && (!/^(stash|worktree|reflog)$/.test(subcommand) || args[0] === options.operands[0] || subcommand === 'reflog');
+  const isListing =
+    form?.(options) &&
+    (!/^(stash|worktree|reflog)$/.test(subcommand) || args[0] === options.operands[0] || subcommand === 'reflog');
   const onlyReads = SHOWS_CONTENT.test(subcommand) || SHOWS_NAMES.test(subcommand) || isListing === true;
-  const unsafe = options.has(UNSAFE) || options.given.some(({ name }) => name.startsWith('--batch')) || (isGrep && options.has('-f --untracked --no-exclude-standard')) || (subcommand === 'blame' && options.has('-S'));
+  const unsafe =
+    options.has(UNSAFE) ||
+    options.given.some(({ name }) => name.startsWith('--batch')) ||
+    (isGrep && options.has('-f --untracked --no-exclude-standard')) ||
+    (subcommand === 'blame' && options.has('-S'));
   const touches = [
     ...touching('list', ['.']),
-    ...touching('write', options.values('--output').filter((path) => path !== '')),
+    ...touching(
+      'write',
+      options.values('--output').filter((path) => path !== ''),
+    ),
     ...(SHOWS_CONTENT.test(subcommand) ? contentTouches(options, isGrep) : []),
   ];
   return {
@@ -75,7 +89,9 @@ function contentTouches(options: Options, isGrep: boolean): Touch[] {
   // What git is told through a variable is a revision far more often than a path, and needs approval anyway.
   const named = [...operands, ...options.values('-L')].filter((arg) => arg !== undefined);
   const paths = named.flatMap((arg) => (arg.includes(':') ? [arg, arg.replace(/^.*:/s, '')] : [arg]));
-  const searched = isGrep ? touching('read', orHere(paths.every((path) => path.endsWith('/')) ? paths : []), { skipsIgnored: true }) : [];
+  const searched = isGrep
+    ? touching('read', orHere(paths.every((path) => path.endsWith('/')) ? paths : []), { skipsIgnored: true })
+    : [];
   return [...touching('read', paths), ...searched];
 }
 
@@ -91,6 +107,9 @@ export function snapshotLeak({ subcommand, args }: GitCall, inWorktree: boolean)
   const pushesAll = args.some((arg) => /^--(all|mirror|branches)$|\*/.test(arg ?? ''));
   const why = "A deputy/ branch holds a snapshot of the user's uncommitted files";
   if (subcommand === 'push' && pushesAll) return `${why}, so git push must name the branches to send.`;
-  const refused = subcommand === 'push' ? namesBranch || inWorktree : namesBranch && /^(merge|pull|rebase)$/.test(subcommand ?? '');
-  return refused ? `${why}, so git ${subcommand} of it is refused. The user brings the work back with Apply.` : undefined;
+  const refused =
+    subcommand === 'push' ? namesBranch || inWorktree : namesBranch && /^(merge|pull|rebase)$/.test(subcommand ?? '');
+  return refused
+    ? `${why}, so git ${subcommand} of it is refused. The user brings the work back with Apply.`
+    : undefined;
 }

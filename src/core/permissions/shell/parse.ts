@@ -1,7 +1,7 @@
 // Turns a command line into the flat list of simple commands that it may run.
 import { type AndOr, type Command, type For, forEachChild, type Pipeline, parse, type SyntaxNode } from 'unbash';
-import { type Invocation, unwrap } from './wrappers.ts';
 import { literalOf, plainWord, unknownWord, type Word, wordsOf } from './words.ts';
+import { type Invocation, unwrap } from './wrappers.ts';
 
 /** A `cd` on the way to a step. One that is not certain may have failed or been skipped. */
 export interface Move {
@@ -160,7 +160,8 @@ function visitChain({ commands, operators }: AndOr, walk: Walk): void {
     const before = walk.moves.length;
     visit(command, walk);
     const moved = command.type === 'Command' && command.name?.value === 'cd' && walk.moves.length === before + 1;
-    if (index < firstOr && moved) walk.moves = walk.moves.map((move, i) => (i < before ? move : { ...move, certain: true }));
+    if (index < firstOr && moved)
+      walk.moves = walk.moves.map((move, i) => (i < before ? move : { ...move, certain: true }));
     if (index === firstOr) walk.moves = walk.moves.map((move, i) => (i < start ? move : { ...move, certain: false }));
   });
 }
@@ -170,7 +171,9 @@ function visitPipeline({ commands }: Pipeline, walk: Walk): void {
     const previous = commands[index - 1];
     if (command.type !== 'Command' || previous?.type !== 'Command') return visit(command, walk);
     forEachChild(command, (child) => visit(child, walk));
-    const readsPipe = command.redirects.every((redirect) => 'operator' in redirect && /^&?>>?$/.test(redirect.operator));
+    const readsPipe = command.redirects.every(
+      (redirect) => 'operator' in redirect && /^&?>>?$/.test(redirect.operator),
+    );
     visitCommand(command, walk, readsPipe ? commandWords(previous) : undefined);
   });
 }
@@ -185,10 +188,13 @@ function visitFor({ name, wordlist, body }: For, walk: Walk): void {
   const isLocal = SHELL_VARIABLE.test(name.value);
   if (!isLocal) add(walk, [plainWord('for'), plainWord(name.value)]);
   // The list gives the variable's values only when nothing else in the body can set it.
-  const setsIt = new RegExp(`(?<![\\w$./-]|\\$\\{)${isLocal ? name.value : ''}(?![\\w./-])|\\b(read|eval|source|declare)\\b`);
+  const setsIt = new RegExp(
+    `(?<![\\w$./-]|\\$\\{)${isLocal ? name.value : ''}(?![\\w./-])|\\b(read|eval|source|declare)\\b`,
+  );
   const isKnown = wordlist !== undefined && !setsIt.test(walk.source.slice(body.pos, body.end));
   const outer = walk.loops;
-  const values = isKnown && walk.moves.every((move) => move.certain) ? wordlist.flatMap(wordsOf) : [unknownWord(name.text)];
+  const values =
+    isKnown && walk.moves.every((move) => move.certain) ? wordlist.flatMap(wordsOf) : [unknownWord(name.text)];
   walk.loops = [...outer, { name: name.value, values }];
   repeating(walk, () => visit(body, walk));
   walk.loops = outer;

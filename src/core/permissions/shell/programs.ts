@@ -70,9 +70,17 @@ const ripgrep = program({
   touches(options) {
     if (options.given.some(({ name }) => name === '--files')) return lists(options);
     const globs = options.values('-g --glob --iglob').filter((glob) => !glob?.startsWith('!'));
-    const widened = globs.length > 0 || options.given.some(({ name }) => /^(-u|--unrestricted|--no-)/.test(name) && !/^--no-(heading|filename|line-number|messages)$/.test(name));
+    const widened =
+      globs.length > 0 ||
+      options.given.some(
+        ({ name }) =>
+          /^(-u|--unrestricted|--no-)/.test(name) && !/^--no-(heading|filename|line-number|messages)$/.test(name),
+      );
     return touching('read', orHere(filesAfterScript(options, '-e -f --regexp --file')), {
-      only: options.has('--iglob --glob-case-insensitive') && options.values('--glob').length === 0 ? [] : simplePatterns(globs),
+      only:
+        options.has('--iglob --glob-case-insensitive') && options.values('--glob').length === 0
+          ? []
+          : simplePatterns(globs),
       skipsHidden: !widened && !options.has('-. -t --hidden --type'),
       skipsIgnored: !widened,
       followsLinks: options.has('-L --follow'),
@@ -89,10 +97,16 @@ const sed = program({
   valued: '-e -f --expression --file',
   isSafe(options) {
     const scripts = options.has('-e') ? options.values('-e') : options.operands.slice(0, 1);
-    return options.given.every(({ name }) => /^-[nErse]$/.test(name)) && scripts.every((script) => PRINTING_SED.test(script ?? 'w'));
+    return (
+      options.given.every(({ name }) => /^-[nErse]$/.test(name)) &&
+      scripts.every((script) => PRINTING_SED.test(script ?? 'w'))
+    );
   },
   touches: (options) =>
-    touching(options.has('-i -I --in-place') ? 'write' : 'read', filesAfterScript(options, '-e -f --expression --file')),
+    touching(
+      options.has('-i -I --in-place') ? 'write' : 'read',
+      filesAfterScript(options, '-e -f --expression --file'),
+    ),
 });
 
 const awk = program({
@@ -106,7 +120,8 @@ const awk = program({
 
 const jq = program({
   unsafe: '-f -L --from-file --library-path --run-tests',
-  isSafe: ({ operands }) => !operands.some((text) => /(?<![.\w])(env|import|include|modulemeta)\b|\$\s*ENV/.test(text ?? '')),
+  isSafe: ({ operands }) =>
+    !operands.some((text) => /(?<![.\w])(env|import|include|modulemeta)\b|\$\s*ENV/.test(text ?? '')),
   touches: (options) => touching('read', filesAfterScript(options, '-f --from-file')),
 });
 
@@ -119,13 +134,19 @@ function findRoots(args: readonly Arg[]): readonly Arg[] {
 }
 
 const find: Describe = (args) => ({
-  contained: args.every((arg, index) => arg !== undefined && !FIND_ACTIONS.test(arg) && !(index === 1 && /^-(.|-)$/.test(args[0] ?? ''))),
-  touches: args.includes('-delete') ? touching('write', findRoots(args), findReach(args)) : touching('list', findRoots(args)),
+  contained: args.every(
+    (arg, index) => arg !== undefined && !FIND_ACTIONS.test(arg) && !(index === 1 && /^-(.|-)$/.test(args[0] ?? '')),
+  ),
+  touches: args.includes('-delete')
+    ? touching('write', findRoots(args), findReach(args))
+    : touching('list', findRoots(args)),
 });
 
 function findReach(args: readonly Arg[]): Reach {
   const isBranched = args.some((arg) => /^(-o|-or|,|\(|-print0?)$/.test(arg ?? '') && arg !== args.at(-1));
-  const name = args.findIndex((arg, index) => arg === '-name' && !/^(!|-not|-i?(name|path|regex))$/.test(args[index - 1] ?? ''));
+  const name = args.findIndex(
+    (arg, index) => arg === '-name' && !/^(!|-not|-i?(name|path|regex))$/.test(args[index - 1] ?? ''),
+  );
   return { only: isBranched || name < 0 ? [] : simplePatterns([args[name + 1]]), followsLinks: true };
 }
 
@@ -137,7 +158,9 @@ function transfer(source: Touch['kind']): Describe {
       const named = options.values('-t --target-directory');
       const sources = named.length > 0 ? options.operands : options.operands.slice(0, -1);
       const targets = named.length > 0 ? named : options.operands.slice(-1);
-      const inside = targets.flatMap((target) => sources.map((path) => target && path && `${target}/${path.replace(/^.*\/(?=.)/, '')}`));
+      const inside = targets.flatMap((target) =>
+        sources.map((path) => target && path && `${target}/${path.replace(/^.*\/(?=.)/, '')}`),
+      );
       return [...touching(source, sources, {}), ...touching('write', [...targets, ...inside])];
     },
   });
@@ -148,12 +171,25 @@ const versionOnly: Describe = (args) => ({ contained: args.length === 1 && args[
 const TABLE: Record<string, Describe> = {
   'echo pwd true false : sleep seq basename dirname tr uname whoami id nproc which type expr exit': program({}),
   'node npm python python3 go cargo rustc java ruby': versionOnly,
-  printf: (args) => ({ contained: /^[^-]|^--./s.test(args[0] ?? '') && !/%[^a-z%]*n/.test(args[0] ?? ''), touches: [] }),
+  printf: (args) => ({
+    contained: /^[^-]|^--./s.test(args[0] ?? '') && !/%[^a-z%]*n/.test(args[0] ?? ''),
+    touches: [],
+  }),
   'test [': (args) => ({ contained: args.every((arg) => arg !== undefined && !/^-[vR]$/.test(arg)), touches: [] }),
   command: (args) => ({ contained: /^-[vV]$/.test(args[0] ?? ''), touches: [] }),
-  set: (args) => ({ contained: args.length > 0 && args.every((arg) => /^([-+][euxo]+|pipefail)$/.test(arg ?? '')) , touches: [] }),
-  date: program({ valued: '-d --date', unsafe: '-s -f -r --set --file', isSafe: ({ operands }) => operands.every((arg) => arg?.startsWith('+')) }),
-  cd: (args) => ({ contained: true, touches: touching('list', args.length === 1 && args[0] !== '-' ? args : [undefined]) }),
+  set: (args) => ({
+    contained: args.length > 0 && args.every((arg) => /^([-+][euxo]+|pipefail)$/.test(arg ?? '')),
+    touches: [],
+  }),
+  date: program({
+    valued: '-d --date',
+    unsafe: '-s -f -r --set --file',
+    isSafe: ({ operands }) => operands.every((arg) => arg?.startsWith('+')),
+  }),
+  cd: (args) => ({
+    contained: true,
+    touches: touching('list', args.length === 1 && args[0] !== '-' ? args : [undefined]),
+  }),
   'cat tac rev nl od cmp comm fold expand': reader(),
   strings: program({ touches: reads, isSafe: ({ operands }) => !operands.some((arg) => arg?.startsWith('@')) }),
   'head tail': reader('-n -c'),
@@ -207,14 +243,23 @@ export function effectsOf(name: string, args: readonly Arg[]): Effects {
 /** The effects of a command that `xargs` or `find -exec` gives the names which `feeder` finds. */
 export function fedEffectsOf(name: string, args: readonly Arg[], feeder: readonly Arg[] = []): Effects {
   const [source, ...sourceArgs] = feeder;
-  const findsNames = source === 'find' && find(sourceArgs).contained && !sourceArgs.some((arg) => /^-(printf|ls)$/.test(arg ?? ''));
-  const listsFiles = source === 'git' && sourceArgs[0] === 'ls-files' && sourceArgs.slice(1).every((arg) => /^(-z|[\w*][\w*./]*)$/.test(arg ?? '') && !arg?.includes('..'));
-  if (!/^(cat|head|tail|grep|wc|ls|stat)$/.test(name) || !(findsNames || listsFiles)) return effectsOf(name, [...args, undefined]);
+  const findsNames =
+    source === 'find' && find(sourceArgs).contained && !sourceArgs.some((arg) => /^-(printf|ls)$/.test(arg ?? ''));
+  const listsFiles =
+    source === 'git' &&
+    sourceArgs[0] === 'ls-files' &&
+    sourceArgs.slice(1).every((arg) => /^(-z|[\w*][\w*./]*)$/.test(arg ?? '') && !arg?.includes('..'));
+  if (!/^(cat|head|tail|grep|wc|ls|stat)$/.test(name) || !(findsNames || listsFiles))
+    return effectsOf(name, [...args, undefined]);
   const own = effectsOf(name, args);
   const kind = /^(wc|ls|stat)$/.test(name) ? 'list' : 'read';
   // A recursive grep goes on into the folders that it is given, whatever their files are called.
   const isRecursive = own.touches.some((touch) => touch.reach);
   const reach = findsNames ? findReach(sourceArgs) : { skipsIgnored: true, followsLinks: true };
-  const found = touching(kind, findsNames ? findRoots(sourceArgs) : ['.'], isRecursive ? { followsLinks: true } : reach);
+  const found = touching(
+    kind,
+    findsNames ? findRoots(sourceArgs) : ['.'],
+    isRecursive ? { followsLinks: true } : reach,
+  );
   return { contained: own.contained, touches: [...own.touches, ...found] };
 }

@@ -38,7 +38,9 @@ export function wordsOf(syntax: Syntax): Word[] {
     if (part.type === 'BraceExpansion' && SIMPLE_BRACES.test(part.text)) {
       const texts = part.text.slice(1, -1).split(',');
       if (alternatives.length * texts.length > MAX_ALTERNATIVES) return [unknownWord(syntax.text)];
-      alternatives = alternatives.flatMap((pieces) => texts.map((text): Piece[] => [...pieces, { kind: 'text', text }]));
+      alternatives = alternatives.flatMap((pieces) =>
+        texts.map((text): Piece[] => [...pieces, { kind: 'text', text }]),
+      );
     } else for (const pieces of alternatives) pieces.push(...piecesOf(part, false));
   }
   const words = alternatives.map((pieces) => ({ source: syntax.text, pieces: withHome(syntax.text, pieces) }));

@@ -36,7 +36,10 @@ const MAX_RUNNER_WORDS = 24;
 const MAX_NESTING = 8;
 
 export function programOf(path: string): string {
-  return path.replace(/^.*[/\\]/s, '').replace(/\.exe$/i, '').toLowerCase();
+  return path
+    .replace(/^.*[/\\]/s, '')
+    .replace(/\.exe$/i, '')
+    .toLowerCase();
 }
 
 /** The commands and nested scripts that one simple command runs. */
@@ -48,7 +51,10 @@ export function unwrap(call: Invocation, depth = 0): Found[] {
   if (inner) {
     const fed = call.fed || name === 'xargs';
     // The wrapper stays in view of deny rules, such as `Bash(nohup:*)`.
-    return [{ ...call, vouched: true }, ...unwrap({ ...call, words: inner, fed, feeder: call.fed ? undefined : call.feeder }, depth + 1)];
+    return [
+      { ...call, vouched: true },
+      ...unwrap({ ...call, words: inner, fed, feeder: call.fed ? undefined : call.feeder }, depth + 1),
+    ];
   }
   const program = programOf(name);
   if (program === 'find') return unwrapFind(call, depth);
@@ -83,9 +89,13 @@ function scriptsOf(program: string, args: readonly Word[], fed = false): Found[]
   if (program === 'source' || program === '.') return texts[0]?.startsWith('/dev/') ? unknown : [];
   if (program === 'alias' || program === 'hash') return args.length > 0 ? unknown : [];
   if (!SHELLS.has(program) || texts[0] === '--version') return [];
-  const isOption = (index: number): boolean => /^[-+]/.test(texts[index] ?? '') || /^[-+]\w*o$/i.test(texts[index - 1] ?? '');
+  const isOption = (index: number): boolean =>
+    /^[-+]/.test(texts[index] ?? '') || /^[-+]\w*o$/i.test(texts[index - 1] ?? '');
   const operand = args.findIndex((_, index) => !isOption(index));
-  const flags = texts.slice(0, Math.max(operand, 0)).filter((text) => /^-\w+$/.test(text ?? '')).join('');
+  const flags = texts
+    .slice(0, Math.max(operand, 0))
+    .filter((text) => /^-\w+$/.test(text ?? ''))
+    .join('');
   const script = args[operand];
   if (script && flags.includes('c')) return fed && texts[operand]?.includes('{}') ? unknown : [{ script }];
   // With no file to run, a shell takes its commands from its input.

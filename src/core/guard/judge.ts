@@ -1,0 +1,34 @@
+// `auto` mode: a small model answers in the user's place, when it is sure.
+import * as z from 'zod';
+import { textOf } from '../../protocol/wire.ts';
+import { objectIn } from '../hooks/execute.ts';
+import type { RunScope } from '../scope.ts';
+import system from './judge.md';
+
+const judgement = z.object({ decision: z.enum(['allow', 'deny']), reason: z.string().default('') });
+
+const MAX_TASK_LENGTH = 4000;
+/** A longer call goes to the user, since a judge that saw only part of it could be misled. */
+const MAX_CALL_LENGTH = 60_000;
+
+const tasks = new WeakMap<RunScope, string>();
+
+export function noteTask(run: RunScope, task: string): void {
+  tasks.set(run, task.slice(0, MAX_TASK_LENGTH));
+}
+
+/** Gives undefined when the model is unsure or cannot be reached. */
+export async function judge(
+  run: RunScope,
+  call: { readonly tool: string; readonly input: unknown; readonly needsApprovalBecause: string },
+): Promise<z.infer<typeof judgement> | undefined> {
+  const content = JSON.stringify({ task: tasks.get(run), folder: run.cwd, ...call });
+  if (content.length > MAX_CALL_LENGTH) return undefined;
+  try {
+    const reply = await run.consult({ purpose: 'Permission check', model: 'haiku', system, content, maxTokens: 512 });
+    return judgement.safeParse(objectIn(textOf(reply))).data;
+  } catch {
+    run.signal.throwIfAborted();
+    return undefined;
+  }
+}

@@ -1,0 +1,114 @@
+// Runs one hook, whatever its type, and gives its reply in the terms of a command.
+import { join } from 'node:path';
+import { textOf } from '../../protocol/wire.ts';
+import { messageOf } from '../errors.ts';
+import type { RunScope } from '../scope.ts';
+import { isRecord, projectFolders } from '../settings/files.ts';
+import { childEnvironment } from '../settings/settings.ts';
+import { runProcess } from '../tools/process.ts';
+import { type Environment, isInside } from '../workspace.ts';
+import type { Hook, HookAction } from './hook.ts';
+import instructions from './prompt-hook.md';
+
+export type Payload = Readonly<Record<string, unknown>>;
+
+export type Reply =
+  | { readonly status: number; readonly stdout: string; readonly stderr: string }
+  /** It could not start, or did not finish. */
+  | { readonly broken: string };
+
+type ActionOf<Type> = Extract<HookAction, { type: Type }>;
+
+/** Windows allows 32,767 characters for a variable, and Linux 128 KB. */
+const MAX_VARIABLE_LENGTH = 30_000;
+
+export async function execute(hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
+  const { action } = hook;
+  try {
+    switch (action.type) {
+      case 'command':
+        return await runCommand(action, hook, payload, run);
+      case 'http':
+        return await post(action, hook, payload, run);
+      case 'prompt':
+        return await consult(action, payload, run);
+      case 'unsupported':
+        return { broken: `Deputy cannot run hooks of the type "${action.name}".` };
+    }
+  } catch (error) {
+    return { broken: messageOf(error instanceof TypeError && error.cause ? error.cause : error) };
+  }
+}
+
+async function runCommand(action: ActionOf<'command'>, hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
+  const env = environmentOf(hook, payload, run);
+  const fill = (text: string): string => text.replaceAll('${CLAUDE_PROJECT_DIR}', () => env.CLAUDE_PROJECT_DIR ?? '');
+  const { exitCode, stdout, stderr, timedOut } = await runProcess({
+    ...(action.args ? { file: fill(action.command), args: action.args.map(fill) } : { command: action.command }),
+    cwd: run.cwd,
+    env,
+    input: `${JSON.stringify(payload)}\n`,
+    timeoutMs: hook.timeoutSeconds * 1000,
+    signal: run.signal,
+    owner: run.isSubagent && !hook.async ? run : undefined,
+  });
+  if (timedOut) return { broken: `It timed out after ${hook.timeoutSeconds} s.` };
+  if (exitCode === null) return { broken: 'It was ended by a signal.' };
+  if (exitCode === 126 || exitCode === 127) return { broken: stderr.trim() || 'It could not start.' };
+  return { status: exitCode, stdout, stderr };
+}
+
+function environmentOf({ file }: Hook, payload: Payload, { workspace }: RunScope): Environment {
+  const project = projectFolders(workspace).find((folder) => file && isInside(join(folder, '.claude'), file));
+  const env = { ...childEnvironment(workspace), CLAUDE_PROJECT_DIR: project ?? workspace.root };
+  if (typeof payload.subagent_result !== 'string') return env;
+  return {
+    ...env,
+    CLAUDE_SUBAGENT_NAME: String(payload.agent_type),
+    CLAUDE_SUBAGENT_RESULT: payload.subagent_result.slice(0, MAX_VARIABLE_LENGTH).replaceAll('\0', ''),
+  };
+}
+
+async function post(action: ActionOf<'http'>, hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
+  const env = childEnvironment(run.workspace);
+  const fill = (text: string): string =>
+    text.replace(/\$\{(\w+)\}|\$(\w+)/g, (_, braced?: string, bare = '') =>
+      action.allowedEnvVars?.includes(braced ?? bare) ? (env[braced ?? bare] ?? '') : '',
+    );
+  const headers = new Headers(Object.entries(action.headers ?? {}).map(([name, value]) => [name, fill(value)]));
+  headers.set('content-type', 'application/json');
+  const response = await fetch(action.url, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(payload),
+    // A redirect would take the payload and headers to an address that nobody configured.
+    redirect: 'error',
+    signal: AbortSignal.any([run.signal, AbortSignal.timeout(Math.ceil(hook.timeoutSeconds * 1000))]),
+  });
+  const stdout = await response.text();
+  return response.ok ? { status: 0, stdout, stderr: '' } : { broken: `The server answered ${response.status}.` };
+}
+
+async function consult(
+  { prompt, model = 'haiku' }: ActionOf<'prompt'>,
+  payload: Payload,
+  run: RunScope,
+): Promise<Reply> {
+  const data = JSON.stringify(payload);
+  const content = prompt.includes('$ARGUMENTS') ? prompt.replaceAll('$ARGUMENTS', () => data) : `${prompt}\n\n${data}`;
+  const reply = await run.consult({ purpose: 'Prompt hook', model, system: instructions, content, maxTokens: 1024 });
+  const { ok, decision, reason } = objectIn(textOf(reply)) ?? {};
+  if (ok === true || decision === 'approve') return { status: 0, stdout: '', stderr: '' };
+  if (ok !== false && decision !== 'block') return { broken: 'The model gave no verdict.' };
+  return { status: 2, stdout: '', stderr: typeof reason === 'string' ? reason : '' };
+}
+
+/** The JSON object in a text, also after a line of logging or inside a code fence. */
+export function objectIn(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text.slice(text.search(/^\s*\{/m), text.lastIndexOf('}') + 1));
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

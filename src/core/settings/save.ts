@@ -1,0 +1,26 @@
+import { join } from 'node:path';
+import { writeFileSync } from 'atomically';
+import { applyEdits, modify } from 'jsonc-parser';
+import type { Workspace } from '../workspace.ts';
+import { readJsonFile } from './files.ts';
+import { assertReadable, recordOf } from './layer.ts';
+import { trustRules } from './trust.ts';
+
+/** Adds allow rules to the main checkout's local settings, and keeps the file's comments and layout. */
+export function saveAllowRules(workspace: Workspace, rules: readonly string[]): void {
+  const path = join(workspace.root, '.claude', 'settings.local.json');
+  const file = readJsonFile(path);
+  if (file) assertReadable(file);
+  const before = [recordOf(file?.data.permissions).allow ?? []].flat();
+  const added = rules.filter((rule) => !before.includes(rule));
+  let text = file?.text.trim() ? file.text : '{}\n';
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  const set = (at: (string | number)[], value: unknown): void => {
+    text = applyEdits(text, modify(text, ['permissions', ...at], value, { formattingOptions }));
+  };
+  if (Array.isArray(recordOf(file?.data.permissions).allow)) for (const rule of added) set(['allow', -1], rule);
+  else set(['allow'], [...before, ...added]);
+  writeFileSync(path, text);
+  trustRules(workspace, path, added);
+}
