@@ -99,7 +99,7 @@ function scriptsOf(program: string, args: readonly Word[], fed = false): Found[]
   const script = args[operand];
   if (script && flags.includes('c')) return fed && texts[operand]?.includes('{}') ? unknown : [{ script }];
   // With no file to run, a shell takes its commands from its input.
-  return !script || flags.includes('s') || /^\/dev\//.test(texts[operand] ?? '/dev/') ? unknown : [];
+  return !script || flags.includes('s') || (texts[operand] ?? '/dev/').startsWith('/dev/') ? unknown : [];
 }
 
 /** Splits `find … -exec cmd {} ;` into the search and the command that gets its results. */
