@@ -7,6 +7,10 @@ import { clip, MAX_RESULT_CHARACTERS } from './bounds.ts';
 const TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 32 * 1024 * 1024;
 const COMMON = ['--no-config', '--null', '--hidden', '--no-require-git', '--no-messages', '--no-ignore-messages'];
+const QUICK_MS = 25;
+
+/** Where the last search was quick. There, starting threads takes longer than they save. */
+const small = new Set<string>();
 
 export interface Search {
   readonly output: string;
@@ -16,7 +20,10 @@ export interface Search {
 
 /** Searches a file or folder, whose absolute path begins each path in the output. */
 export async function ripgrep(run: RunScope, args: readonly string[], target: string): Promise<Search> {
-  const child = spawn(await run.host.ripgrep(), [...COMMON, ...args, '--glob=!.git', '--', target], {
+  const program = await run.host.ripgrep();
+  const threads = small.delete(target) ? 1 : 0;
+  const start = performance.now();
+  const child = spawn(program, [...COMMON, `--threads=${threads}`, ...args, '--glob=!.git', '--', target], {
     cwd: run.cwd,
     env: { HOME: run.workspace.home, XDG_CONFIG_HOME: run.workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -41,6 +48,7 @@ export async function ripgrep(run: RunScope, args: readonly string[], target: st
     run.signal.throwIfAborted();
     throw new UserError(`ripgrep cannot start: ${messageOf(error)}`);
   }
+  if (performance.now() - start < QUICK_MS) small.add(target);
   if (complaint && size === 0 && child.exitCode === 2) throw new UserError(complaint.trim());
   return { output: Buffer.concat(chunks).toString(), stopped: child.signalCode !== null };
 }
