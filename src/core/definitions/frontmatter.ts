@@ -23,7 +23,9 @@ export function findFrontmatter(text: string): Frontmatter | undefined {
   const [opening, before = ''] = OPENING.exec(text) ?? [];
   if (opening === undefined) return undefined;
   const start = opening.length;
-  const rest = text.slice(start, start + MAX_FRONTMATTER_LENGTH);
+  // gray-matter copies all that it is given, so it is spared the body.
+  const fence = text.indexOf('\n---', start - 1);
+  const rest = text.slice(start, Math.min(fence < 0 ? Infinity : fence + 4, start + MAX_FRONTMATTER_LENGTH));
   // Without options gray-matter would cache every text. Its engine gets the YAML with the line ending before it.
   const file = matter(`---\n${rest}`, {
     engines: { yaml: (yaml) => ({ entries: yamlEntries(`${yaml.slice(1)}\n`, start) }) },

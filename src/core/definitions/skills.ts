@@ -34,6 +34,12 @@ export function findSkills(workspace: Workspace): Skill[] {
   return skills.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
+/** The skill that an agent means by a name. A plugin's agent names that plugin's skills without the prefix. */
+export function skillFor(skills: readonly Skill[], agent: string, name: string): Skill | undefined {
+  const inPlugin = agent.slice(0, agent.lastIndexOf(':') + 1) + name;
+  return skills.find((skill) => skill.name === inPlugin) ?? skills.find((skill) => skill.name === name);
+}
+
 /** The skills in the `skills` folder of a `.claude` folder or of a plugin. */
 export function skillsIn(holder: string, prefix: string): Skill[] {
   return namesIn(join(holder, 'skills'))

@@ -7,6 +7,7 @@ import { serverConfig } from '../../settings/mcp-servers.ts';
 import { shownPath, type Workspace } from '../../workspace.ts';
 import type { Agent, McpServerUse } from '../agent.ts';
 import { hookScripts } from '../hook-scripts.ts';
+import { skillFor } from '../skills.ts';
 import { didYouMean, nearest } from '../spelling.ts';
 import { CLAUDE_CODE_TOOLS, FORMER_TOOLS, misspeltTool, TOOL_NAMES } from '../tool-names.ts';
 import { type Surroundings, surroundingsOf } from './surroundings.ts';
@@ -94,16 +95,19 @@ export function checkServer({ name, inline }: McpServerUse, around: Surroundings
 }
 
 export function checkSkill(name: string, agent: string, around: Surroundings): Remark[] {
-  const skill = skillFor(name, agent, around.skills());
+  const skill = skillFor(around.skills(), agent, name);
   if (skill?.modelInvocable) return [];
   if (skill)
     return warning('missing-skill', name, `The skill "${name}" disables model invocation, so it is not loaded.`);
-  return warning('missing-skill', name, `There is no skill named "${name}".`, nearest(name, around.skills().keys()));
-}
-
-/** A plugin's agent names that plugin's skills without the prefix. */
-function skillFor<Skill>(name: string, agent: string, skills: ReadonlyMap<string, Skill>): Skill | undefined {
-  return skills.get(agent.slice(0, agent.lastIndexOf(':') + 1) + name) ?? skills.get(name);
+  return warning(
+    'missing-skill',
+    name,
+    `There is no skill named "${name}".`,
+    nearest(
+      name,
+      around.skills().map((each) => each.name),
+    ),
+  );
 }
 
 export function checkDelegate(name: string, around: Surroundings): Remark[] {

@@ -9,7 +9,7 @@ import { findSkills, type Skill, skillsIn } from '../skills.ts';
 /** What a definition can refer to. Each part is looked up when it is first needed, once for any number of files. */
 export interface Surroundings {
   readonly workspace: Workspace;
-  skills(): ReadonlyMap<string, Skill>;
+  skills(): readonly Skill[];
   servers(): ReadonlyMap<string, ConfiguredServer>;
   /** The definition that holds each name. */
   holders(): ReadonlyMap<string, Definition>;
@@ -33,12 +33,7 @@ export function surroundingsOf(
   });
   return {
     workspace,
-    skills: once(
-      () =>
-        new Map(
-          [...findSkills(workspace), ...(holder ? skillsIn(holder, '') : [])].map((skill) => [skill.name, skill]),
-        ),
-    ),
+    skills: once(() => [...findSkills(workspace), ...(holder ? skillsIn(holder, '') : [])]),
     servers: once(() => configuredServers(workspace)),
     holders: once(() => holdersOfNames(all())),
     namesakes: (name) => byName().get(name) ?? [],

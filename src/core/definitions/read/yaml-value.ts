@@ -5,6 +5,7 @@ import { splitRules } from '../../permissions/rule.ts';
 import { isRecord } from '../../settings/files.ts';
 import { fieldNamed } from '../fields.ts';
 import type { Entry, Flaw } from './entry.ts';
+import { simpleValue } from './simple-value.ts';
 
 type Reading = ReturnType<Entry['read']>;
 type Written = Pick<Entry, 'key' | 'keySpan' | 'valueSpan' | 'source'>;
@@ -49,7 +50,7 @@ export function readYamlValue(written: Written, gap: string, newline: string): R
     return repaired(value, 'YAML needs a space after the colon.', 'Add the space', flaw?.repair?.text ?? ` ${source}`);
   }
 
-  const strict = (!gap.includes('\n') && shortcut(source)) || valueAfterColon(gap + source);
+  const strict = valueAfterColon(gap + source);
   const invalid = `This is not valid YAML: ${strict.error ?? 'it is not read as text'}.`;
   if (field?.prose && (strict.error || (typeof strict.value === 'object' && strict.value !== null))) {
     const unindented = 'The lines that continue this text are not indented, so Claude Code does not load the agent.';
@@ -70,18 +71,9 @@ export function readYamlValue(written: Written, gap: string, newline: string): R
   return { flaw: { code: 'invalid-yaml', message: invalid } };
 }
 
-/** Most values are one line of plain words or of JSON, which the YAML parser would take far longer to read. */
-function shortcut(source: string): ReturnType<typeof parseStrictly> | undefined {
-  if (/^\p{L}[^:#\r\n]*$/u.test(source) && !/^(true|false|null)$/i.test(source)) return { value: source };
-  if (!/^["[][^\r\n{]*$/.test(source)) return undefined;
-  try {
-    return { value: JSON.parse(source) };
-  } catch {
-    return undefined;
-  }
-}
-
 function valueAfterColon(text: string): ReturnType<typeof parseStrictly> {
+  const simple = simpleValue(text.replaceAll('\r\n', '\n'));
+  if (simple !== undefined) return { value: simple };
   const { value, error } = parseStrictly(`key:${text}\n`);
   if (isRecord(value) && Object.keys(value).length === 1) return { value: value.key };
   return { error: error ?? 'another key starts inside the value' };
