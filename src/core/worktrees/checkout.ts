@@ -1,4 +1,4 @@
-import { fieldsOf, type GitResult, runGit, tryGit, unbound } from '../git.ts';
+import { fieldsOf, type GitResult, gitFailure, runGit, tryGit, unbound } from '../git.ts';
 import type { Git } from '../host.ts';
 import type { Environment, Workspace } from '../workspace.ts';
 
@@ -15,6 +15,7 @@ export interface Checkout {
   run(args: readonly string[], input?: string): Promise<string>;
   /** For commands under `-z`. */
   list(args: readonly string[], input?: string): Promise<string[]>;
+  bytes(args: readonly string[]): Promise<Buffer>;
   attempt(args: readonly string[]): Promise<GitResult>;
   /** The commit that a name stands for, if any. */
   resolve(name: string): Promise<string | undefined>;
@@ -45,6 +46,11 @@ function bind(program: string, dir: string, env: Environment): Checkout {
     dir,
     run: async (args, input) => (await output(args, input)).replace(/\n$/, ''),
     list: async (args, input) => fieldsOf(await output(args, input)),
+    async bytes(args) {
+      const result = await attempt(args);
+      if (result.exitCode !== 0) throw gitFailure(args, result);
+      return result.stdout;
+    },
     attempt,
     async resolve(name) {
       const { stdout } = await attempt(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);

@@ -1,5 +1,5 @@
 // Git trees, made in an index of their own so that the user's index, stash and HEAD are never touched.
-import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, realpathSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { gitFailure } from '../git.ts';
@@ -24,7 +24,7 @@ export async function withScratch<Result>(
   checkout: Checkout,
   work: (indexed: Checkout, folder: string) => Promise<Result>,
 ): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), 'deputy-'));
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'deputy-')));
   try {
     return await work(checkout.withIndex(join(folder, 'index')), folder);
   } finally {

@@ -1,0 +1,69 @@
+// What an agent changed in its worktree. Reading it changes nothing, so it is safe while the agent works.
+import { join } from 'node:path';
+import { type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { storedTip } from './create.ts';
+import { unversionedWork } from './furnish.ts';
+import type { WorktreeRecord } from './records.ts';
+import { hasFolder } from './remove.ts';
+import { isSame, stateOf } from './swap.ts';
+import { ABSENT, type Difference, differences, isSubmodule, overlay, presentTree } from './trees.ts';
+
+export interface Change extends Difference {
+  /** From the top of the repository. */
+  readonly path: string;
+  readonly kind: 'added' | 'deleted' | 'renamed' | 'modified';
+}
+
+export async function changesBetween(repository: Checkout, from: string, to: string): Promise<Change[]> {
+  const found = await differences(repository, from, to, '--find-renames');
+  return found
+    .filter((change) => !isSubmodule(change))
+    .map((change) => ({ ...change, path: change.after.path, kind: kindOf(change) }));
+}
+
+function kindOf({ before, after }: Difference): Change['kind'] {
+  if (before.mode === ABSENT) return 'added';
+  if (after.mode === ABSENT) return 'deleted';
+  return before.path === after.path ? 'modified' : 'renamed';
+}
+
+function workTree(repository: Checkout, record: WorktreeRecord): Promise<string> {
+  if (!hasFolder(record)) return storedTip(repository, record);
+  return presentTree(repository.at(record.path), { drop: record.links });
+}
+
+/** What the agent started from, plus what was applied of its work and not taken back by hand. */
+export async function baseline(repository: Checkout, record: WorktreeRecord): Promise<string> {
+  const takenBack = new Set<string>();
+  const applied = record.applies.flatMap(({ entries, swaps }) => {
+    for (const { path, before } of swaps) if (isSame(stateOf(join(repository.dir, path)), before)) takenBack.add(path);
+    return entries.filter(({ path }) => !takenBack.has(path));
+  });
+  return applied.length > 0 ? overlay(repository, record.base, applied) : record.base;
+}
+
+/** All that the agent changed, and none of what the user had changed before it started. */
+export async function listChanges(site: Site, record: WorktreeRecord): Promise<Change[]> {
+  const repository = checkoutAt(site, record.repository);
+  return changesBetween(repository, record.base, await workTree(repository, record));
+}
+
+/** What Apply would take now. */
+export async function pendingChanges(site: Site, record: WorktreeRecord): Promise<Change[]> {
+  const repository = checkoutAt(site, record.repository);
+  return changesBetween(repository, await baseline(repository, record), await workTree(repository, record));
+}
+
+/** Work that Apply cannot take: files that git ignores, and changed submodules. */
+export async function listUnversioned(site: Site, record: WorktreeRecord): Promise<string[]> {
+  if (!hasFolder(record)) return [];
+  const changed = new Set((await listChanges(site, record)).map(({ path }) => path));
+  return (await unversionedWork(checkoutAt(site, record.path), record)).filter((path) => !changed.has(path));
+}
+
+/** The agent's changes as a patch that `git apply` takes. */
+export async function patchOf(site: Site, record: WorktreeRecord, color = false): Promise<Buffer> {
+  const repository = checkoutAt(site, record.repository);
+  const options = ['--patch', '--find-renames', '--ignore-submodules', color ? '--color' : '--binary'];
+  return repository.bytes(['diff-tree', ...options, record.base, await workTree(repository, record)]);
+}

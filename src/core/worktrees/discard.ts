@@ -1,0 +1,23 @@
+import { checkoutAt, type Site } from './checkout.ts';
+import { restoreWorktree } from './create.ts';
+import { withIdleWorktree } from './find.ts';
+import { saveRecord, type WorktreeRecord } from './records.ts';
+import { recoveryRef, removeWorktree, setAside } from './remove.ts';
+import { commitWork } from './settle.ts';
+
+/** Removes a worktree and its branch, and gives the ref that still holds the work. */
+export function discardWorktree(site: Site, ownerId: string): Promise<string> {
+  return withIdleWorktree(site.workspace, ownerId, async (record) => {
+    const { tip, unversioned } = await commitWork(site, record);
+    await checkoutAt(site, record.repository).run(['update-ref', recoveryRef(record), tip]);
+    saveRecord(site.workspace, { ...record, pid: undefined, discarded: true });
+    setAside(record, unversioned);
+    await removeWorktree(site, record);
+    return recoveryRef(record);
+  });
+}
+
+/** Makes a worktree again at its old path, after a discard or after its folder was deleted. */
+export function recoverWorktree(site: Site, ownerId: string): Promise<WorktreeRecord> {
+  return withIdleWorktree(site.workspace, ownerId, (record) => restoreWorktree(site, record));
+}

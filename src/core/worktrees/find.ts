@@ -1,0 +1,59 @@
+import { runsOf } from '../../protocol/tree.ts';
+import { UserError } from '../errors.ts';
+import { readTree } from '../journal/store.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Site } from './checkout.ts';
+import { isInUse } from './enter.ts';
+import { readRecord, recordedOwners, type WorktreeRecord } from './records.ts';
+import { settle } from './settle.ts';
+import { inTurn } from './turns.ts';
+
+export type WorktreeStatus = 'in use' | 'kept' | 'applied' | 'discarded';
+
+export function statusOf(record: WorktreeRecord): WorktreeStatus {
+  if (isInUse(record)) return 'in use';
+  if (record.discarded) return 'discarded';
+  return record.applies.length > 0 ? 'applied' : 'kept';
+}
+
+/** Newest first. */
+export function listWorktrees(workspace: Workspace): WorktreeRecord[] {
+  const records = recordedOwners(workspace).flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
+  return records.sort((a, b) => b.createdAt - a.createdAt);
+}
+
+/** The worktree that a run works in, or else those of its descendants. A worktree outlives its run's journal. */
+export function worktreesOf(workspace: Workspace, runId: string): WorktreeRecord[] {
+  const own = readRecord(workspace, runId);
+  if (own) return [own];
+  const tree = readTree(workspace, runId);
+  const owners = tree.worktreeOf ? [tree.worktreeOf] : runsOf(tree).flatMap((run) => run.worktreeOf ?? []);
+  return [...new Set(owners)].flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
+}
+
+/** Commits or removes what a process that died left in its worktrees. */
+export async function rescueWorktrees(site: Site): Promise<void> {
+  const abandoned = (): WorktreeRecord[] =>
+    listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(record));
+  if (abandoned().length === 0) return;
+  await inTurn(site.workspace, async () => {
+    for (const record of abandoned()) await settle(site, record);
+  });
+}
+
+/** Works on a worktree that no run is using, with its record as it stands when the turn comes. */
+export function withIdleWorktree<Result>(
+  workspace: Workspace,
+  ownerId: string,
+  work: (record: WorktreeRecord) => Promise<Result>,
+): Promise<Result> {
+  return inTurn(workspace, async () => {
+    const record = readRecord(workspace, ownerId);
+    if (!record)
+      throw new UserError(`Run ${ownerId} has no worktree. One with no changes is removed when its run ends.`);
+    if (isInUse(record)) {
+      throw new UserError(`A run is still working in this worktree (process ${record.pid}). Wait for it, or stop it.`);
+    }
+    return work(record);
+  });
+}
