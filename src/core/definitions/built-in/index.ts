@@ -5,10 +5,11 @@ import codeReviewer from './code-reviewer.md';
 import explore from './explore.md';
 import generalPurpose from './general-purpose.md';
 import guide from './guide.md';
+import { manual } from './manual.ts';
 import plan from './plan.md';
 
 export const builtInDefinitions: () => Definition[] = once(() =>
-  [generalPurpose, explore, plan, bash, codeReviewer, guide].map((text) =>
+  [generalPurpose, explore, plan, bash, codeReviewer, guide + manual()].map((text) =>
     parseAgentFile(text, { source: 'built-in' }),
   ),
 );

@@ -1,0 +1,71 @@
+import type { Command } from 'commander';
+import type { AgentEntry } from '../../core/definitions/agent.ts';
+import type { Explanation } from '../../core/definitions/explain.ts';
+import { shownPath, type Workspace } from '../../core/workspace.ts';
+import { headline } from '../../protocol/format.ts';
+import { type ProjectOptions, workspaceOf } from '../options.ts';
+
+export function declare(program: Command): void {
+  program
+    .command('agents')
+    .description('list every agent that was found, or explain one')
+    .argument('[name]', 'the agent to explain')
+    .option('--agents <json>', 'more agents: {"name": {"description": ..., "prompt": ...}}')
+    .option('--no-project-config', "ignore the project's settings, servers and agents")
+    .option('--json', 'print the agents as JSON')
+    .action(agents);
+}
+
+async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
+  const { discoverAgents } = await import('../../core/definitions/discover.ts');
+  const workspace = workspaceOf(options);
+  const entries = discoverAgents(workspace).filter((entry) => name === undefined || entry.name === name);
+  if (name === undefined || (options.json && entries.length > 0 && !entries.some(isActive))) {
+    console.log(options.json ? JSON.stringify(entries.map(rowOf), null, 2) : listing(workspace, entries));
+    return;
+  }
+  const { explainAgent } = await import('../../core/definitions/explain.ts');
+  const explanation = await explainAgent(workspace, name);
+  const rows = entries.map((entry) => ({
+    ...rowOf(entry),
+    ...(isActive(entry) && { explanation: explanation.sections }),
+  }));
+  console.log(options.json ? JSON.stringify(rows, null, 2) : explanationText(explanation));
+}
+
+function isActive({ status }: AgentEntry): boolean {
+  return status === 'active';
+}
+
+function rowOf({ name, description, source, file, status, reason, agent }: AgentEntry): object {
+  const { model = 'inherit', tools = agent ? ['*'] : [], disallowedTools = [] } = agent ?? {};
+  const granted = tools.filter(
+    (rule) => !disallowedTools.some((denied) => rule === denied || rule.startsWith(`${denied}(`)),
+  );
+  return { name, description, source, file: file ?? null, status, reason, model, tools: granted, disallowedTools };
+}
+
+function listing({ root }: Workspace, entries: readonly AgentEntry[]): string {
+  const width = Math.min(32, Math.max(...entries.map(({ name }) => name.length)));
+  const lines = entries.flatMap(({ name, description, source, file, status, reason, agent }, index) => {
+    const heading = source === entries[index - 1]?.source ? [] : [...(index > 0 ? [''] : []), source];
+    const model = headline(agent?.model ?? 'inherit', 30).padEnd(8);
+    const detail = reason
+      ? `${file ? `${shownPath(root, file)}: ` : ''}${reason}`
+      : `${model} ${headline(description, 70)}`;
+    return [...heading, `  ${name.padEnd(width)}  ${status.padEnd(8)}  ${detail}`];
+  });
+  return printable(lines);
+}
+
+function explanationText({ name, description, sections }: Explanation): string {
+  const lines = sections.flatMap(({ title, facts }) =>
+    facts.map(({ text, from }, index) => `${(index === 0 ? title : '').padEnd(17)}${text}${from ? `  (${from})` : ''}`),
+  );
+  return printable([`${name}: ${headline(description, 200)}`, '', ...lines]);
+}
+
+/** Text from other people's files must not reach the terminal as control sequences. */
+function printable(lines: readonly string[]): string {
+  return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');
+}

@@ -1,0 +1,211 @@
+// What an agent comes to once settings, defaults and the environment have had their say.
+import { formatTokens, headline } from '../../protocol/format.ts';
+import { memoryDir } from '../context/memory.ts';
+import type { Hook } from '../hooks/hook.ts';
+import { successorOf } from '../model/catalogue.ts';
+import { resolveMode, wishOf } from '../permissions/mode.ts';
+import { isOffered } from '../permissions/offer.ts';
+import { parseRule } from '../permissions/rule.ts';
+import { childEnvironment, loadSettings } from '../settings/settings.ts';
+import { shownPath, type Workspace } from '../workspace.ts';
+import type { Agent } from './agent.ts';
+import { checkDefinition } from './check.ts';
+import { type Surroundings, surroundingsOf } from './checks/surroundings.ts';
+import { findAgent, placeOf } from './discover.ts';
+import { positionAt } from './problem.ts';
+import { skillFor } from './skills.ts';
+import { TOOL_NAMES } from './tool-names.ts';
+
+export interface Fact {
+  readonly text: string;
+  /** The file, option or default that it comes from. */
+  readonly from?: string;
+}
+
+export interface Explanation {
+  readonly name: string;
+  readonly description: string;
+  readonly sections: readonly { readonly title: string; readonly facts: readonly Fact[] }[];
+}
+
+interface Subject {
+  readonly workspace: Workspace;
+  readonly agent: Agent;
+  readonly around: Surroundings;
+  /** Where a field of the agent is set. */
+  at(field: string): string;
+  shown(file: string): string;
+}
+
+export async function explainAgent(workspace: Workspace, name: string): Promise<Explanation> {
+  const agent = findAgent(workspace, name);
+  const around = surroundingsOf(workspace);
+  const [definition, ...shadowed] = around.namesakes(name);
+  const place = agent.source === 'built-in' ? 'built in' : placeOf(workspace, agent);
+  const lineOf = (offset: number | undefined): string =>
+    definition?.file && offset !== undefined ? `${place}:${positionAt(definition.text, offset).line}` : place;
+  const subject: Subject = {
+    workspace,
+    agent,
+    around,
+    at: (field) => lineOf(definition?.used.get(field)?.keySpan.start),
+    shown: (file) => shownPath(workspace.root, file),
+  };
+  const problems = definition && agent.source !== 'built-in' ? checkDefinition(definition, around) : [];
+  const remarks = problems.map(({ message, start }) => ({ text: message, from: lineOf(start) }));
+  const isDifference = ({ text }: Fact): boolean => text.includes('Claude Code');
+  const sections = {
+    Source: [
+      { text: agent.source, from: agent.file && place },
+      ...shadowed.map((other) => ({
+        text: `Shadows the ${other.source} agent`,
+        from: other.file && placeOf(workspace, other),
+      })),
+    ],
+    Tools: tools(subject),
+    Model: model(subject),
+    'Permission mode': mode(subject),
+    Hooks: hooks(subject),
+    Skills: skills(subject),
+    'MCP servers': servers(subject),
+    Memory: memory(subject),
+    Running: running(subject),
+    Prompt: prompt(subject),
+    'In Claude Code': [...differences(agent), ...remarks.filter(isDifference)],
+    Problems: remarks.filter((remark) => !isDifference(remark)),
+  };
+  const told = Object.entries(sections).filter(([, facts]) => facts.length > 0);
+  return { name, description: agent.description, sections: told.map(([title, facts]) => ({ title, facts })) };
+}
+
+export function explanationMarkdown({ name, description, sections }: Explanation): string {
+  // Backticks are left to Deputy's own messages. Nothing that they can open makes a link or an image.
+  const plain = (text: string): string => text.replace(/[\\*_[\]<>#|&~]/g, '\\$&').replace(/\s+/g, ' ');
+  const inline = (text: string): string =>
+    text.replace(/`[\w.*: -]*`|[^`]+|`/g, (part) =>
+      part.length > 1 && part.startsWith('`') ? part : plain(part).replace('`', '\\`'),
+    );
+  const blocks = sections.flatMap(({ title, facts }) => [
+    `## ${title}`,
+    facts.map(({ text, from }) => `- ${inline(text)}${from ? ` — *${inline(from)}*` : ''}`).join('\n'),
+  ]);
+  return `${[`# ${inline(name)}`, inline(description), ...blocks].join('\n\n')}\n`;
+}
+
+function tools({ workspace, agent, at }: Subject): Fact[] {
+  const builtIn = TOOL_NAMES.map(({ name }) => name);
+  const offered = (agent.tools ?? builtIn).filter((rule) => {
+    const tool = parseRule(rule)?.tool ?? rule;
+    const exists = builtIn.includes(tool) || tool.startsWith('mcp__') || tool.includes('*');
+    return exists && isOffered(workspace, agent, tool);
+  });
+  const facts: Fact[] = [
+    { text: offered.join(', ') || 'None', from: agent.tools ? at('tools') : 'it lists no tools, so it has all' },
+  ];
+  if (!agent.tools) facts.push({ text: 'The tools of configured MCP servers. As a subagent, it starts no agents.' });
+  if (agent.disallowedTools.length > 0) {
+    facts.push({ text: `Refused: ${agent.disallowedTools.join(', ')}`, from: at('disallowedTools') });
+  }
+  const { deny, ask, allow } = loadSettings(workspace);
+  for (const [label, rules] of Object.entries({ Refused: deny, 'Always asks': ask, Approved: allow })) {
+    for (const from of new Set(rules.map(({ origin }) => origin))) {
+      const texts = rules.filter(({ origin }) => origin === from).map(({ text }) => text);
+      facts.push({ text: `${label}: ${texts.join(', ')}`, from });
+    }
+  }
+  return facts;
+}
+
+function model({ workspace, agent, at }: Subject): Fact[] {
+  const forced = childEnvironment(workspace).CLAUDE_CODE_SUBAGENT_MODEL;
+  const own = agent.model && { text: successorOf(agent.model) ?? agent.model, from: at('model') };
+  return [
+    ...(forced && forced !== 'inherit'
+      ? [{ text: `${forced} as a subagent`, from: 'CLAUDE_CODE_SUBAGENT_MODEL' }]
+      : []),
+    own || { text: "Its parent's", from: 'default' },
+    ...(agent.effort ? [{ text: `Effort ${agent.effort}`, from: at('effort') }] : []),
+  ];
+}
+
+function mode({ workspace, agent, at, shown }: Subject): Fact[] {
+  const wish = wishOf(workspace, agent);
+  const effective = resolveMode({ workspace, agent });
+  const from = agent.permissionMode ? at('permissionMode') : wish.file ? shown(wish.file) : 'default';
+  if (!agent.permissionMode) return [{ text: `Its parent's, or by itself ${effective}`, from }];
+  const forbidden = loadSettings(workspace).bypassDisabledBy;
+  const why = forbidden ? `${shown(forbidden)} forbids ${wish.mode}` : `${wish.mode} needs your consent`;
+  return [{ text: effective === wish.mode ? effective : `${effective}, since ${why}`, from }];
+}
+
+function hooks({ workspace, agent, at, shown }: Subject): Fact[] {
+  const { hooks: shared, hooksDisabledBy } = loadSettings(workspace);
+  const text = ({ event, matcher, action }: Hook): string => {
+    const work = action.type === 'command' ? action.command : action.type === 'http' ? action.url : action.type;
+    return `${event}${matcher ? ` on ${matcher}` : ''}: ${headline(work)}`;
+  };
+  const facts = [
+    ...(hooksDisabledBy ? [{ text: 'Hooks are turned off, except managed ones', from: shown(hooksDisabledBy) }] : []),
+    ...agent.hooks.map((hook) => ({ text: text(hook), from: at('hooks') })),
+    ...shared.map((hook) => ({ text: text(hook), from: hook.file && shown(hook.file) })),
+  ];
+  return facts.length > 0 ? facts : [{ text: 'None' }];
+}
+
+function skills({ agent, around, shown }: Subject): Fact[] {
+  const facts = agent.skills.map((name) => {
+    const skill = skillFor(around.skills(), agent.name, name);
+    return {
+      text: skill?.modelInvocable ? `${name}, ${sizeOf(skill.body)}` : `${name}, not loaded`,
+      from: skill && shown(skill.file),
+    };
+  });
+  return facts.length > 0 ? facts : [{ text: 'None preloaded' }];
+}
+
+function servers({ agent, around, at, shown }: Subject): Fact[] {
+  return agent.mcpServers.map(({ name, inline }) => {
+    if (inline !== undefined) return { text: `${name}, its own`, from: at('mcpServers') };
+    const file = around.servers().get(name)?.file;
+    return file ? { text: name, from: shown(file) } : { text: `${name}, not configured` };
+  });
+}
+
+function memory({ workspace, agent, at, shown }: Subject): Fact[] {
+  const folder = memoryDir(workspace, agent);
+  return [folder ? { text: shown(folder), from: at('memory') } : { text: 'None' }];
+}
+
+function running({ agent, at }: Subject): Fact[] {
+  const texts = {
+    isolation: agent.isolation && 'In a git worktree of its own',
+    background: agent.background && 'In the background',
+    maxTurns: agent.maxTurns && `At most ${agent.maxTurns} requests`,
+    deputy: agent.maxBudgetUsd && `At most ${agent.maxBudgetUsd} USD`,
+  };
+  return Object.entries(texts).flatMap(([field, text]) => (text ? { text, from: at(field) } : []));
+}
+
+function prompt({ agent, at }: Subject): Fact[] {
+  const instructions = agent.omitClaudeMd
+    ? { text: 'CLAUDE.md is left out', from: at('omitClaudeMd') }
+    : { text: 'CLAUDE.md and the rules are added', from: 'default' };
+  return [{ text: sizeOf(agent.prompt) }, instructions];
+}
+
+function sizeOf(text: string): string {
+  return `${text.length} characters, about ${formatTokens(Math.ceil(Buffer.byteLength(text) / 4))} tokens`;
+}
+
+function differences(agent: Agent): Fact[] {
+  if (agent.file?.endsWith('.json')) return [{ text: 'It is not loaded. Convert it to a file to use it there.' }];
+  if (agent.source === 'built-in') return [{ text: 'Built-in agents have other prompts, and some do not exist.' }];
+  const texts = [
+    !agent.tools && 'It can start subagents. Here it has to list `Agent`.',
+    !agent.background && 'It runs in the background by default. Here it runs in the foreground.',
+    agent.memory && '`memory` lets it write outside its memory folder too.',
+    agent.isolation && 'Its worktree starts without your uncommitted changes.',
+    agent.maxBudgetUsd && '`deputy.maxBudgetUsd` is ignored.',
+  ];
+  return texts.flatMap((text) => (text ? { text } : []));
+}
