@@ -1,0 +1,10 @@
+// The documents that the server understands. The extension reads this table at start-up, so each row loads lazily.
+import type { Kind } from './kind.ts';
+
+export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }[] = [
+  { pattern: '**/agents/**/*.md', load: async () => (await import('./agent-file.ts')).agentFile },
+  {
+    pattern: '**/.claude*/{settings,settings.local}.json',
+    load: async () => (await import('./settings-file.ts')).settingsFile,
+  },
+];

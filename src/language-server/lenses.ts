@@ -1,0 +1,21 @@
+import type { Command } from 'vscode-languageserver';
+import type { AgentEntry } from '../core/definitions/agent.ts';
+import { discoverAgents } from '../core/definitions/discover.ts';
+import { headline } from '../protocol/format.ts';
+import type { Source } from './kind.ts';
+
+/** The agents that a document defines, as it was last saved. */
+export function entriesOf({ workspace, file }: Source): AgentEntry[] {
+  return discoverAgents(workspace).filter((entry) => entry.file === file);
+}
+
+/** Only the agent that wins its name can run. Any other says why it does not. */
+export function commandsFor({ name, status, reason }: AgentEntry): Command[] {
+  if (status === 'broken') return [];
+  if (status !== 'active') return [{ title: headline(reason ?? status, 120), command: '' }];
+  return [
+    { title: '$(play) Run', command: 'deputy.runAgent', arguments: [name] },
+    { title: 'Chat', command: 'deputy.chatAsAgent', arguments: [name] },
+    { title: 'Explain', command: 'deputy.explainAgent', arguments: [name] },
+  ];
+}

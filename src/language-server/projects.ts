@@ -1,0 +1,31 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { projectFolders } from '../core/settings/files.ts';
+import { type Environment, isInside, locateWorkspace, type Workspace } from '../core/workspace.ts';
+
+export interface Placed {
+  /** As discovery spells it: a link to the project's folder is resolved. */
+  readonly file: string;
+  readonly workspace: Workspace;
+  /** Whether it lies in a project other than the editor's, whose agents the editor cannot run. */
+  readonly foreign: boolean;
+}
+
+/** Finds the project whose skills, scripts and other agents a file should be checked against. */
+export function placeFile(file: string, editorFolders: readonly string[], env: Environment): Placed {
+  const [root, ...others] = editorFolders.filter((folder) => existsSync(folder));
+  const open = root
+    ? locateWorkspace([root, ...others], env)
+    : locateWorkspace([process.cwd()], env, { projectConfig: false });
+  const project = /^(.+)[\\/]\.(?:claude|deputy)[\\/]/.exec(file)?.[1];
+  const shared = [open.claudeHome, open.managedDir].some((folder) => isInside(folder, file));
+  if (project === undefined || shared || !existsSync(project)) return { file, workspace: open, foreign: false };
+
+  const real = realpathSync.native(project);
+  const foreign = !projectFolders(open).includes(real) && real !== dirname(open.claudeHome);
+  return {
+    file: join(real, relative(project, file)),
+    workspace: foreign ? locateWorkspace([real], env) : open,
+    foreign,
+  };
+}
