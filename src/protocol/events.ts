@@ -103,10 +103,14 @@ export interface Started {
   readonly id: string;
   readonly kind: RunKind;
   readonly agent: string;
+  /** A chat that is held as that agent, and not as Deputy itself. */
+  readonly asAgent?: boolean;
   readonly title: string;
   readonly parentId?: string;
   /** Names the run among its parent's children: the tool call's id, or a workflow step. */
   readonly key?: string;
+  /** The user started it with an @-mention, so its report causes no request of its parent's. */
+  readonly direct?: boolean;
   readonly color?: Color;
   /** Empty for a conducted run. */
   readonly model: string;

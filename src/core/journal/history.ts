@@ -19,6 +19,10 @@ import { weigh } from '../model/weigh.ts';
  */
 export class History {
   prepared: EventOf<'prepared'> | undefined;
+  /** What a conducted run carries out. */
+  plan: unknown;
+  /** The text of the first message. */
+  task = '';
   /** The agents that the model has been told of. */
   roster: readonly string[] = [];
   /** The model's last words, or the report that it handed in. */
@@ -29,9 +33,12 @@ export class History {
   readonly steps = new Map<string, unknown>();
   /** The calls of the last reply. */
   calls: readonly ToolCall[] = [];
+  repliedAt = 0;
   readonly startedCalls = new Set<string>();
   /** Children that have reported since the model or the user last spoke. */
   reporters: string[] = [];
+  /** Whether the model has replied since the run last ended. */
+  answered = false;
 
   #messages: Message[] = [];
   #inbox: Block[] = [];
@@ -88,12 +95,16 @@ export class History {
   apply(event: RunEvent): void {
     if ('delivers' in event && event.delivers) this.delivered.set(event.delivers.runId, event.delivers.end);
     switch (event.type) {
+      case 'started':
+        this.plan = event.plan;
+        break;
       case 'prepared':
         this.prepared = event;
         this.roster = event.roster;
         this.#freshBytes += preambleBytes(event);
         break;
       case 'message':
+        this.task ||= textOf(event.content);
         this.#inbox.push(...event.content);
         this.#freshBytes += weigh(event.content);
         this.#woken ||= !event.quiet;
@@ -129,7 +140,7 @@ export class History {
         this.steps.set(event.key, event.value);
         break;
       case 'outcome':
-        if (hasEnded(event.status)) this.#woken = this.#midTurn = false;
+        if (hasEnded(event.status)) this.#woken = this.#midTurn = this.answered = false;
         break;
       default:
     }
@@ -147,6 +158,8 @@ export class History {
     const content = reply.content.filter(hasSubstance);
     if (content.length > 0) this.#messages.push({ role: 'assistant', content });
     this.calls = callsOf(content);
+    this.repliedAt = reply.at;
+    this.answered = true;
     this.#midTurn = this.calls.length > 0 || reply.stopReason === 'pause_turn';
     this.product = { result: textOf(content) || (this.#midTurn ? this.product.result : '') };
     this.#countedTokens = totalTokens(reply.usage);

@@ -37,11 +37,11 @@ export function readTree(workspace: Workspace, runId: string): RunTree {
 }
 
 /** Newest first. One that cannot be read is listed as failed, with the reason. */
-export function listConversations(workspace: Workspace): RunTree[] {
+export function listConversations(workspace: Workspace, inMemory?: (id: string) => RunTree | undefined): RunTree[] {
   const ids = (ifPresent(() => readdirSync(workspace.projectStore)) ?? []).filter((id) => CONVERSATION_ID.test(id));
   const trees = ids.flatMap((id) => {
     try {
-      return findTree(workspace, id) ?? [];
+      return inMemory?.(id) ?? findTree(workspace, id) ?? [];
     } catch (error) {
       return treeOf(id, [unreadable(workspace, id, error)]) ?? [];
     }

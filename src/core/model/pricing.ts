@@ -18,7 +18,11 @@ export interface WorstCase {
   readonly usdPerOutputToken: number;
 }
 
-export function worstCase(model: Model, request: ModelRequest, maxPromptTokens: number): WorstCase {
+export function worstCase(
+  model: Model,
+  request: Pick<ModelRequest, 'tools' | 'cacheTtl'>,
+  maxPromptTokens: number,
+): WorstCase {
   const searches = request.tools.reduce((sum, tool) => sum + ('max_uses' in tool ? (tool.max_uses ?? 0) : 0), 0);
   // The results of a search join the prompt on the server, and are billed as input.
   const cacheWriteTokens = Math.min(maxPromptTokens + searches * 30_000, model.contextWindow);

@@ -1,8 +1,8 @@
-import type { MessageStreamParams } from '@anthropic-ai/sdk/resources/messages';
+import type { MessageCreateParamsBase } from '@anthropic-ai/sdk/resources/messages';
 import type { ModelRequest } from './provider.ts';
 
 /** One cache marker ends what siblings share, and the top-level one follows the end of the history. */
-export function requestBody(request: ModelRequest): MessageStreamParams {
+export function requestBody(request: ModelRequest): MessageCreateParamsBase {
   const { cacheTtl, effort, tools } = request;
   const cache = cacheTtl && {
     cache_control: { type: 'ephemeral' as const, ...(cacheTtl === '1h' && { ttl: cacheTtl }) },

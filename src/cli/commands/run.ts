@@ -1,0 +1,41 @@
+import { text } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import type { Engine } from '../../core/runs/api.ts';
+import { conversationOf } from '../../protocol/summary.ts';
+import { type RunOptions, withRunOptions } from '../options.ts';
+import { printRun } from '../print.ts';
+
+export function declare(program: Command): void {
+  withRunOptions(program.command('run'))
+    .description('run a conversation; a leading @name calls that agent directly')
+    .argument('[prompt]', 'the first message, or - to read it from stdin; optional if the agent has an initialPrompt')
+    .option('--agent <name>', 'hold the whole conversation as this agent')
+    .action(async (prompt: string | undefined, options: RunOptions & { agent?: string }) => {
+      const { execute } = await import('../execute.ts');
+      const { agent, model, permissionMode: mode, maxTurns } = options;
+      const content = await messageOf(prompt);
+      printRun(await execute(options, { type: 'chat', content, agent, model, mode, maxTurns }), options);
+    });
+
+  withRunOptions(program.command('resume'))
+    .description('go on with a run, with a new message if it has completed')
+    .argument('<run-id>')
+    .argument('[message]', 'or - to read it from stdin')
+    .action(async (runId: string, message: string | undefined, options: RunOptions) => {
+      const { execute } = await import('../execute.ts');
+      const content = await messageOf(message);
+      printRun(await execute(options, (engine) => resume(engine, runId, content, options)), options);
+    });
+}
+
+async function messageOf(argument = ''): Promise<string> {
+  return argument === '-' ? text(process.stdin) : argument;
+}
+
+async function resume(engine: Engine, runId: string, content: string, options: RunOptions): Promise<string> {
+  const { model, permissionMode: mode, maxBudgetUsd: budgetUsd, maxTurns } = options;
+  if (model) await engine.send({ type: 'configure', runId, model });
+  if (mode) await engine.send({ type: 'configure', runId: conversationOf(runId), mode });
+  if (budgetUsd) await engine.send({ type: 'configure', runId: conversationOf(runId), budgetUsd });
+  return engine.send(content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns });
+}

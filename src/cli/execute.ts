@@ -1,0 +1,60 @@
+import { openEngine } from '../core/engine.ts';
+import { UserError } from '../core/errors.ts';
+import type { Engine } from '../core/runs/api.ts';
+import { rememberTrust, untrustedFeatures } from '../core/settings/trust.ts';
+import type { Workspace } from '../core/workspace.ts';
+import type { Command } from '../protocol/commands.ts';
+import { conversationOf } from '../protocol/summary.ts';
+import type { RunTree } from '../protocol/tree.ts';
+import { commandLineHost } from './host.ts';
+import { type RunOptions, workspaceOf } from './options.ts';
+import { showProgress } from './progress.ts';
+import { confirm, hasTerminal, tell } from './terminal.ts';
+
+/** Carries out a command until its whole conversation has ended or paused, and sets the exit status. */
+export async function execute(
+  options: RunOptions,
+  command: Command | ((engine: Engine) => Promise<string>),
+): Promise<RunTree> {
+  const workspace = workspaceOf(options);
+  if (!options.trust) await requireTrust(workspace);
+  const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
+  const engine = openEngine(workspace, commandLineHost(workspace), () => limits);
+  engine.subscribe(showProgress);
+  if (hasTerminal) (await import('./ask.ts')).answerPrompts(engine);
+
+  const runId = await (typeof command === 'function' ? command(engine) : engine.send(command));
+  const conversationId = conversationOf(runId);
+  let interrupted = false;
+  const interrupt = (signal: NodeJS.Signals): void => {
+    if (interrupted) process.exit(130);
+    interrupted = true;
+    // Ctrl+C is the user's Stop. A closed terminal or a job's time limit only pauses.
+    void (signal === 'SIGINT' ? engine.send({ type: 'stop', runId: conversationId }) : engine.close());
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
+  const conversation = await engine.settled(conversationId);
+  await engine.close();
+  const run = runId === conversationId ? conversation : engine.tree(runId);
+  process.exitCode = interrupted ? 130 : exitStatus(run);
+  return run;
+}
+
+function exitStatus({ status, cause }: RunTree): number {
+  if (status === 'completed') return 0;
+  if (status === 'partial' || status === 'paused') return 3;
+  return cause === 'setup' ? 2 : 1;
+}
+
+async function requireTrust(workspace: Workspace): Promise<void> {
+  const features = untrustedFeatures(workspace);
+  if (features.length === 0) return;
+  const list = `This project can run programs or widen permissions:\n${features.map((line) => `  - ${line}`).join('\n')}`;
+  if (hasTerminal) {
+    tell(list);
+    if (await confirm('Trust it, until these change?')) return rememberTrust(workspace);
+  }
+  throw new UserError(
+    `${hasTerminal ? '' : `${list}\n`}Add --trust to use them, or --no-project-config to run without them.`,
+  );
+}

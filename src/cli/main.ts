@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { messageOf, UserError } from '../core/errors.ts';
+import * as check from './commands/check.ts';
+import * as run from './commands/run.ts';
+import * as runs from './commands/runs.ts';
+import { printable } from './terminal.ts';
+
+const program = new Command('deputy')
+  .description('Write, check and run the subagents in .claude/agents.')
+  .version(version)
+  .showHelpAfterError('Add --help for the options.')
+  .exitOverride();
+for (const { declare } of [run, runs, check]) declare(program);
+
+// A reader such as `head` may leave early.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    console.error(`deputy: ${printable(messageOf(error))}`);
+    process.exitCode = error instanceof UserError ? 2 : 1;
+  }
+}
