@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, UserError } from '../core/errors.ts';
 import * as check from './commands/check.ts';
+import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
 import { printable } from './terminal.ts';
@@ -12,7 +13,7 @@ const program = new Command('deputy')
   .version(version)
   .showHelpAfterError('Add --help for the options.')
   .exitOverride();
-for (const { declare } of [run, runs, check]) declare(program);
+for (const { declare } of [run, runs, review, check]) declare(program);
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

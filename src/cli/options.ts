@@ -49,7 +49,7 @@ export function workspaceOf(options: ProjectOptions = {}): Workspace {
   });
 }
 
-function collect(value: string, earlier: string[] = []): string[] {
+export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

@@ -30,6 +30,10 @@ export function printText(text: string): void {
 export function printRun(run: RunTree, options: { readonly json?: boolean }): void {
   if (options.json) printJson(runJson(run));
   else printText(run.result);
+  printOutcome(run);
+}
+
+export function printOutcome(run: RunTree): void {
   for (const remark of [run.reason, run.caveat]) if (remark) tell(remark);
   for (const { id, worktree } of runsOf(run)) {
     if (worktree?.ownerId === id && worktree.changedFiles?.length) {

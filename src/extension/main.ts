@@ -1,9 +1,10 @@
 // All that loads at start-up. Each feature registers its commands and views here and imports the rest when used.
 import type * as vscode from 'vscode';
+import { register as review } from './review/register.ts';
 import { register as setup } from './setup/register.ts';
 import { WindowServices } from './setup/window-services.ts';
 
-const FEATURES = [setup];
+const FEATURES = [setup, review];
 
 let services: WindowServices | undefined;
 

@@ -1,0 +1,58 @@
+import { diffArrays } from 'diff';
+import type { Span } from './lines.ts';
+
+export interface Stretch {
+  readonly kind: 'same' | 'added' | 'removed';
+  readonly lines: readonly string[];
+}
+
+/** Comparing takes time by the square of the differences. Past this many, all between the first and last is new. */
+const MOST_DIFFERENCES = 2000;
+
+export function compare(before: readonly string[], after: readonly string[]): Stretch[] {
+  const shortest = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shortest && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const removed = before.slice(head, before.length - tail);
+  const added = after.slice(head, after.length - tail);
+  const changes =
+    removed.length > 0 && added.length > 0 && diffArrays(removed, added, { maxEditLength: MOST_DIFFERENCES });
+  const middle: Stretch[] = changes
+    ? changes.map((change) => ({
+        kind: change.added ? 'added' : change.removed ? 'removed' : 'same',
+        lines: change.value,
+      }))
+    : [
+        { kind: 'removed', lines: removed },
+        { kind: 'added', lines: added },
+      ];
+  const all: Stretch[] = [
+    { kind: 'same', lines: before.slice(0, head) },
+    ...middle,
+    { kind: 'same', lines: before.slice(before.length - tail) },
+  ];
+  return all.filter(({ lines }) => lines.length > 0);
+}
+
+export interface Place extends Span {
+  /** Whether the lines still read as they did, with nothing put between them. */
+  readonly intact: boolean;
+}
+
+/** Gives a function that tells where lines of an earlier text are now. */
+export function follower(before: readonly string[], after: readonly string[]): (span: Span) => Place {
+  const moved: number[] = [];
+  let line = 1;
+  for (const { kind, lines } of compare(before, after)) {
+    if (kind !== 'added') for (const index of lines.keys()) moved.push(kind === 'same' ? line + index : line);
+    if (kind !== 'removed') line += lines.length;
+  }
+  const now = (old: number): number => Math.max(1, Math.min(moved[old - 1] ?? after.length, after.length));
+  return (span) => {
+    const [start, end] = [now(span.start), now(span.end)];
+    const unchanged = before.slice(span.start - 1, span.end).every((text, index) => text === after[start - 1 + index]);
+    return { start, end, intact: span.end <= before.length && end - start === span.end - span.start && unchanged };
+  };
+}

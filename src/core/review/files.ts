@@ -1,0 +1,75 @@
+import { realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, UserError } from '../errors.ts';
+import { runProcess } from '../tools/process.ts';
+import { shownPath } from '../workspace.ts';
+import { type Excerpt, selectedLines, wholeFile } from './excerpt.ts';
+import type { Span } from './lines.ts';
+import {
+  type Gathered,
+  GENERATED,
+  HIDDEN,
+  isGenerated,
+  MOST_FILES,
+  presentText,
+  type Skipped,
+  type Sources,
+} from './source.ts';
+
+export function gatherSelection(sources: Sources, path: string, text: string, spans: readonly Span[]): Gathered {
+  const real = resolved(path);
+  const file = shownPath(sources.workspace.root, real);
+  return [sources.visible(path) && sources.visible(real) ? selectedLines(file, text, spans) : { file, ...HIDDEN }];
+}
+
+/** Files, and folders without what their ignore files leave out. */
+export async function gatherFiles(sources: Sources, paths: readonly string[]): Promise<Gathered> {
+  const named = new Map(paths.map((path) => [resolved(path), path]));
+  const listings: string[][] = [];
+  for (const path of named.keys()) listings.push(statSync(path).isDirectory() ? await filesIn(sources, path) : [path]);
+  const found = new Set(listings.flat());
+  if (found.size > MOST_FILES) throw tooManyFiles();
+
+  const read = (path: string): Excerpt | Skipped => {
+    const file = shownPath(sources.workspace.root, path);
+    const asNamed = named.get(path);
+    if (!sources.visible(path) || (asNamed && !sources.visible(asNamed))) return { file, ...HIDDEN };
+    const text = !asNamed && isGenerated(file) ? GENERATED : presentText(sources.host.documents, path);
+    return typeof text === 'string' ? wholeFile(file, text) : { file, ...text };
+  };
+  return (function* () {
+    for (const path of found) yield read(path);
+  })();
+}
+
+export function resolved(path: string): string {
+  const real = ifPresent(() => realpathSync.native(path));
+  if (real === undefined) throw new UserError(`${path} does not exist. Check the path.`);
+  return real;
+}
+
+export function tooManyFiles(): UserError {
+  return new UserError(`A review takes at most ${MOST_FILES} files. Name the folders or files that matter.`);
+}
+
+async function filesIn({ host, workspace }: Sources, folder: string): Promise<string[]> {
+  const { exitCode, stdout, stderr } = await runProcess({
+    file: await host.ripgrep(),
+    args: ['--no-config', '--files', '--null', '--hidden', '--no-require-git', '--glob=!{.git,node_modules}'],
+    cwd: folder,
+    env: workspace.env,
+    timeoutMs: 30_000,
+    signal: new AbortController().signal,
+  });
+  // Only the first million characters are kept, which may be a whole number of names.
+  if (stdout.length >= 1_000_000) throw tooManyFiles();
+  // 1 means that it found no file.
+  if (exitCode !== 0 && exitCode !== 1) {
+    throw new UserError(`Cannot list all of ${folder}. Name a smaller folder. ${stderr.trim()}`);
+  }
+  return stdout
+    .split('\0')
+    .filter(Boolean)
+    .sort()
+    .map((file) => join(folder, file));
+}
