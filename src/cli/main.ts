@@ -2,7 +2,9 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, UserError } from '../core/errors.ts';
+import * as agents from './commands/agents.ts';
 import * as check from './commands/check.ts';
+import * as languageServer from './commands/language-server.ts';
 import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
@@ -13,7 +15,7 @@ const program = new Command('deputy')
   .version(version)
   .showHelpAfterError('Add --help for the options.')
   .exitOverride();
-for (const { declare } of [run, runs, review, check]) declare(program);
+for (const { declare } of [run, review, agents, check, runs, languageServer]) declare(program);
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

@@ -61,8 +61,8 @@ export class JournalWriter {
     }
   }
 
-  append(event: RunEvent): void {
-    const line = Buffer.from(`${JSON.stringify(event)}\n`);
+  append(json: string): void {
+    const line = Buffer.from(`${json}\n`);
     try {
       writeFileSync(this.#file, line);
       this.#size += line.length;

@@ -15,6 +15,7 @@ const ANTHROPIC = 'https://api.anthropic.com';
 
 /** The provider for Anthropic's API and for any other server that speaks it. */
 export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Provider {
+  const { key } = endpoint;
   const client = clientFor(endpoint);
   const listings = new Map<string, Partial<Model>>();
   let reached = false;
@@ -32,6 +33,9 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
 
   return {
     model: (name) => resolveModel(workspace, name, endpoint.aliases ?? {}, listed),
+
+    // A short key is a placeholder such as `ollama`, and also an ordinary word.
+    conceal: (text) => (key && key.length >= 16 ? text.replaceAll(key, '[API key]') : text),
 
     async send(request, listener) {
       const stream = client.messages.stream(requestBody(request), { signal: listener.signal });

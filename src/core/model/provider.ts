@@ -54,6 +54,8 @@ export interface ReplyListener {
 export interface Provider {
   /** The model for an alias or an id. */
   model(name: string): Model;
+  /** Blanks the key wherever a file or a command's output repeats it. */
+  conceal?(text: string): string;
   /** Sends one request, with no retry. Throws a ModelError. */
   send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
 }

@@ -84,7 +84,8 @@ export async function perform(
     run: scope,
     callId,
     seen: run.history.seen,
-    output: (text) => run.shared.emit({ type: 'output', runId: run.id, callId, text }),
+    output: (text) =>
+      run.shared.emit({ type: 'output', runId: run.id, callId, text: run.shared.provider.conceal?.(text) ?? text }),
     permit: (access) => permit(tool, access, call),
     visibility: () => visibility(scope.workspace, scope.agent(), scope.cwd),
   };

@@ -40,7 +40,7 @@ async function admitMessage(run: Run, content: readonly InputBlock[], { agents, 
   if (agents.length === 0) announceRoster(run);
   run.say('user', content, { quiet: agents.length > 0 });
   run.say('hook', verdict.context.join('\n'), { quiet: true });
-  for (const agent of agents) run.crew.spawn(run, { agent, task, direct: true });
+  for (const agent of agents) run.crew.spawn(run, { agent, task, direct: true, maxTurns: run.maxTurns });
 }
 
 /** Permissions hold whatever the model believes; this only spares it calls that would be refused. */

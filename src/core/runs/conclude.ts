@@ -33,7 +33,6 @@ export function concluder(run: Run): () => Promise<Outcome | undefined> {
     const verdict = await fireHooks(run.scope, run.scope.isSubagent ? 'SubagentStop' : 'Stop', {
       stop_hook_active: blocks > 0,
       last_assistant_message: product.result,
-      ...(run.scope.isSubagent && { agent_transcript_path: run.scope.journalPath, subagent_result: product.result }),
     });
     run.signal.throwIfAborted();
     const block = verdict.halt === undefined ? verdict.block : undefined;

@@ -31,7 +31,7 @@ function conductOf(run: Run): Conduct {
 
     async launch(key, launch, options) {
       run.signal.throwIfAborted();
-      const id = children.get(key) ?? run.crew.spawn(run, { ...launch, key, userModel });
+      const id = children.get(key) ?? run.crew.spawn(run, { ...launch, key, userModel, maxTurns: run.maxTurns });
       children.set(key, id);
       if (options?.retry && retriable.delete(id)) run.crew.resume(id);
       return waitFor(run, id);

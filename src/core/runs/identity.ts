@@ -19,6 +19,7 @@ export interface Spawn extends Launch {
   /** The model that the user picked in a fan-out's preview. */
   readonly userModel?: string;
   readonly direct?: boolean;
+  readonly maxTurns?: number;
 }
 
 export interface Identity {
@@ -74,6 +75,7 @@ export function subagentIdentity(setting: Setting, id: string, spawn: Spawn, par
     background: Boolean(parent && (spawn.background ?? agent.background)) && allowsBackground(setting.workspace),
     worktreeOf: spawn.worktreeOf ?? (isolated ? id : parent?.worktreeOf),
     report: spawn.report,
+    maxTurns: spawn.maxTurns,
   };
   return { started, replaces: model.replaces };
 }

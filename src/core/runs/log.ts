@@ -18,6 +18,7 @@ export class ConversationLog {
   readonly id: string;
   readonly #workspace: Workspace;
   readonly #emit: (update: Update) => void;
+  readonly #conceal: (text: string) => string;
   readonly #unlock: () => void;
   readonly #runs = new Map<string, RunSummary>();
   readonly #children = new Map<string | undefined, string[]>();
@@ -25,7 +26,8 @@ export class ConversationLog {
   readonly #open = new Map<string, { readonly history: History; readonly writer: JournalWriter }>();
   readonly #waiters = new Set<() => void>();
 
-  constructor(workspace: Workspace, id: string, emit: (update: Update) => void) {
+  constructor(workspace: Workspace, id: string, emit: (update: Update) => void, conceal: (text: string) => string) {
+    this.#conceal = conceal;
     this.id = id;
     this.#workspace = workspace;
     this.#emit = emit;
@@ -83,10 +85,12 @@ export class ConversationLog {
   }
 
   record(id: string, newEvent: NewEvent, at = Date.now()): void {
-    const event: RunEvent = { ...newEvent, at };
+    // All else sees the event as a later reader of the journal will.
+    const line = this.#conceal(JSON.stringify({ ...newEvent, at }));
+    const event = JSON.parse(line) as RunEvent;
     try {
       this.history(id);
-      this.#open.get(id)?.writer.append(event);
+      this.#open.get(id)?.writer.append(line);
     } catch (error) {
       // With no outcome on disk the run reads as paused, so it is safe to show this one all the same.
       const reason = `Cannot write the run's journal (${messageOf(error)}). Free some disk space, then resume.`;

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type InputBlock, toBlocks } from '../../protocol/wire.ts';
 import { discoverAgents, findAgent } from '../definitions/discover.ts';
+import { nearest } from '../definitions/spelling.ts';
 import { UserError } from '../errors.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -21,7 +24,9 @@ export function leadingMentions(workspace: Workspace, content: readonly InputBlo
   for (let match = MENTION.exec(rest); match; match = MENTION.exec(rest)) {
     const word = match[1] ?? match[2] ?? '';
     const surelyAgent = match[0].includes(' (agent)') || /^agent-[^./]+$/.test(word);
-    if (!names.has(word) && !surelyAgent) break;
+    // A slip of the finger must not send the task to the main model, with all its tools.
+    const mistyped = !/[./]/.test(word) && nearest(word, names) && !existsSync(join(workspace.root, word));
+    if (!names.has(word) && !surelyAgent && !mistyped) break;
     agents.push(findAgent(workspace, names.has(word) ? word : word.replace(/^agent-/, '')).name);
     rest = rest.slice(match[0].length);
   }

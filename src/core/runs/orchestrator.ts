@@ -177,9 +177,11 @@ export class Orchestrator implements Engine {
   #open(id: string, stored: Overrides | undefined): Conversation {
     const workspace = { ...this.workspace, overrides: keepLimits(this.workspace.overrides, stored) };
     const limits = this.#currentLimits();
-    const log = new ConversationLog(workspace, id, this.#commons.emit);
+    const conceal = (text: string): string => this.#provider?.conceal?.(text) ?? text;
+    const log = new ConversationLog(workspace, id, this.#commons.emit, conceal);
     // The user may set up another model while the conversation is held.
     const provider: Provider = {
+      conceal,
       model: (name) => this.#currentProvider().model(name),
       send: (request, listener) => this.#currentProvider().send(request, listener),
     };
@@ -230,7 +232,7 @@ async function apply(
       return conversation.message(runId, 'user', 'I can be asked for permission now. Try again what was refused.');
     case 'configure': {
       const { type: _type, runId: _runId, ...change } = command;
-      return conversation.configure(runId, JSON.parse(JSON.stringify(change)));
+      return conversation.configure(runId, change);
     }
   }
 }

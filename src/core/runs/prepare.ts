@@ -59,8 +59,8 @@ export async function prepare(run: Run): Promise<Map<string, Tool>> {
   const agent = scope.agent();
   if (!history.prepared) {
     for (const text of launchWarnings(scope.workspace, agent)) run.record({ type: 'notice', level: 'warning', text });
-    await prepareGuard(scope, history.task);
   }
+  await prepareGuard(scope, history.task);
 
   const offered = (name: string): boolean => isOffered(scope.workspace, agent, name);
   const delegation =
@@ -70,9 +70,10 @@ export async function prepare(run: Run): Promise<Map<string, Tool>> {
   const tools = report ? [...working, reportTool(report)] : working;
   if (!history.prepared) {
     if (working.length === 0 && agent.tools?.length) {
-      throw new UserError(
-        `${agent.name} has none of its tools (${agent.tools.join(', ')}) here. See: deputy agents ${agent.name}`,
-      );
+      const why = offered('Agent')
+        ? `Agents nest only ${run.shared.limits.depth} levels deep.`
+        : `See: deputy agents ${agent.name}`;
+      throw new UserError(`${agent.name} has none of its tools (${agent.tools.join(', ')}) here. ${why}`);
     }
     await freeze(run, tools, delegation.length > 0 ? rosterOf(run) : []);
   }
