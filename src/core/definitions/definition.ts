@@ -11,7 +11,7 @@ import { type Origin, type Reading, readEntries } from './read/entries.ts';
 import { type Entry, once, spanOfWord } from './read/entry.ts';
 import { namesIn } from './read/extensions.ts';
 import { jsonEntries } from './read/json-entries.ts';
-import { limitsInBody, meantField } from './read/lost-limits.ts';
+import { earlyEnd, limitsInBody, meantField, strayToolList } from './read/lost-limits.ts';
 import { combineToolLists } from './read/tools.ts';
 import { didYouMean, nearest } from './spelling.ts';
 
@@ -60,6 +60,10 @@ export function parseAgentFile(text: string, origin: Origin): Definition {
     problems.push(problem('error', 'missing-field', opening, `An agent needs a \`${field.name}\`.`, fix));
   }
   problems.push(...limitsInBody(text, bodyStart, (field) => used.has(field)));
+  if (!problems.some(({ severity, code }) => severity === 'error' || code === 'misplaced-limit')) {
+    problems.push(...earlyEnd(text, frontmatter.end, bodyStart));
+    if (reading.toolLists.length === 0) problems.push(...strayToolList(text, frontmatter, entries));
+  }
   const named = used.get('name');
   const nameSpan = named ? spanOfWord(named, name) : opening;
   return complete({ ...origin, ...reading, name, text, nameSpan, frontmatter }, () => bodyOf(text, frontmatter));

@@ -1,6 +1,6 @@
 // Other people's files, which are not in the repository.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { AGENT_FILES, checkFiles } from '../../../src/core/definitions/check-files.ts';
@@ -54,7 +54,7 @@ describe.skipIf(!hasTestData)('real files', () => {
     const expected = rowsOf(project.path('expected.tsv')).map(([file = '', line]) => `${project.path(file)}:${line}`);
     expect(expected).toHaveLength(28);
     expect(expected.filter((place) => !flagged.includes(place))).toEqual([]);
-    expect(flagged.filter((place) => /ok-[^/\\]*$/.test(place))).toEqual([
+    expect(flagged.filter((place) => basename(place).startsWith('ok-'))).toEqual([
       `${project.path('.claude/agents/ok-duplicate-partner.md')}:2`,
     ]);
   });

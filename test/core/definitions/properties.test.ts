@@ -9,7 +9,7 @@ import { makeProject } from '../../support/project.ts';
 import { faultsOf, fixed, meaningOf } from './read.ts';
 
 const project = makeProject();
-const RUNS = { seed: 3, numRuns: Number(process.env.DEPUTY_PROPERTY_RUNS ?? 3000) };
+const RUNS = { seed: 3, numRuns: 3000 };
 
 const some = (...choices: string[]) => fc.constantFrom(...choices);
 const fileOf = (...entries: fc.Arbitrary<string>[]) =>
@@ -56,9 +56,9 @@ function reach({ tools, disallowedTools }: Agent): string[] {
   return names.filter((name) => covers(tools ?? names, name) && !covers(disallowedTools, name));
 }
 
-test('no mangling of a file widens its tools unnoticed', () => {
+test('no mangling of a file widens its tools unnoticed', async () => {
   let loaded = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(limitedFile, fc.array(slip, { minLength: 1, maxLength: 2 }), (text, slips) => {
       const changed = slips.reduce(mangled, text);
       const [before, after] = [meaningOf(text), meaningOf(changed)];
@@ -107,10 +107,10 @@ const savedFile = fc
   .tuple(some('', '\uFEFF', '\n'), sloppyFile, some('\n', '\r\n'))
   .map(([start, text, newline]) => (start + text).replaceAll('\n', newline));
 
-test('applying all fixes gives strict YAML with the same meaning', () => {
+test('applying all fixes gives strict YAML with the same meaning', async () => {
   const sorted = (agent?: Agent) =>
     agent && { ...agent, hash: '', tools: agent.tools?.toSorted(), disallowedTools: agent.disallowedTools.toSorted() };
-  fc.assert(
+  await fc.assert(
     fc.property(savedFile, (text) => {
       const before = meaningOf(text);
       fc.pre(before !== undefined);
@@ -125,7 +125,7 @@ test('applying all fixes gives strict YAML with the same meaning', () => {
   );
 });
 
-test('the shortcut for simple values agrees with the YAML parser', () => {
+test('the shortcut for simple values agrees with the YAML parser', async () => {
   const piece = some(
     'a',
     'é',
@@ -160,7 +160,7 @@ test('the shortcut for simple values agrees with the YAML parser', () => {
     joined(' |\n  ', ['\n  ', '\n\n   ', '\n ']),
   );
   let taken = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(value, (text) => {
       const simple = simpleValue(text);
       if (simple === undefined) return;

@@ -6,7 +6,6 @@ import { flawOf } from '../read/entries.ts';
 import type { Entry } from '../read/entry.ts';
 import { meantField } from '../read/lost-limits.ts';
 import { didYouMean } from '../spelling.ts';
-import { builtInSpelling } from '../tool-names.ts';
 
 const CLAUDE_CODE_FIELDS = ['observer', 'observerMessage'];
 // Other programs restrict their agents with these.
@@ -27,7 +26,7 @@ export function checkUnusedEntries({ unused, used, problems }: Definition): Prob
 }
 
 function checkKey(entry: Entry, used: Definition['used']): Problem[] {
-  const { key, keySpan, source } = entry;
+  const { key, keySpan } = entry;
   if (CLAUDE_CODE_FIELDS.includes(key)) return [];
   if (fieldNamed(key)) {
     const message = `A plugin's agent ignores \`${key}\`. To use it, copy the agent to your project.`;
@@ -37,9 +36,7 @@ function checkKey(entry: Entry, used: Definition['used']): Problem[] {
   const meant = near === undefined || used.has(near) ? undefined : near;
   const message = `\`${key}\` is not a field, so it has no effect.`;
   if (meant) return [problem('warning', 'unknown-field', keySpan, message + didYouMean(meant), guess(keySpan, meant))];
-  const firstWord = /\w+/.exec(source)?.[0] ?? '';
-  const listsTools = builtInSpelling(firstWord) === firstWord && !/^\W*\w+ [a-z]/.test(source);
-  if (!listsTools && !FOREIGN_LIMIT.test(key)) return [problem('info', 'unknown-field', keySpan, message)];
+  if (!FOREIGN_LIMIT.test(key)) return [problem('info', 'unknown-field', keySpan, message)];
   const advice = 'An agent is limited by `tools`, `disallowedTools` and `permissionMode`.';
   return [problem('warning', 'unknown-field', keySpan, `${message} ${advice}`)];
 }

@@ -1,7 +1,7 @@
 // A limit that is misspelt, or that stands where YAML does not see it, would leave the agent with more than was meant.
 import { PERMISSION_MODES } from '../../../protocol/choices.ts';
 import { FIELDS, fieldNamed } from '../fields.ts';
-import { guess, type Problem, problem } from '../problem.ts';
+import { guess, type Problem, problem, type Span } from '../problem.ts';
 import { didYouMean, folded, nearest } from '../spelling.ts';
 import { TOOL_NAMES } from '../tool-names.ts';
 import type { Entry } from './entry.ts';
@@ -35,10 +35,11 @@ export function mayGuard(source: string): boolean {
   return /(pre|before).?tool|matcher/i.test(source);
 }
 
-const TOOL = `(?:(?:${TOOL_NAMES.map(({ name }) => name).join('|')})(?=[ \\t]*(?:[,("'\\]\\r\\n]|$)| [A-Z])|mcp__)`;
+const NAMES = TOOL_NAMES.map(({ name }) => name).join('|');
+const TOOL = `(?:(?:${NAMES})(?=[ \\t]*(?:[,("'\\]\\r\\n]|$)| [A-Z])|mcp__)`;
 const LIMITS = Object.entries({
   disallowedTools: ['[dD]isallowed[-_]?[tT]ools', TOOL],
-  tools: ['(?<![dD]isallowed[-_]?)(?:[aA]llowed[-_]?)?[tT]ools', `(?:${TOOL}|\\])`],
+  tools: ['(?<![dD]is|[dD]isallowed[-_]?)(?:[aA]llowed[-_]?)?[tT]ools', `(?:${TOOL}|\\]|allow:|deny:)`],
   permissionMode: ['permission[-_]?[mM]ode', `(?:${PERMISSION_MODES.join('|')})`],
   isolation: ['isolation', 'worktree'],
   hooks: ['PreToolUse', '(?:matcher|hooks|command)'],
@@ -60,24 +61,55 @@ export function swallowedLimits(entry: Entry, has: (field: string) => boolean): 
     const isFlawed = (startsLine ?? fits) !== null && entry.read().flaw !== undefined;
     const found = isFlawed ? (startsLine ?? fits) : fits;
     if (!found) return [];
+    // Below a block of text, a field that is indented by mistake is still valid YAML.
+    const isFatal = isFlawed || (startsLine?.[0] === name && fieldNamed(entry.key)?.prose);
     const start = entry.valueSpan.start + found.index;
     const message = `This is a part of \`${entry.key}\`, so it limits nothing. Start an unindented line with \`${name}:\`.`;
-    return problem(isFlawed ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);
+    return problem(isFatal ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);
   });
 }
 
 /** Limits that the definition lacks and that stand just below its frontmatter, as after a `---` too many. */
 export function limitsInBody(text: string, bodyStart: number, has: (field: string) => boolean): Problem[] {
   const opening = text.slice(bodyStart, bodyStart + 10_000);
-  const end = /^(?:#+ |```|~~~|---)/m.exec(opening);
+  const end = /^(?:```|~~~|---)/m.exec(opening);
   const lines = opening.slice(0, end?.index);
   if (!ANY_KEY.test(lines)) return [];
   return LIMITS.flatMap(({ name, asField, withValue }) => {
     const found = has(name) ? null : asField.exec(lines);
-    const isFenced = end?.[0] === '---' && found?.[0] !== 'Tools';
-    if (!found || !(isFenced || withValue.test(lines))) return [];
+    const isFenced = end?.[0] === '---' && found?.[0] !== 'Tools' && lines.charAt((found?.index ?? 0) - 1) !== ' ';
+    if (!found || !(isFenced || withValue.test(lines.split(/^#+ /m, 1)[0] ?? ''))) return [];
     const start = bodyStart + found.index;
     const message = 'This is below the `---` that ends the frontmatter, so it limits nothing. Move it up.';
     return problem(isFenced ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);
   });
+}
+
+const LISTED_TOOL = new RegExp(
+  `(?:^ {0,8}- |[:=[,])[ "'[]{0,4}(${NAMES})(?=\\(|["']?(?:\\]|, ?["']?[A-Z]|[ \\r]*$))`,
+  'gm',
+);
+// These name tools for other reasons, and to comment a list out is to remove it on purpose.
+const EXPECTED = /^\s*(?:#\s*(?:[\w-]+:|- )|(?:- )?(?:name|matcher|if):)/;
+
+/** In frontmatter with no tool list, what is left of one whose key was damaged beyond recognition. */
+export function strayToolList(text: string, { start, end }: Span, entries: readonly Entry[]): Problem[] {
+  const yaml = text.slice(start, end);
+  for (const { 0: found, 1: name = '', index } of yaml.matchAll(LISTED_TOOL)) {
+    const at = index + found.length - name.length;
+    const line = yaml.lastIndexOf('\n', at) + 1;
+    if (EXPECTED.test(yaml.slice(line, at))) continue;
+    const holder = entries.findLast(({ span }) => span.start < start + line && start + at < span.end);
+    const message = 'This looks like a tool list, but it is not under `tools`, so it limits nothing.';
+    const span = { start: start + at, end: start + at + name.length };
+    return [problem(holder?.read().flaw ? 'error' : 'warning', 'misplaced-limit', span, message)];
+  }
+  return [];
+}
+
+/** A `---` that is followed by another with no blank line between them may have cut the frontmatter short. */
+export function earlyEnd(text: string, end: number, bodyStart: number): Problem[] {
+  if (!/^(?:[^\r\n]+\r?\n){1,30}---\s/.test(text.slice(bodyStart, bodyStart + 2000))) return [];
+  const message = 'The frontmatter ends here, yet another `---` follows closely. What is between them is only prompt.';
+  return [problem('warning', 'early-end', { start: end, end: end + 3 }, message)];
 }

@@ -15,7 +15,8 @@ interface Block {
   end: number;
 }
 
-const KEY = /^(["']?)([\p{L}_$<][\p{L}\p{N}_$<. -]{0,80}?)\1[ \t]*:/u;
+const KEY = /^(["']?)([^\s#:"'-][^:]{0,80}?)\1[ \t]*:/;
+const USUAL_KEY = /^[\p{L}_$][\p{L}\p{N}_. -]*$|^<<$/u;
 
 /** The entries of the YAML that starts at an offset of its file. Text before the first key has the key ''. */
 export function yamlEntries(yaml: string, offset: number): Entry[] {
@@ -39,7 +40,7 @@ function splitBlocks(yaml: string): Block[] {
     if (line === '' || (open ? line : line.trimStart()).startsWith('#')) continue;
     const end = start + line.length;
     const [head = '', quote = '', key] = KEY.exec(line) ?? [];
-    if (key !== undefined && ((!runsOn && !line.charAt(head.length).trim()) || isField(key))) {
+    if (key !== undefined && ((!runsOn && USUAL_KEY.test(key) && !line.charAt(head.length).trim()) || isField(key))) {
       const keySpan = { start: start + quote.length, end: start + quote.length + key.length };
       blocks.push({ key, keySpan, start, afterColon: start + head.length, end });
       runsOn = /^("([^"\\]|\\.)*|'[^']*)$/.test(line.slice(head.length).trimStart()) && isProse(key);
@@ -57,7 +58,7 @@ function splitBlocks(yaml: string): Block[] {
 function isField(key: string): boolean {
   const field = fieldNamed(key);
   if (field) return field.name === key || field.limit === true;
-  return /^[a-z]/.test(key) && fieldNamed(meantField(key) ?? '')?.limit === true;
+  return !/^[A-Z]/.test(key) && fieldNamed(meantField(key) ?? '')?.limit === true;
 }
 
 function isProse(key: string): boolean {
