@@ -64,5 +64,5 @@ test("a run's request holds the file's body and exactly its tools, also from a s
   const result = await runCli(makeProject({ '.claude/agents/a.md': text }), ['run', 'Go', '--agent', 'a'], { api });
   expect(result.exitCode).toBe(0);
   expect(JSON.stringify(api.requests[0]?.system)).toContain('Be a scout.');
-  expect(api.requests[0]?.tools?.map((tool) => 'name' in tool && tool.name)).toEqual(['Read', 'Grep'].sort());
+  expect(api.requests[0]?.tools?.map((tool) => 'name' in tool && tool.name)).toEqual(['Read', 'Grep']);
 });

@@ -4,6 +4,7 @@ import type { Explanation } from '../../core/definitions/explain.ts';
 import { shownPath, type Workspace } from '../../core/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import { type ProjectOptions, workspaceOf } from '../options.ts';
+import { printJson, printText } from '../print.ts';
 
 export function declare(program: Command): void {
   program
@@ -21,7 +22,8 @@ async function agents(name: string | undefined, options: ProjectOptions & { json
   const workspace = workspaceOf(options);
   const entries = discoverAgents(workspace).filter((entry) => name === undefined || entry.name === name);
   if (name === undefined || (options.json && entries.length > 0 && !entries.some(isActive))) {
-    console.log(options.json ? JSON.stringify(entries.map(rowOf), null, 2) : listing(workspace, entries));
+    if (options.json) printJson(entries.map(rowOf));
+    else printText(listing(workspace, entries));
     return;
   }
   const { explainAgent } = await import('../../core/definitions/explain.ts');
@@ -30,7 +32,8 @@ async function agents(name: string | undefined, options: ProjectOptions & { json
     ...rowOf(entry),
     ...(isActive(entry) && { explanation: explanation.sections }),
   }));
-  console.log(options.json ? JSON.stringify(rows, null, 2) : explanationText(explanation));
+  if (options.json) printJson(rows);
+  else printText(explanationText(explanation));
 }
 
 function isActive({ status }: AgentEntry): boolean {
@@ -55,17 +58,12 @@ function listing({ root }: Workspace, entries: readonly AgentEntry[]): string {
       : `${model} ${headline(description, 70)}`;
     return [...heading, `  ${name.padEnd(width)}  ${status.padEnd(8)}  ${detail}`];
   });
-  return printable(lines);
+  return lines.join('\n');
 }
 
 function explanationText({ name, description, sections }: Explanation): string {
   const lines = sections.flatMap(({ title, facts }) =>
     facts.map(({ text, from }, index) => `${(index === 0 ? title : '').padEnd(17)}${text}${from ? `  (${from})` : ''}`),
   );
-  return printable([`${name}: ${headline(description, 200)}`, '', ...lines]);
-}
-
-/** Text from other people's files must not reach the terminal as control sequences. */
-function printable(lines: readonly string[]): string {
-  return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');
+  return [`${name}: ${headline(description, 200)}`, '', ...lines].join('\n');
 }

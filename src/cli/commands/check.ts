@@ -3,6 +3,8 @@ import type { CheckedFile } from '../../core/definitions/check-files.ts';
 import { fixAll, type Problem, positionAt } from '../../core/definitions/problem.ts';
 import { shownPath } from '../../core/workspace.ts';
 import { workspaceOf } from '../options.ts';
+import { printJson, printText } from '../print.ts';
+import { tell } from '../terminal.ts';
 
 interface Row extends Pick<Problem, 'severity' | 'code' | 'message'> {
   readonly file: string;
@@ -38,7 +40,8 @@ async function check(paths: string[], options: { fix?: boolean; json?: boolean }
       }),
     );
   });
-  console.log(options.json ? JSON.stringify(rows, null, 2) : report(rows, files));
+  if (options.json) printJson(rows);
+  else printText(report(rows, files));
   if (rows.some(({ severity }) => severity === 'error')) process.exitCode = 1;
 }
 
@@ -49,7 +52,7 @@ async function fix(files: readonly CheckedFile[], root: string): Promise<Checked
     if (!checked.problems.some(isFixable) || checked.text.includes('\uFFFD')) return checked;
     const text = fixAll(checked.text, (each) => checked.recheck(each));
     writeFileSync(checked.file, text);
-    console.error(`Fixed ${shownPath(root, checked.file)}`);
+    tell(`Fixed ${shownPath(root, checked.file)}`);
     return { ...checked, text, problems: checked.recheck(text) };
   });
 }

@@ -14,7 +14,7 @@ import { placeOf } from './discover.ts';
 import { namedSubagents } from './load.ts';
 import { type Problem, problem } from './problem.ts';
 import { readHooks } from './read/extensions.ts';
-import { jsonEntries } from './read/json-entries.ts';
+import { invalidJson, jsonEntries } from './read/json-entries.ts';
 
 export { launchWarnings } from './checks/references.ts';
 
@@ -27,11 +27,7 @@ export function checkAgentText(workspace: Workspace, file: string, text: string)
 /** The problems of a settings file's `namedSubagents`, hooks and permission rules. */
 export function checkSettingsText(workspace: Workspace, file: string, text: string): Problem[] {
   const json = parseJsonFile(file, text.replace(/^\uFEFF/, ' '));
-  if (json.problem) {
-    const start = text.split('\n', json.problem.line - 1).reduce((length, line) => length + line.length + 1, 0);
-    const span = { start, end: start + text.slice(start).search(/\r?\n|$/) };
-    return [problem('error', 'invalid-json', span, `This is not valid JSON (${json.problem.message}).`)];
-  }
+  if (json.problem) return [invalidJson(text, json.problem)];
   const around = surroundingsOf(workspace);
   const source = file.startsWith(workspace.claudeHome + sep) ? 'user' : 'project';
   const problems = namedSubagents(json, source).flatMap((definition) => checkDefinition(definition, around));

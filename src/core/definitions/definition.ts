@@ -29,7 +29,7 @@ export interface Definition extends Origin, Reading {
   readonly agent?: Agent;
 }
 
-export const PROMPT_KEYS = ['prompt', 'systemPrompt'];
+const PROMPT_KEYS = ['prompt', 'systemPrompt'];
 const START: Span = { start: 0, end: 0 };
 
 export function parseAgentFile(text: string, origin: Origin): Definition {

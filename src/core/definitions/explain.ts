@@ -33,8 +33,8 @@ interface Subject {
   readonly agent: Agent;
   readonly around: Surroundings;
   /** Where a field of the agent is set. */
-  at(field: string): string;
-  shown(file: string): string;
+  readonly at: (field: string) => string;
+  readonly shown: (file: string) => string;
 }
 
 export async function explainAgent(workspace: Workspace, name: string): Promise<Explanation> {
@@ -79,15 +79,12 @@ export async function explainAgent(workspace: Workspace, name: string): Promise<
 }
 
 export function explanationMarkdown({ name, description, sections }: Explanation): string {
-  // Backticks are left to Deputy's own messages. Nothing that they can open makes a link or an image.
-  const plain = (text: string): string => text.replace(/[\\*_[\]<>#|&~]/g, '\\$&').replace(/\s+/g, ' ');
-  const inline = (text: string): string =>
-    text.replace(/`[\w.*: -]*`|[^`]+|`/g, (part) =>
-      part.length > 1 && part.startsWith('`') ? part : plain(part).replace('`', '\\`'),
-    );
+  const inline = (text: string): string => text.replace(/[\\`*_[\]<>#|&~]/g, '\\$&').replace(/\s+/g, ' ');
   const blocks = sections.flatMap(({ title, facts }) => [
     `## ${title}`,
-    facts.map(({ text, from }) => `- ${inline(text)}${from ? ` — *${inline(from)}*` : ''}`).join('\n'),
+    facts
+      .map(({ text, from }) => `- ${inline(text.replaceAll('`', ''))}${from ? ` — *${inline(from)}*` : ''}`)
+      .join('\n'),
   ]);
   return `${[`# ${inline(name)}`, inline(description), ...blocks].join('\n\n')}\n`;
 }
@@ -132,7 +129,7 @@ function mode({ workspace, agent, at, shown }: Subject): Fact[] {
   const wish = wishOf(workspace, agent);
   const effective = resolveMode({ workspace, agent });
   const from = agent.permissionMode ? at('permissionMode') : wish.file ? shown(wish.file) : 'default';
-  if (!agent.permissionMode) return [{ text: `Its parent's, or by itself ${effective}`, from }];
+  if (!agent.permissionMode) return [{ text: `Its parent's. With no parent, ${effective}`, from }];
   const forbidden = loadSettings(workspace).bypassDisabledBy;
   const why = forbidden ? `${shown(forbidden)} forbids ${wish.mode}` : `${wish.mode} needs your consent`;
   return [{ text: effective === wish.mode ? effective : `${effective}, since ${why}`, from }];

@@ -7,8 +7,8 @@ import { builtInDefinitions } from './built-in/index.ts';
 import { type Definition, parseAgentFile, parseJsonAgents, unreadable } from './definition.ts';
 import { fileCache } from './file-cache.ts';
 import { enabledPlugins, filesBelow, isMarkdown } from './places.ts';
-import { problem } from './problem.ts';
 import type { Origin } from './read/entries.ts';
+import { invalidJson } from './read/json-entries.ts';
 
 /** A folder of agent files, with the settings files whose `namedSubagents` come right after it. */
 export interface Place {
@@ -67,11 +67,7 @@ const fromSettings = new WeakMap<object, Definition[]>();
 export function namedSubagents({ path, text, data, problem: fault }: JsonFile, source: AgentSource): Definition[] {
   if (!text.includes('namedSubagents')) return [];
   const origin = { source, file: path };
-  if (fault) {
-    const start = text.split('\n', fault.line - 1).reduce((length, line) => length + line.length + 1, 0);
-    const message = `This is not valid JSON (${fault.message}), so its namedSubagents cannot be read.`;
-    return [unreadable(text, origin, problem('error', 'invalid-json', { start, end: start }, message))];
-  }
+  if (fault) return [unreadable(text, origin, invalidJson(text, fault))];
   const known = fromSettings.get(data)?.filter((definition) => definition.source === source);
   const definitions = known?.length ? known : parseJsonAgents(text, origin, ['namedSubagents']);
   fromSettings.set(data, definitions);

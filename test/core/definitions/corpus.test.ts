@@ -21,7 +21,7 @@ describe.skipIf(!hasTestData)('real files', () => {
     const folder = join(unpack('real-agents'), 'real-agents');
     const rows = rowsOf(join(folder, 'verdicts.tsv')).map(([file = '', , , loads], index) => {
       const text = readFileSync(join(folder, file), 'utf8');
-      const isComplete = /^---/.test(text) && /^name:/m.test(text) && /^description:/m.test(text);
+      const isComplete = text.startsWith('---') && /^name:/m.test(text) && /^description:/m.test(text);
       const unique = isComplete ? text.replace(/^name:.*/m, `name: agent-${index}`) : text;
       return { path: `.claude/agents/agent-${index}.md`, text: unique, mustLoad: isComplete || loads === 'yes' };
     });

@@ -104,6 +104,7 @@ describe('a limit that may be lost stops the agent', () => {
     'tools: {write: false}',
     'tools:\n  allow: [Read]\n  denny: [Bash]',
     'tools: true',
+    'tools: *undefined',
     'tols: Read',
     'tools Read, Grep',
     'tools = Read',

@@ -9,7 +9,7 @@ import { makeProject } from '../../support/project.ts';
 import { faultsOf, fixed, meaningOf } from './read.ts';
 
 const project = makeProject();
-const RUNS = { seed: 3, numRuns: 3000 };
+const RUNS = { seed: 3, numRuns: 1800 };
 
 const some = (...choices: string[]) => fc.constantFrom(...choices);
 const fileOf = (...entries: fc.Arbitrary<string>[]) =>

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
-import type { Span } from '../problem.ts';
+import { type Problem, problem, type Span } from '../problem.ts';
 import type { Entry } from './entry.ts';
 
 /** The properties of a JSON object as entries, each with the node of its value. */
@@ -28,6 +28,12 @@ export function jsonEntries(text: string, object: Node | undefined): (Entry & { 
       },
     };
   });
+}
+
+export function invalidJson(text: string, { line, message }: { line: number; message: string }): Problem {
+  const start = text.split('\n', line - 1).reduce((length, each) => length + each.length + 1, 0);
+  const span = { start, end: start + text.slice(start).search(/\r?\n|$/) };
+  return problem('error', 'invalid-json', span, `This is not valid JSON (${message}).`);
 }
 
 function spanOf({ offset, length }: Node): Span {

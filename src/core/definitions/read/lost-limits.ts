@@ -61,8 +61,9 @@ export function swallowedLimits(entry: Entry, has: (field: string) => boolean): 
     const isFlawed = (startsLine ?? fits) !== null && entry.read().flaw !== undefined;
     const found = isFlawed ? (startsLine ?? fits) : fits;
     if (!found) return [];
-    // Below a block of text, a field that is indented by mistake is still valid YAML.
-    const isFatal = isFlawed || (startsLine?.[0] === name && fieldNamed(entry.key)?.prose);
+    // Below a block of text, a tool list that is indented by mistake is still valid YAML. One in an example is not meant.
+    const isIndented = startsLine?.[0] === name && /ools$/.test(name) && !entry.source.includes('</', found.index);
+    const isFatal = isFlawed || (isIndented && fieldNamed(entry.key)?.prose);
     const start = entry.valueSpan.start + found.index;
     const message = `This is a part of \`${entry.key}\`, so it limits nothing. Start an unindented line with \`${name}:\`.`;
     return problem(isFatal ? 'error' : 'warning', 'misplaced-limit', { start, end: start + found[0].length }, message);

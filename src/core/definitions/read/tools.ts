@@ -20,7 +20,7 @@ export interface ToolList {
   readonly items: readonly ListedTool[];
 }
 
-const NAME = /^[A-Za-z*][\w*./@-]*$/;
+const NAME = /^(\*|[A-Za-z][\w*./@-]*)$/;
 // "All tools except Bash" must not be read as a list that has Bash in it.
 const NEGATION = /^(except|excluding|but|not?|never|without)$/i;
 

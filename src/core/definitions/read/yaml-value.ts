@@ -8,7 +8,7 @@ import type { Entry, Flaw } from './entry.ts';
 import { simpleValue } from './simple-value.ts';
 
 type Reading = ReturnType<Entry['read']>;
-type Written = Pick<Entry, 'key' | 'keySpan' | 'valueSpan' | 'source'>;
+type Written = Pick<Entry, 'key' | 'valueSpan' | 'source'>;
 
 export function parseStrictly(yaml: string): { readonly value?: unknown; readonly error?: string } {
   const document = parseDocument(yaml, { prettyErrors: false, logLevel: 'silent' });
@@ -64,7 +64,8 @@ export function readYamlValue(written: Written, gap: string, newline: string): R
     if (!indented.error) return repaired(indented.value, invalid, 'Indent it with spaces', text);
   }
   if (!(gap + source).includes('\n') && !source.startsWith('{')) {
-    const [, line = source, comment = ''] = /^(.*?)(\s+#\s.*)$/.exec(source) ?? [];
+    const line = source.slice(0, source.search(/\s#\s|$/)).trimEnd();
+    const comment = source.slice(line.length);
     const value = field?.schema.safeParse([]).success ? listOf(line) : line;
     return repaired(value, invalid, 'Put it in quotes', ` ${JSON.stringify(value)}${comment}`);
   }
