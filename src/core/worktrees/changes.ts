@@ -8,6 +8,8 @@ import { hasFolder } from './remove.ts';
 import { isSame, stateOf } from './swap.ts';
 import { ABSENT, type Difference, differences, isSubmodule, overlay, presentTree } from './trees.ts';
 
+const FORMS = { exact: '--binary', plain: '--no-color', colored: '--color' };
+
 export interface Change extends Difference {
   /** From the top of the repository. */
   readonly path: string;
@@ -61,9 +63,14 @@ export async function listUnversioned(site: Site, record: WorktreeRecord): Promi
   return (await unversionedWork(checkoutAt(site, record.path), record)).filter((path) => !changed.has(path));
 }
 
-/** The agent's changes as a patch that `git apply` takes. */
-export async function patchOf(site: Site, record: WorktreeRecord, color = false): Promise<Buffer> {
+/** The agent's changes as a patch that `git apply` takes, or as one to read: without binary data, perhaps in colour. */
+export async function patchOf(
+  site: Site,
+  record: WorktreeRecord,
+  { form = 'exact', only = [] }: { readonly form?: keyof typeof FORMS; readonly only?: readonly string[] } = {},
+): Promise<Buffer> {
   const repository = checkoutAt(site, record.repository);
-  const options = ['--patch', '--find-renames', '--ignore-submodules', color ? '--color' : '--binary'];
-  return repository.bytes(['diff-tree', ...options, record.base, await workTree(repository, record)]);
+  const options = ['--patch', '--find-renames', '--ignore-submodules', FORMS[form]];
+  const trees = [record.base, await workTree(repository, record)];
+  return repository.bytes(['--literal-pathspecs', 'diff-tree', ...options, ...trees, '--', ...only]);
 }

@@ -4,10 +4,13 @@ import { isLive } from '../../protocol/summary.ts';
 import { runsOf } from '../../protocol/tree.ts';
 import { ifPresent, UserError } from '../errors.ts';
 import type { Documents } from '../host.ts';
+import { readBlob } from '../journal/blobs.ts';
 import { blobDir } from '../journal/paths.ts';
 import { readEvents, readTree } from '../journal/store.ts';
-import type { Workspace } from '../workspace.ts';
+import { shownPath, type Workspace } from '../workspace.ts';
 import { type Swap, stateOf, swapFiles } from './swap.ts';
+
+const DIFF_PATIENCE_MS = 5000;
 
 /** Both sides name blobs of the run's conversation. */
 export interface Edit {
@@ -67,4 +70,17 @@ export function revertEdits(
   }
   swapFiles(workspace.root, blobDir(workspace, runId), swaps);
   return { reverted, edited };
+}
+
+export async function patchOfEdits(workspace: Workspace, runId: string, edits: readonly Edit[]): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const read = (hash: string | null): string => (hash ? readBlob(blobDir(workspace, runId), hash).toString() : '');
+  const patches = edits.map(({ path, before, after }) => {
+    const name = shownPath(workspace.root, path);
+    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_PATIENCE_MS };
+    const from = before ? `a/${name}` : '/dev/null';
+    const patch = createTwoFilesPatch(from, `b/${name}`, read(before), read(after), undefined, undefined, options);
+    return patch ?? `Files ${from} and b/${name} differ too much to compare\n`;
+  });
+  return patches.join('');
 }

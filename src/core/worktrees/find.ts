@@ -1,10 +1,11 @@
 import { runsOf } from '../../protocol/tree.ts';
-import { UserError } from '../errors.ts';
+import { messageOf, UserError } from '../errors.ts';
 import { readTree } from '../journal/store.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Site } from './checkout.ts';
 import { isInUse } from './enter.ts';
 import { readRecord, recordedOwners, type WorktreeRecord } from './records.ts';
+import { hasFolder } from './remove.ts';
 import { settle } from './settle.ts';
 import { inTurn } from './turns.ts';
 
@@ -16,9 +17,33 @@ export function statusOf(record: WorktreeRecord): WorktreeStatus {
   return record.applies.length > 0 ? 'applied' : 'kept';
 }
 
-/** Newest first. */
-export function listWorktrees(workspace: Workspace): WorktreeRecord[] {
-  const records = recordedOwners(workspace).flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
+/** The worktrees that each action can be meant for, when the user names none. */
+export const SUITS = {
+  review: (record) => !record.discarded,
+  undo: (record) => record.applies.length > 0,
+  recover: (record) => record.discarded || !hasFolder(record),
+} satisfies Record<string, (record: WorktreeRecord) => boolean>;
+
+/** The agent and title of the run that a worktree was made for, while its journal is there. */
+export function ownerOf(workspace: Workspace, { ownerId }: WorktreeRecord): { agent?: string; title?: string } {
+  try {
+    const { agent, title } = readTree(workspace, ownerId);
+    return { agent, title };
+  } catch {
+    return {};
+  }
+}
+
+/** Newest first. A record that cannot be read is reported, and does not hide the others. */
+export function listWorktrees(workspace: Workspace, report?: (problem: string) => void): WorktreeRecord[] {
+  const records = recordedOwners(workspace).flatMap((ownerId) => {
+    try {
+      return readRecord(workspace, ownerId) ?? [];
+    } catch (error) {
+      report?.(messageOf(error));
+      return [];
+    }
+  });
   return records.sort((a, b) => b.createdAt - a.createdAt);
 }
 
@@ -31,13 +56,13 @@ export function worktreesOf(workspace: Workspace, runId: string): WorktreeRecord
   return [...new Set(owners)].flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
 }
 
-/** Commits or removes what a process that died left in its worktrees. */
-export async function rescueWorktrees(site: Site): Promise<void> {
+/** Commits or removes what a process that died left in its worktrees. One that git fails on is kept as it is. */
+export async function rescueWorktrees(site: Site, report: (problem: string) => void): Promise<void> {
   const abandoned = (): WorktreeRecord[] =>
     listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(record));
   if (abandoned().length === 0) return;
   await inTurn(site.workspace, async () => {
-    for (const record of abandoned()) await settle(site, record);
+    for (const record of abandoned()) await settle(site, record).catch((error) => report(messageOf(error)));
   });
 }
 

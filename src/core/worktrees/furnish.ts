@@ -8,11 +8,8 @@ import type { WorktreeRecord } from './records.ts';
 import { SUBMODULE } from './trees.ts';
 
 /** Dependencies and caches, which tools make again. Any other file that git ignores may be somebody's work. */
-const DISPOSABLE = [
-  ...['node_modules', '.next', '.turbo', '.eslintcache', '*.tsbuildinfo', 'coverage', '.coverage'],
-  ...['.venv', 'venv', '.tox', '__pycache__', '*.pyc', '*.egg-info', '.*_cache'],
-  ...['target', '.gradle', '.cache', '.DS_Store'],
-];
+const DISPOSABLE = `node_modules .next .turbo .eslintcache *.tsbuildinfo coverage .coverage
+  .venv venv .tox __pycache__ *.pyc *.egg-info .*_cache target .gradle .cache .DS_Store`.split(/\s+/);
 
 /** Links the directories that the settings name. A name counts from the workspace, else from the top folder. */
 export function linkDirectories(record: WorktreeRecord, root: string, names: readonly string[]): string[] {

@@ -7,7 +7,7 @@ import type { RunEvent } from '../../protocol/events.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { Services } from '../services.ts';
-import { repeat } from './repeat.ts';
+import { repeat } from './timing.ts';
 
 const POLL_MS = 1000;
 

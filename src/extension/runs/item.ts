@@ -1,0 +1,99 @@
+import * as vscode from 'vscode';
+import type { Workspace } from '../../core/workspace.ts';
+import { statusOf } from '../../core/worktrees/find.ts';
+import { readRecord, type WorktreeRecord } from '../../core/worktrees/records.ts';
+import type { RunStatus } from '../../protocol/events.ts';
+import { formatCost, formatDuration, formatTokens, headline } from '../../protocol/format.ts';
+import type { RunTree } from '../../protocol/tree.ts';
+import { totalTokens } from '../../protocol/usage.ts';
+import { hasEdits, isBusy, isOverBudget, isResumable, statusLabel } from './labels.ts';
+
+const ICONS: Record<RunStatus, readonly [icon: string, color?: string]> = {
+  queued: ['clock'],
+  running: ['loading~spin'],
+  waiting: ['bell-dot', 'list.warningForeground'],
+  paused: ['debug-pause', 'list.warningForeground'],
+  completed: ['pass', 'testing.iconPassed'],
+  partial: ['warning', 'list.warningForeground'],
+  failed: ['error', 'list.errorForeground'],
+  cancelled: ['circle-slash'],
+};
+
+export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
+  const record = recordOf(workspace, run);
+  const [icon, color] = ICONS[run.status];
+  const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+  const label = run.parentId ? run.agent : run.title;
+  const description = joined(
+    run.foreign && !run.parentId && 'Claude Code',
+    run.status !== 'completed' && run.status !== 'running' && statusLabel(run.status),
+    record?.ownerId === run.id && worktreeLabel(record),
+    formatCost(run.total.costUsd),
+    run.parentId ? run.title : run.kind !== 'chat' && run.agent,
+  );
+  return {
+    id: run.id,
+    label,
+    description,
+    tooltip: tooltipOf(run, record),
+    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    accessibilityInformation: { label: joined(label, statusLabel(run.status), description) },
+    collapsibleState: run.children.length === 0 ? None : isBusy(run) ? Expanded : Collapsed,
+    contextValue: run.foreign ? 'run' : flagsOf(run, record),
+    command: { title: vscode.l10n.t('Open Transcript'), command: 'deputy.openTranscript', arguments: [run.id] },
+  };
+}
+
+function recordOf(workspace: Workspace, { worktreeOf }: RunTree): WorktreeRecord | undefined {
+  try {
+    return worktreeOf ? readRecord(workspace, worktreeOf) : undefined;
+  } catch {
+    // `deputy worktree list` and the log say what is wrong with it.
+    return undefined;
+  }
+}
+
+function worktreeLabel(record: WorktreeRecord): string {
+  return {
+    'in use': vscode.l10n.t('Worktree'),
+    kept: vscode.l10n.t('To review'),
+    applied: vscode.l10n.t('Applied'),
+    discarded: vscode.l10n.t('Discarded'),
+  }[statusOf(record)];
+}
+
+/** What the menus' `when` clauses test. */
+function flagsOf(run: RunTree, record: WorktreeRecord | undefined): string {
+  const status = record && statusOf(record);
+  const flags = {
+    run: true,
+    conversation: !run.parentId,
+    busy: isBusy(run),
+    resumable: isResumable(run),
+    overBudget: isOverBudget(run),
+    edits: hasEdits(run),
+    worktree: status && status !== 'discarded',
+    idleWorktree: status === 'kept' || status === 'applied',
+    undoable: status !== 'in use' && record?.applies.length,
+    discarded: status === 'discarded',
+  };
+  return Object.entries(flags)
+    .flatMap(([name, isSet]) => (isSet ? name : []))
+    .join(' ');
+}
+
+function tooltipOf(run: RunTree, record: WorktreeRecord | undefined): string {
+  const tokens = vscode.l10n.t('{0} tokens', formatTokens(totalTokens(run.total.usage)));
+  const lines = [
+    run.title,
+    joined(run.agent, run.model, new Date(run.startedAt).toLocaleString(vscode.env.language)),
+    joined(statusLabel(run.status), formatDuration(run.activeMs), tokens, formatCost(run.total.costUsd)),
+    headline(run.reason ?? run.activity ?? run.result, 200),
+    record?.branch,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+function joined(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}

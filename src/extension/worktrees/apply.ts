@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { type ApplyOptions, applyWorktree, undoApply } from '../../core/worktrees/apply.ts';
+import { type Change, pendingChanges } from '../../core/worktrees/changes.ts';
+import { plainLabel } from '../runs/labels.ts';
+import type { Services } from '../services.ts';
+import { editorDocuments, openDocument } from '../setup/documents.ts';
+import { showWithSteps, withoutLinks } from '../setup/next-step.ts';
+import { resolveConflicts } from './conflicts.ts';
+import { mentionUnversioned } from './review.ts';
+import { someOf, step, type Target, targetOf, working } from './target.ts';
+
+export async function applyAll(services: Services, runId: string | undefined): Promise<void> {
+  await apply(await targetOf(services, runId, 'review'), {});
+}
+
+export async function applyChosen(services: Services, runId: string | undefined): Promise<void> {
+  const target = await targetOf(services, runId, 'review');
+  const items = (await pendingChanges(target.site, target.record)).map((change) => ({
+    label: plainLabel(change.path),
+    description: describe(change),
+    path: change.path,
+    picked: true,
+  }));
+  if (items.length === 0) return showWithSteps('info', vscode.l10n.t('There is nothing left to apply.'), []);
+  const placeHolder = vscode.l10n.t('Choose the files to apply');
+  const chosen = await vscode.window.showQuickPick(items, { canPickMany: true, placeHolder });
+  if (chosen?.length) await apply(target, { only: chosen.map(({ path }) => path) });
+}
+
+function describe({ kind, before }: Change): string {
+  return {
+    added: vscode.l10n.t('Added'),
+    deleted: vscode.l10n.t('Deleted'),
+    modified: vscode.l10n.t('Modified'),
+    renamed: vscode.l10n.t('Renamed from {0}', plainLabel(before.path)),
+  }[kind];
+}
+
+async function apply(target: Target, options: ApplyOptions): Promise<void> {
+  const { services, site, record, agent } = target;
+  const result = await working(vscode.l10n.t('Applying changes'), () =>
+    applyWorktree(site, record.ownerId, { ...options, documents: editorDocuments }),
+  );
+  if (result.kind !== 'done') {
+    // The command ends here, and the user takes their time over what follows.
+    const mending =
+      result.kind === 'conflict' ? resolveConflicts(target, result.conflicts) : offerToSave(target, result.files);
+    mending
+      .then((more) => more && apply(target, { ...options, resolved: [...(options.resolved ?? []), ...more] }))
+      .catch((error) => services.showError(error));
+    return;
+  }
+  const message =
+    result.files.length > 0
+      ? vscode.l10n.t('Applied the changes by {0}: {1}.', agent, someOf(result.files))
+      : vscode.l10n.t('There is nothing left to apply.');
+  showWithSteps('info', message, [
+    step(vscode.l10n.t('Undo Apply'), 'deputy.undoApply', target),
+    step(vscode.l10n.t('Discard Worktree'), 'deputy.discardChanges', target),
+  ]);
+  await mentionUnversioned(target);
+}
+
+/** Saving resolves no conflict, so a yes gives an empty list. */
+async function offerToSave({ record }: Target, files: readonly string[]): Promise<[] | undefined> {
+  const message = vscode.l10n.t('Nothing was applied, because of unsaved edits in {0}.', someOf(files));
+  if (!(await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Save and Apply'))))
+    return undefined;
+  for (const file of files) await openDocument(join(record.repository, file))?.save();
+  return [];
+}
+
+export async function undo(services: Services, runId: string | undefined): Promise<void> {
+  const { site, record, agent } = await targetOf(services, runId, 'undo');
+  const result = await working(vscode.l10n.t('Undoing Apply'), () => undoApply(site, record.ownerId, editorDocuments));
+  if (result.kind === 'done') return showWithSteps('info', vscode.l10n.t('Took back the changes by {0}.', agent), []);
+  const files = result.kind === 'conflict' ? result.conflicts.map(({ path }) => path) : result.files;
+  const message = vscode.l10n.t('Nothing was undone, because that would lose your later edits in {0}.', someOf(files));
+  showWithSteps('warning', message, []);
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { sha256 } from '../../core/workspace.ts';
+import { listChanges, listUnversioned } from '../../core/worktrees/changes.ts';
+import { listEdits } from '../../core/worktrees/edits.ts';
+import { readRecord } from '../../core/worktrees/records.ts';
+import { ABSENT, type Entry } from '../../core/worktrees/trees.ts';
+import type { Services } from '../services.ts';
+import { showWithSteps } from '../setup/next-step.ts';
+import { someOf, step, type Target, targetOf } from './target.ts';
+import { contentUri } from './uris.ts';
+
+interface Comparison {
+  readonly originalUri: vscode.Uri | undefined;
+  readonly modifiedUri: vscode.Uri | undefined;
+}
+
+/** Shows what a run changed: in the user's own files if it did so, or else in its worktree. */
+export async function reviewChanges(services: Services, runId: string | undefined): Promise<void> {
+  const workspace = await services.workspace();
+  const edits = runId && !readRecord(workspace, runId) ? listEdits(workspace, runId) : [];
+  if (!runId || edits.length === 0) return reviewWorktree(await targetOf(services, runId, 'review'));
+  const resources = edits.map(({ path, before, after }) => ({
+    originalUri: before === null ? undefined : contentUri(path, before, runId),
+    modifiedUri: contentUri(path, after, runId),
+  }));
+  const { agent } = (await services.engine()).tree(runId);
+  await showComparisons('deputy-edits', runId, vscode.l10n.t('Edits by {0}', agent), resources);
+}
+
+async function reviewWorktree(target: Target): Promise<void> {
+  const { site, record, agent } = target;
+  const uriOf = ({ path, mode, oid }: Entry): vscode.Uri | undefined =>
+    mode === ABSENT ? undefined : contentUri(join(record.repository, path), oid);
+  const changes = await listChanges(site, record);
+  const resources = changes.map(({ before, after }) => ({ originalUri: uriOf(before), modifiedUri: uriOf(after) }));
+  if (resources.length > 0) {
+    await showComparisons('deputy-worktree', record.ownerId, vscode.l10n.t('Changes by {0}', agent), resources);
+  }
+  if (!(await mentionUnversioned(target)) && resources.length === 0) {
+    showWithSteps('info', vscode.l10n.t('{0} has not changed any files.', agent), []);
+  }
+}
+
+/** Gives whether there was anything to mention. */
+export async function mentionUnversioned(target: Target): Promise<boolean> {
+  const paths = await listUnversioned(target.site, target.record);
+  if (paths.length === 0) return false;
+  const message = vscode.l10n.t('Ignored by git or in a submodule, so only in the worktree: {0}.', someOf(paths));
+  showWithSteps('info', message, [step(vscode.l10n.t('Open in New Window'), 'deputy.openWorktree', target)]);
+  return true;
+}
+
+/** Unlike `vscode.changes`, this command gives the tab a URI, by which its title bar gets our buttons and their run. */
+async function showComparisons(
+  scheme: string,
+  runId: string,
+  title: string,
+  resources: readonly Comparison[],
+): Promise<void> {
+  // A tab with the same URI is reused as it is, so the URI changes with the content.
+  const query = sha256(
+    resources.map(({ originalUri, modifiedUri }) => `${originalUri?.toString()} ${modifiedUri?.toString()}`).join(),
+  );
+  const multiDiffSourceUri = vscode.Uri.from({ scheme, path: runId, query });
+  await vscode.commands.executeCommand('_workbench.openMultiDiffEditor', { multiDiffSourceUri, title, resources });
+}
