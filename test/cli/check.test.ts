@@ -40,14 +40,14 @@ test('--fix makes no guess, and leaves a file alone that it could not write back
 test('in a folder, each agent is checked against its own project or plugin, and other Markdown not at all', async () => {
   const agent = (fields: object) => agentFile('scout', { tools: 'Read', skills: 'style', ...fields });
   const project = makeProject({
-    'docs/post.md': '---\ntitle: A post\n---\n',
-    'app/.claude/agents/a.md': agent({}),
-    'app/.claude/skills/style/SKILL.md': 'Be plain.',
-    'kit/.claude-plugin/plugin.json': {},
-    'kit/agents/a.md': agent({ permissionMode: 'plan' }),
-    'kit/skills/style/SKILL.md': 'Be plain.',
+    'agents/docs/post.md': '---\ntitle: A post\n---\n',
+    'agents/app/.claude/agents/a.md': agent({}),
+    'agents/app/.claude/skills/style/SKILL.md': 'Be plain.',
+    'agents/kit/.claude-plugin/plugin.json': {},
+    'agents/kit/agents/a.md': agent({ permissionMode: 'plan' }),
+    'agents/kit/skills/style/SKILL.md': 'Be plain.',
   });
-  expect((await runCli(project, ['check', '.', '--json'])).json()).toMatchObject([
+  expect((await runCli(project, ['check', '.', '--json'], { cwd: 'agents' })).json()).toMatchObject([
     { file: 'kit/agents/a.md', code: 'plugin-ignores' },
   ]);
 });

@@ -25,15 +25,16 @@ export interface FileKind {
   readonly places: readonly string[];
   /** Whether a file could be of this kind, going by its name. */
   accepts(file: string): boolean;
-  /** Whether a file is where this kind belongs. In a folder that has such files, the rest are not checked. */
-  belongs(file: string): boolean;
+  /** Whether a file below a folder is where this kind belongs. If some are, the rest are not checked. */
+  belongs(file: string, top: string): boolean;
   checker(workspace: Workspace): (file: string) => CheckedFile;
 }
 
 export const AGENT_FILES: FileKind = {
   places: [join('.claude', 'agents')],
   accepts: isMarkdown,
-  belongs: (file) => agentsFolderOf(file) !== undefined,
+  belongs: (file, top) =>
+    /[\\/]\.claude[\\/]agents[\\/]/.test(file) || agentsFolderOf(file.slice(top.length)) !== undefined,
   checker(workspace) {
     const locate = locator(workspace);
     return (file) => {
@@ -72,7 +73,7 @@ export function checkFiles(workspace: Workspace, paths: readonly string[], kinds
       );
     }
     const files = filesBelow(path, (file) => kindOf(file) !== undefined);
-    const belonging = files.filter((file) => file.fault ?? kindOf(file.path)?.belongs(file.path));
+    const belonging = files.filter((file) => file.fault ?? kindOf(file.path)?.belongs(file.path, path));
     return belonging.length > 0 ? belonging : files;
   });
   const checkers = new Map(kinds.map((kind) => [kind, kind.checker(workspace)]));

@@ -62,7 +62,7 @@ export function swallowedLimits(entry: Entry, has: (field: string) => boolean): 
     const found = isFlawed ? (startsLine ?? fits) : fits;
     if (!found) return [];
     // Below a block of text, a tool list that is indented by mistake is still valid YAML. One in an example is not meant.
-    const isIndented = startsLine?.[0] === name && /ools$/.test(name) && !entry.source.includes('</', found.index);
+    const isIndented = startsLine?.[0] === name && name.endsWith('ools') && !entry.source.includes('</', found.index);
     const isFatal = isFlawed || (isIndented && fieldNamed(entry.key)?.prose);
     const start = entry.valueSpan.start + found.index;
     const message = `This is a part of \`${entry.key}\`, so it limits nothing. Start an unindented line with \`${name}:\`.`;
