@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Agent } from '../definitions/agent.ts';
-import { ifPresent } from '../errors.ts';
+import { resolveLinks } from '../permissions/places.ts';
 import { projectFolders } from '../settings/files.ts';
 import { isInside, type Workspace } from '../workspace.ts';
 import guidance from './memory.md';
@@ -29,14 +29,15 @@ export function memoryDir(workspace: Workspace, agent: Agent): string | undefine
 export function recall(workspace: Workspace, agent: Agent): string | undefined {
   const folder = memoryDir(workspace, agent);
   if (!folder) return undefined;
-  if (agent.memory === 'local') keepOutOfGit(dirname(folder));
-  return `${guidance.replace('{folder}', () => folder)}\n${index(folder)}`;
+  // A link in somebody's repository must not lead another file of this machine into the prompt.
+  const isGenuine = (path: string): boolean => agent.memory === 'user' || resolveLinks(path) === path;
+  if (agent.memory === 'local' && isGenuine(folder)) keepOutOfGit(dirname(folder));
+  const file = join(folder, 'MEMORY.md');
+  const notes = isGenuine(file) && existsSync(file) ? index(file) : 'MEMORY.md does not exist yet.';
+  return `${guidance.replace('{folder}', () => folder)}\n${notes}`;
 }
 
-function index(folder: string): string {
-  const file = ifPresent(() => realpathSync.native(join(folder, 'MEMORY.md')));
-  // A link in somebody's repository must not put another file of this machine in the prompt.
-  if (!file || !isInside(realpathSync.native(folder), file)) return 'MEMORY.md does not exist yet.';
+function index(file: string): string {
   const bytes = readFileSync(file);
   const lines = new TextDecoder().decode(bytes.subarray(0, MAX_BYTES)).trimEnd().split(/\r?\n/);
   const isCut = bytes.length > MAX_BYTES || lines.length > MAX_LINES;

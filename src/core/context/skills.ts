@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { headline } from '../../protocol/format.ts';
 import type { Agent } from '../definitions/agent.ts';
-import { findSkills, type Skill } from '../definitions/skills.ts';
+import { findSkills, type Skill, skillFor } from '../definitions/skills.ts';
 import { clip } from '../tools/bounds.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -26,7 +26,7 @@ export function skillText({ name, file, body }: Skill, args = ''): string {
 export function skillSections(workspace: Workspace, agent: Agent, canLoad: boolean): string[] {
   if (agent.skills.length === 0 && !canLoad) return [];
   const skills = invocableSkills(workspace);
-  const preloaded = [...new Set(agent.skills)].flatMap((name) => skills.find((skill) => skill.name === name) ?? []);
+  const preloaded = [...new Set(agent.skills)].flatMap((name) => skillFor(skills, agent.name, name) ?? []);
   const others = canLoad ? skills.filter((skill) => !preloaded.includes(skill)) : [];
   const room = Math.max(40, Math.min(1000, Math.floor(MAX_LIST_CHARACTERS / others.length)));
   const lines = others.map(({ name, description }) => `- ${name}: ${headline(description.replace(/\s+/g, ' '), room)}`);

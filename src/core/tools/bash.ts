@@ -103,7 +103,7 @@ function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult
       run.tell(`Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`);
     });
   return {
-    content: `Started as ${id}, which TaskStop takes. Its output goes to ${outputFile}`,
+    content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.`,
     details: { kind: 'shell', exitCode: null, outputFile },
   };
 }

@@ -1,12 +1,14 @@
 // The one way in which tools change a file.
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, lstatSync, mkdirSync, realpathSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
 import { ifPresent, UserError } from '../errors.ts';
 import { saveBlob } from '../journal/blobs.ts';
+import { resolveLinks } from '../permissions/places.ts';
 import { sha256, shownPath } from '../workspace.ts';
+import { writeAtomically } from './atomic.ts';
 import { clip } from './bounds.ts';
 import { type CurrentFile, currentFile } from './files.ts';
 import type { Tool, ToolContext } from './tool.ts';
@@ -58,7 +60,8 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
     input: changer.input,
     access: (input, cwd) => ({ kind: 'write', path: pathOf(input, cwd) }),
     preview: async (input, context) => patchOf(plan(input, context)),
-    run: (input, context) => inTurn(() => apply(plan(input, context), context)),
+    run: (input, context) =>
+      inTurn(resolveLinks(pathOf(input, context.run.cwd)), () => apply(plan(input, context), context)),
   };
 }
 
@@ -80,13 +83,17 @@ function assertChangeable(file: CurrentFile, name: string, seen: string | undefi
   }
 }
 
-let lastChange: Promise<unknown> = Promise.resolve();
+const queues = new Map<string, Promise<unknown>>();
 
-/** One change at a time among all runs, so that none is planned from a text that another is replacing. */
-function inTurn(change: () => Promise<ToolResult>): Promise<ToolResult> {
-  const result = Promise.all([import('atomically'), lastChange]).then(change);
-  lastChange = result.catch(() => {});
-  return result;
+/** One change to a file at a time among all runs, so that none is planned from a text that another is replacing. */
+async function inTurn(path: string, change: () => Promise<ToolResult>): Promise<ToolResult> {
+  const turn = Promise.resolve(queues.get(path)).then(change, change);
+  queues.set(path, turn);
+  try {
+    return await turn;
+  } finally {
+    if (queues.get(path) === turn) queues.delete(path);
+  }
 }
 
 async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
@@ -97,11 +104,7 @@ async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
   // Renaming a new file into place would get past the old one's write protection.
   ifPresent(() => accessSync(plan.path, constants.W_OK));
   const isOpen = await run.host.documents.replace(plan.path, after);
-  if (!isOpen) {
-    const { writeFileSync } = await import('atomically');
-    mkdirSync(dirname(plan.path), { recursive: true });
-    writeFileSync(plan.path, bom + after, { timeout: 0 });
-  }
+  if (!isOpen) writeAtomically(plan.path, bom + after);
   // The editor may format a file as it saves, or leave it unsaved.
   const now = isOpen ? currentFile(run, plan.path) : undefined;
   const path = now?.path ?? realpathSync.native(plan.path);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import picomatch from 'picomatch';
 import * as z from 'zod';
 import { shownPath } from '../workspace.ts';
 import { missing } from './files.ts';
@@ -41,12 +42,13 @@ export const grep = defineTool({
     const listsFiles = (request.output_mode ?? 'files_with_matches') === 'files_with_matches';
     const files = byFile(search.output.split(listsFiles ? '\0' : '\n').slice(0, -1), listsFiles);
     const isVisible = context.visibility();
+    const fitsGlob = globTest(globsOf(request));
 
     function* results(): Generator<string> {
       for (const path of [...files.keys()].sort()) {
-        // A file that the call names has passed the permission check itself.
-        if (path !== target && !(path.startsWith(target) && isVisible(path))) continue;
         const name = shownPath(run.cwd, path);
+        // A file that the call names has passed the permission check itself.
+        if (path !== target && !(path.startsWith(target) && fitsGlob(name) && isVisible(path))) continue;
         for (const line of files.get(path) ?? []) yield listsFiles ? name : `${name}:${line.replace(/\r$/, '')}`;
       }
     }
@@ -59,10 +61,10 @@ function argumentsFor(request: Input): string[] {
   if (request['-i']) args.push('--ignore-case');
   if (request.multiline) args.push('--multiline', '--multiline-dotall');
   if (request.type) args.push(`--type=${request.type}`);
-  for (const glob of request.glob?.match(/(?:\{[^{}]*\}|[^\s,])+/g) ?? []) {
-    // Models write a glob from the working folder or from `path`. Unanchored, it fits both.
-    args.push(`--glob=${glob.replace(/^(!?)(?:\.?\/)?/, '$1**/')}`);
-  }
+  // Only for speed. A type leaves ignored files out, where --glob would bring them back.
+  const endings = globsOf(request).map((glob) => /^[^!{]*(\*\.(?:\w+|\{[\w,]+\}))$/.exec(glob)?.[1]);
+  if (!request.type && endings.every(Boolean))
+    args.push(...endings.flatMap((ending) => [`--type-add=wanted:${ending}`, '--type=wanted']));
   if (request.output_mode === 'count') return [...args, '--count'];
   if (request.output_mode !== 'content') return [...args, '--files-with-matches'];
   return [
@@ -73,6 +75,18 @@ function argumentsFor(request: Input): string[] {
     '--max-columns=500',
     '--max-columns-preview',
   ];
+}
+
+function globsOf({ glob = '' }: Input): string[] {
+  return glob.match(/(?:\{[^{}]*\}|[^\s,])+/g) ?? [];
+}
+
+/** Models write a glob from the working folder or from `path`. Unanchored, it fits both. */
+function globTest(globs: readonly string[]): (name: string) => boolean {
+  const loose = (glob: string): string => `**/${glob.replace(/^!?(\.?\/)?/, '')}`;
+  const wanted = globs.filter((glob) => !glob.startsWith('!')).map(loose);
+  const ignore = globs.filter((glob) => glob.startsWith('!')).flatMap((glob) => [loose(glob), `${loose(glob)}/**`]);
+  return globs.length === 0 ? () => true : picomatch(wanted.length > 0 ? wanted : '**', { dot: true, ignore });
 }
 
 /** A record is a path, or a path and its line with a NUL between them. */

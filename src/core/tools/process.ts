@@ -58,17 +58,23 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   if (signal.aborted) return { ...output, exitCode: null };
   const { child, stop } = startProcess(request, input !== undefined);
   child.stdin?.end(input);
-  const pipes = (['stdout', 'stderr'] as const).map((name) =>
-    (child[name] as Socket | null)?.setEncoding('utf8').on('data', (text: string) => {
-      if (output[name].length < MAX_KEPT_CHARACTERS) output[name] += text;
-      request.onOutput?.(text);
-    }),
-  );
-
   let stopping: Promise<void> | undefined;
+  let fault: unknown;
   const abort = (): void => {
     stopping ??= stop();
   };
+  const pipes = (['stdout', 'stderr'] as const).map((name) =>
+    (child[name] as Socket | null)?.setEncoding('utf8').on('data', (text: string) => {
+      if (output[name].length < MAX_KEPT_CHARACTERS) output[name] += text;
+      try {
+        request.onOutput?.(text);
+      } catch (error) {
+        // Such as a full disk. Thrown from here, it would end Deputy.
+        fault ??= error;
+        abort();
+      }
+    }),
+  );
   const timer = setTimeout(
     () => {
       output.timedOut = true;
@@ -90,6 +96,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   await stopping;
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false }).then(() => setImmediate())]);
   for (const pipe of pipes) if (pipe && !pipe.destroyed) pipe.removeAllListeners('data').resume().unref();
+  if (fault) throw fault;
   return { ...output, exitCode: stopping ? null : child.exitCode };
 }
 

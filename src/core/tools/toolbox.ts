@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { headline } from '../../protocol/format.ts';
 import type { Report } from '../../protocol/launch.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
 import { memoryDir } from '../context/memory.ts';
@@ -49,11 +50,13 @@ export async function openTools(run: RunScope, offered: (name: string) => boolea
   if (missing.length === 0) return [...own, ...remote];
 
   if (remote.length === 0 && !own.some((tool) => offered(tool.name)) && !offered('Agent')) {
-    throw new UserError(`${agent.name} has none of its tools, so it was not started. ${missing.join(' ')}`);
+    throw new UserError(`${agent.name} has none of its tools, so it was not started.\n${missing.join('\n')}`);
   }
   for (const text of missing) run.record({ type: 'notice', level: 'warning', text });
   // A model that is not told tends to make up what the tool would have said.
-  run.tell(`Some of your tools are missing. If the task needs them, say so and do not guess.\n${missing.join('\n')}`);
+  run.tell(
+    `Some of your tools are missing. If the task needs them, say so and do not guess.\n${missing.map((text) => headline(text, 500)).join('\n')}`,
+  );
   return [...own, ...remote];
 }
 

@@ -3,10 +3,12 @@ import {
   type CallToolResult,
   Client,
   type Tool as RemoteTool,
+  SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
+import { headline } from '../../../protocol/format.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import type { Address } from './address.ts';
 import { ProcessTransport } from './stdio.ts';
@@ -91,10 +93,12 @@ function transportTo(address: Address): Transport {
     : new StreamableHTTPClientTransport(url, options);
 }
 
+/** The first line says what happened. Any others are the server's own last words. */
 function explain(error: unknown, { client, transport }: Omit<Connection, 'tools'>): string {
+  const status = error instanceof SdkHttpError ? `HTTP ${error.status}, ` : '';
   const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
   const lastWords = transport instanceof ProcessTransport && !client.transport ? transport.lastWords.trim() : '';
-  return `${messageOf(error).slice(0, 2000)}${cause}${lastWords && `\n${lastWords}`}`;
+  return `${status}${headline(messageOf(error), 1000).replace(/\.$/, '')}${cause}.${lastWords && `\n${lastWords}`}`;
 }
 
 /** Stops waiting without stopping the work, which other runs may share. */

@@ -32,6 +32,13 @@ export async function mcpTools(run: RunScope, offered: (name: string) => boolean
     )
     .toSorted((a, b) => (a.name < b.name ? -1 : 1));
 
+  for (const { name } of agent.mcpServers) {
+    if (!servers.has(name) || needed.some((use) => use.name === name)) continue;
+    missing.push(
+      `The MCP server "${name}" is left out, since "tools" does not list mcp__${name}, or a rule denies it.`,
+    );
+  }
+
   const opened = await Promise.allSettled(
     needed.map(async (use) => (await import('./pool.ts')).serverTools(run, use, offered)),
   );
