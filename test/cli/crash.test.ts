@@ -38,10 +38,9 @@ const script: Script = (request) => {
 test('a process killed at 100 random points resumes every time, and repeats no call', async () => {
   const api = await useStandIn(script);
   // Each point is a number of requests, and then some milliseconds more.
-  const points = fc.sample(fc.tuple(fc.integer({ min: 1, max: 6 }), fc.nat(25)), {
+  const points = await fc.sample(fc.tuple(fc.integer({ min: 1, max: 6 }), fc.nat(25)), {
     seed: 11,
     numRuns: 400,
-    unbiased: true,
   });
   let kills = 0;
   while (kills < 100) {

@@ -45,7 +45,7 @@ const led =
 test('with faults in 30% of requests, 50 agents of 10 turns finish, each call and each result once', async () => {
   const project = team();
   const faults = [rateLimited(0), overloaded(), httpError(500), httpError(503), streamError(), cutStream()];
-  const dice = fc.sample(fc.nat(19), { seed: 5, numRuns: 2000, unbiased: true });
+  const dice = await fc.sample(fc.nat(19), { seed: 5, numRuns: 2000 });
   const work = led(50, (request) => {
     const step = `${taskText(request)}-${turnOf(request)}`;
     return turnOf(request) < 10 ? call('Bash', { command: `echo ${step} >> calls.log` }) : `Result ${step}.`;

@@ -67,7 +67,7 @@ test('a small budget lowers max_tokens, and a reply that it cuts off pauses the 
 test("an agent's own budget pauses it, and is the one that gets extended", async () => {
   const { run } = await useEngine(
     team({ deputy: { maxBudgetUsd: 0.3 } }),
-    led(1, byTurn(greedy, greedy, greedy, 'Read.')),
+    led(1, byTurn(greedy, greedy, greedy, greedy, greedy, 'Read.')),
   );
   const paused = await run('Go');
   expect(paused).toMatchObject({ status: 'paused', reason: expect.stringContaining("worker's own budget") });
@@ -100,8 +100,8 @@ test('siblings with a large shared prefix write the cache once', async () => {
 });
 
 test.each([
-  ['a 429', rateLimited(1)],
-  ['a limit that is used up', { ...read, headers: rateLimitHeaders('input-tokens', 0, 1) }],
+  ['a 429', () => rateLimited(1)],
+  ['a limit that is used up', () => ({ ...read, headers: rateLimitHeaders('input-tokens', 0, 1) })],
 ])('%s slows everyone and fails no one', async (_name, limited) => {
   const first = inOrder(limited, { ...read, delayMs: 400 });
   const { run, api } = await useEngine(
