@@ -5,7 +5,7 @@ import type { Delivery } from '../../protocol/events.ts';
 import { hasEnded, type RunSummary } from '../../protocol/summary.ts';
 import { toBlocks } from '../../protocol/wire.ts';
 import { outputDir } from '../journal/paths.ts';
-import { describeChanges } from '../worktrees/enter.ts';
+import { describeChanges } from '../worktrees/describe.ts';
 import { isConducted } from './agents.ts';
 import type { Shared } from './shared.ts';
 
