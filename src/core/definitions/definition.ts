@@ -127,6 +127,8 @@ export function bodyOf(text: string, frontmatter: Frontmatter | undefined): stri
 
 function withoutFrontmatter(text: string, origin: Origin): Definition {
   if (text.includes('\0')) return unreadable(text, origin, 'The file is not UTF-8 text. Save it as UTF-8.');
+  if (/^\s*---\r(?!\n)/.test(text))
+    return unreadable(text, origin, 'Its lines end in CR alone. Save it with LF or CRLF.');
   // Fields in a README's code block are an example. Anywhere else near the top, they were meant as frontmatter.
   const [top = ''] = text.slice(0, 2000).split(/^(?:```|~~~)/m, 1);
   const name = /^\W{0,8}name:[ \t]*["']?([^\r\n"']*)/m.exec(top);
