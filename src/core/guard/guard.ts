@@ -9,6 +9,7 @@ import type { Question } from '../permissions/verdict.ts';
 import type { RunScope } from '../scope.ts';
 import type { Access, Tool } from '../tools/tool.ts';
 import { askUser, type Request, type Ruling } from './approval.ts';
+import { revealedByGit } from './git-content.ts';
 import { judge } from './judge.ts';
 import { policyOf } from './policy.ts';
 import { type CallSite, fireToolHooks, resultFields } from './tool-hooks.ts';
@@ -88,7 +89,7 @@ function objectionOf({ halt, block }: HookOutcome, invalidInput: z.ZodError | un
 }
 
 async function requestOf(call: Call, input: unknown, run: RunScope): Promise<Request> {
-  const decide = await deciderFor(call);
+  const decide = await deciderFor({ ...call, revealed: await revealedByGit(call.access, run) });
   return { tool: call.tool, access: call.access, input, decide: () => decide(policyOf(run)) };
 }
 

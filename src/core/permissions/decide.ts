@@ -11,6 +11,8 @@ export interface Call {
   readonly access: Access;
   /** What the PreToolUse hooks said. */
   readonly hooks?: HookOutcome['permission'];
+  /** The files whose content a command would have git print, with undefined if git could not tell. */
+  readonly revealed?: readonly (string | undefined)[];
 }
 
 /**
@@ -22,14 +24,14 @@ export async function deciderFor(call: Call): Promise<(policy: Policy) => Verdic
   return (policy) => withMode(withHooks(byRules(policy), call.hooks), policy);
 }
 
-async function rulesDecider({ tool, access }: Call): Promise<(policy: Policy) => Verdict> {
+async function rulesDecider({ tool, access, revealed }: Call): Promise<(policy: Policy) => Verdict> {
   switch (access.kind) {
     case 'read':
     case 'write':
       return (policy) => decideFile({ ...placeOf(access.path), kind: access.kind, tool }, policy);
     case 'shell': {
       const { decideCommand } = await import('./shell/decide.ts');
-      return (policy) => decideCommand(access.command, policy);
+      return (policy) => decideCommand(access.command, policy, revealed);
     }
     default:
       return (policy) => decideNamed(tool, access, policy);

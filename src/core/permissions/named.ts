@@ -16,7 +16,7 @@ import {
 type NamedAccess = Exclude<Access, { kind: 'read' | 'write' | 'shell' }>;
 
 export function decideNamed(tool: string, access: NamedAccess, policy: Policy): Verdict {
-  const changesThings = access.kind === 'mcp' && !('readOnly' in access && access.readOnly);
+  const changesThings = access.kind === 'mcp' && !access.readOnly;
   return strictest([
     limitOnNamed(tool, access, policy),
     changesThings && policy.mode === 'plan' ? READ_ONLY_MODE : approvalOf(tool, access, policy),

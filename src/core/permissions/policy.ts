@@ -2,7 +2,7 @@ import type { PermissionMode } from '../../protocol/choices.ts';
 import type { Agent } from '../definitions/agent.ts';
 import { loadSettings } from '../settings/settings.ts';
 import { shownPath, type Workspace } from '../workspace.ts';
-import { type Rule, rulesFrom } from './rule.ts';
+import { parseRule, type Rule, rulesFrom } from './rule.ts';
 
 export interface Rules {
   /** The agent's `tools`, which limit and never approve. Absent means every tool. */
@@ -47,8 +47,11 @@ function limitsOf(workspace: Workspace, agent: Agent): Pick<Rules, 'scope' | 'de
   const file = agent.file ? shownPath(workspace.root, agent.file) : `the agent ${agent.name}`;
   const origin = `the tools of ${file}`;
   const denied = rulesFrom(agent.disallowedTools, `the disallowedTools of ${file}`, workspace.root);
+  // Whoever starts agents may also steer and stop them.
+  const delegates = agent.tools?.some((text) => parseRule(text)?.tool === 'Agent');
+  const tools = agent.tools && [...agent.tools, ...(delegates ? ['SendMessage', 'TaskStop'] : [])];
   return {
-    scope: agent.tools && { rules: rulesFrom(agent.tools, origin, workspace.root), origin },
+    scope: tools && { rules: rulesFrom(tools, origin, workspace.root), origin },
     deny: denied.map((rule) => ({ ...rule, ofAgent: true })),
   };
 }

@@ -28,6 +28,7 @@ export function textOf({ settings, words }: Invocation): string {
 
 /** For rules that permit: the command as typed, or without quotes that change nothing. */
 export function permitsCommand(rule: Rule, call: Invocation): boolean {
+  if (rule.spec !== undefined && call.words[0]?.pieces.some((piece) => piece.kind === 'unknown')) return false;
   const unquoted = call.words.map((word) => /^\S+$/.exec(literalOf(word) ?? '')?.[0] ?? word.source);
   const texts = [textOf(call), [...call.settings, ...unquoted].join(' ')];
   return texts.some((text) => matchesText(rule, call.fed ? `${text} \0` : text));

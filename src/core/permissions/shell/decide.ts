@@ -1,6 +1,7 @@
 // The verdict on a command line: each command in it, and each file that those touch, must pass.
 import { dirname } from 'node:path';
 import { headline } from '../../../protocol/format.ts';
+import { isInside } from '../../workspace.ts';
 import { isInAny, resolveLinks } from '../places.ts';
 import type { Policy } from '../policy.ts';
 import { cite, namesTool, type Rule } from '../rule.ts';
@@ -24,27 +25,27 @@ import {
   textOf,
 } from './command-rules.ts';
 import { type Arg, expand, hasGlob, locate, type Situation, situationsOf } from './expand.ts';
-import { isInBareRepository, readGitCall, snapshotLeak } from './git.ts';
+import { type GitCall, isInBareRepository, namingArgs, readGitCall, worktreeBreach } from './git.ts';
 import { type Effects, type Touch, touching } from './options.ts';
 import { type Step, stepsOf } from './parse.ts';
 import { effectsOf, fedEffectsOf } from './programs.ts';
-import { type Cover, decideTouch, isStream } from './touches.ts';
+import { decideTouch } from './touches.ts';
 import { type Invocation, programOf } from './wrappers.ts';
 
 const MAX_LENGTH = 200_000;
 const MAX_STEPS = 2000;
 
-export function decideCommand(command: string, policy: Policy): Verdict {
-  const steps = command.length > MAX_LENGTH ? undefined : stepsOf(command);
-  if (!steps || steps.length > MAX_STEPS) return refuse('This command is too long to check. Split it up.');
-  const listed = policy.scope && shellRules(policy.scope.rules);
-  if (listed?.length === 0) return outOfScope('Bash', policy, []);
-  // A variable that the command sets itself no longer has the value that it started with.
-  const home = /(?<!\$\{?)HOME/.test(command) ? undefined : policy.workspace.home;
-  const start = { dir: policy.cwd, variables: new Map([['HOME', home]]) };
+/** `revealed` are the files whose content git would print, with undefined if it could not tell. */
+export function decideCommand(command: string, policy: Policy, revealed: readonly Arg[] = []): Verdict {
+  const steps = checkableSteps(command);
+  if (!steps) return refuse('This command is too long to check. Split it up.');
+  if (policy.scope && shellRules(policy.scope.rules).length === 0) return outOfScope('Bash', policy, []);
+  const start = startOf(command, policy);
+  const shown = decideTouches(touching('read', revealed), true, 'git', start, policy);
   const whole = (rule: Rule): boolean => namesTool(rule, 'Bash') && matchesText(rule, command.trim());
   const verdict = strictest([
     restrictionOn(quoted(command), policy, whole),
+    { ...shown, reason: `${shown.reason} Git would print it: leave it out with ':!path'.` },
     ...steps.flatMap((step) => situationsOf(step, start).map((situation) => decideStep(step, situation, policy))),
   ]);
   const isOrdinary = verdict.decision === 'ask' && verdict.weight === 'ordinary';
@@ -53,26 +54,50 @@ export function decideCommand(command: string, policy: Policy): Verdict {
   return exact ? allowedBy(exact) : verdict;
 }
 
+/** The read-only git commands that name the files whose content this command line would have git print. */
+export function gitProbes(command: string, policy: Policy): { dir: string; args: string[] }[] {
+  return (checkableSteps(command) ?? []).flatMap((step) => {
+    if (step.kind !== 'command' || step.fed) return [];
+    return situationsOf(step, startOf(command, policy)).flatMap((situation) => {
+      const { argv, contained } = effectsOfCall(step, situation);
+      const git = contained ? gitCallOf(argv, situation) : undefined;
+      const args = git && namingArgs(git);
+      // Git is not started in a folder that the user has yet to approve.
+      return args && git.dir && isInAny(policy.folders, git.dir) ? [{ dir: git.dir, args }] : [];
+    });
+  });
+}
+
+function checkableSteps(command: string): Step[] | undefined {
+  const steps = command.length > MAX_LENGTH ? undefined : stepsOf(command);
+  return steps && steps.length <= MAX_STEPS ? steps : undefined;
+}
+
+function startOf(command: string, { cwd, workspace }: Policy): Situation {
+  // A variable that the command sets itself no longer has the value that it started with.
+  return { dir: cwd, variables: new Map([['HOME', /(?<!\$\{?)HOME/.test(command) ? undefined : workspace.home]]) };
+}
+
 function decideStep(step: Step, situation: Situation, policy: Policy): Verdict {
   if (step.kind === 'command') return decideInvocation(step, situation, policy);
-  const paths = expand(step.target, situation).filter((path) => !isStream(path));
-  const cover = shellRules(policy.allow).some((rule) => rule.spec === undefined) ? 'workspace' : 'none';
-  return strictest([
-    step.kind === 'write' && paths.length > 0 ? scopeOnRedirect(policy) : undefined,
-    decideTouches(touching(step.kind, paths), cover, step.target.source, situation, policy),
-  ]);
+  return decideTouches(
+    touching(step.kind, expand(step.target, situation)),
+    false,
+    step.target.source,
+    situation,
+    policy,
+  );
 }
 
 function decideInvocation(call: Invocation, situation: Situation, policy: Policy): Verdict {
   const text = textOf(call);
-  const expanded = call.words.map((word) => ({ word, args: expand(word, situation) }));
-  const argv = expanded.flatMap(({ args }) => args);
-  const matched = expanded.flatMap(({ word, args }) => (hasGlob(word) ? args : []));
-  const { contained, touches } = effectsOfCall(call, argv, matched, situation);
+  const { argv, contained, touches } = effectsOfCall(call, situation);
   const rule = shellRules(policy.allow).find((rule) => permitsCommand(rule, call));
-  const cover = rule || call.vouched || !contained ? 'all' : 'none';
-  const files = decideTouches(touches, cover, text, situation, policy);
-  const limit = limitOn(call, call.fed ? [...argv, undefined] : argv, situation, policy);
+  const files = decideTouches(touches, rule !== undefined || call.vouched || !contained, text, situation, policy);
+  const limit = strictest([
+    limitOn(call, call.fed ? [...argv, undefined] : argv, policy),
+    limitOnGit(argv, situation, policy),
+  ]);
   if (call.vouched) return strictest([limit, files]);
   const approval = rule ? allowedBy(rule) : ask('ordinary', `${quoted(text)} needs approval.`, rulesFor(call));
   const unread = { ...READ_ONLY_MODE, reason: `${READ_ONLY_MODE.reason} ${quoted(text)} is not known to only read.` };
@@ -84,23 +109,33 @@ function decideInvocation(call: Invocation, situation: Situation, policy: Policy
   ]);
 }
 
-function effectsOfCall(call: Invocation, argv: readonly Arg[], matched: readonly Arg[], situation: Situation): Effects {
+function effectsOfCall(call: Invocation, situation: Situation): Effects & { readonly argv: readonly Arg[] } {
+  const expanded = call.words.map((word) => ({ word, args: expand(word, situation) }));
+  const argv = expanded.flatMap(({ args }) => args);
+  const matched = expanded.flatMap(({ word, args }) => (hasGlob(word) ? args : []));
   const [name = '', ...args] = argv;
   const program = programOf(name);
-  const feeder = call.feeder?.flatMap((word) => expand(word, situation));
-  const { contained, touches } = call.fed ? fedEffectsOf(program, args, feeder) : effectsOf(program, args);
-  const gitDir = program === 'git' ? locate(readGitCall(args).dir, situation.dir) : undefined;
-  const isPlanted = gitDir !== undefined && isInBareRepository(resolveLinks(gitDir));
-  // The order of matches depends on the locale, so any of them may be a file where another seems to be the pattern.
-  const readsMatches = matched.length > 1 && /^(.?grep|rg|sed|awk|jq)$/.test(program);
+  // In a pipeline, ripgrep searches its input and not the folder.
+  const { contained, touches } = call.fed
+    ? fedEffectsOf(
+        program,
+        args,
+        call.feeder?.flatMap((word) => expand(word, situation)),
+      )
+    : effectsOf(program, program === 'rg' && call.feeder ? [...args, '-'] : args);
+  const gitDir = gitCallOf(argv, situation)?.dir;
+  // The order of matches depends on the locale, so the one that seems to be the pattern may be read as a file.
+  const mayBeRead =
+    /^(.?grep|rg|sed|awk|jq)$/.test(program) && matched.length > 1 && !touches.some(({ path }) => path === matched[0]);
   return {
-    contained: contained && name === program && call.settings.length === 0 && !isPlanted,
+    argv,
+    contained: contained && name === program && call.settings.length === 0 && !(gitDir && isInBareRepository(gitDir)),
     touches: [
       ...touches,
-      ...touching(
-        'read',
-        readsMatches ? matched.filter((path) => !touches.some((touch) => touch.path === path)).slice(0, 1) : [],
-      ),
+      // A command that is put together as it runs may be `cat` or `tee`.
+      ...(argv[0] === undefined ? [...touching('read', [undefined]), ...touching('write', [undefined])] : []),
+
+      ...touching('read', mayBeRead ? matched.slice(0, 1) : []),
       ...touching('list', [...new Set(matched.map((path) => path && dirname(path)))]),
     ],
   };
@@ -108,38 +143,39 @@ function effectsOfCall(call: Invocation, argv: readonly Arg[], matched: readonly
 
 function decideTouches(
   touches: readonly Touch[],
-  cover: Cover,
+  approved: boolean,
   text: string,
   { dir }: Situation,
   policy: Policy,
 ): Verdict {
   return strictest(
-    touches.map((touch) => decideTouch({ ...touch, path: locate(touch.path, dir) }, cover, headline(text), policy)),
+    touches.map((touch) => decideTouch({ ...touch, path: locate(touch.path, dir) }, approved, headline(text), policy)),
   );
 }
 
-/** An agent that may run only certain commands, and has no tool that writes, cannot write by a redirect. */
-function scopeOnRedirect(policy: Policy): Verdict | undefined {
-  const rules = policy.scope?.rules;
-  if (!rules || rules.some((rule) => namesTool(rule, 'Edit') || namesTool(rule, 'Write'))) return undefined;
-  const listed = shellRules(rules);
-  return listed.some((rule) => rule.spec === undefined) ? undefined : outOfScope('Writing a file', policy, listed);
-}
-
-function limitOn(call: Invocation, argv: readonly Arg[], { dir }: Situation, policy: Policy): Verdict {
+function limitOn(call: Invocation, argv: readonly Arg[], policy: Policy): Verdict {
   const subject = quoted(textOf(call));
   const possible = shellRules([...policy.deny, ...policy.ask]).find((rule) => mayRestrict(rule, argv));
-  const git = programOf(argv[0] ?? '') === 'git' ? readGitCall(argv.slice(1)) : undefined;
-  const gitDir = git && locate(git.dir, dir);
-  const inWorktree =
-    policy.mirror !== undefined ||
-    (gitDir !== undefined && isInAny([resolveLinks(policy.workspace.deputyHome)], resolveLinks(gitDir)));
-  const leak = git && snapshotLeak(git, inWorktree);
   return strictest([
     restrictionOn(subject, policy, (rule) => namesTool(rule, 'Bash') && restrictsCommand(rule, call, argv)),
-    leak === undefined ? undefined : refuse(leak),
     possible && ask('binding', `What ${subject} runs is not known beforehand, and ${cite(possible)} may cover it.`),
   ]);
+}
+
+function limitOnGit(argv: readonly Arg[], situation: Situation, policy: Policy): Verdict | undefined {
+  const git = gitCallOf(argv, situation);
+  if (!git) return undefined;
+  const entersWorktree = git.dir !== undefined && isInside(resolveLinks(policy.workspace.deputyHome), git.dir);
+  const breach = worktreeBreach(git, policy.mirror !== undefined || entersWorktree);
+  return breach === undefined ? undefined : refuse(breach);
+}
+
+/** A call of git, with its folder resolved. */
+function gitCallOf([name = '', ...args]: readonly Arg[], situation: Situation): GitCall | undefined {
+  if (programOf(name) !== 'git') return undefined;
+  const call = readGitCall(args);
+  const dir = locate(call.dir, situation.dir);
+  return { ...call, dir: dir && resolveLinks(dir) };
 }
 
 function scopeOn(call: Invocation, policy: Policy): Verdict | undefined {

@@ -21,13 +21,13 @@ export function* descend(start: Place, reach: Reach, repository: string, thoroug
     for (const entry of attempt(() => readdirSync(folder.real, { withFileTypes: true })) ?? []) {
       const { name } = entry;
       const isLink = entry.isSymbolicLink();
-      if ((reach.skipsHidden && name.startsWith('.')) || (isLink && !reach.followsLinks)) continue;
+      if ((reach.skipsHidden && name.startsWith('.')) || (isLink && !reach.links)) continue;
       const path = join(folder.real, name);
       if (isIgnored?.(path, entry.isDirectory())) continue;
       const place = { given: join(folder.given, name), real: isLink ? resolveLinks(path) : path };
       if (!entry.isDirectory() && !(isLink && existsSync(`${path}/.`))) {
         if (!named(reach.skipFiles, name) && (!reach.only?.length || named(reach.only, name))) yield place;
-      } else if (!named(reach.skipFolders, name) && !seen.has(place.real)) {
+      } else if (!named(reach.skipFolders, name) && (!isLink || reach.links === 'all') && !seen.has(place.real)) {
         const staysOut = VENDORED.test(name) && !thorough;
         seen.add(place.real);
         if (staysOut || isLink) yield place;

@@ -1,5 +1,5 @@
 // Works out what the shell will make of words, from the files that exist now.
-import { existsSync, readdirSync } from 'node:fs';
+import { lstatSync, readdirSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { attempt } from '../places.ts';
 import type { Step } from './parse.ts';
@@ -32,10 +32,10 @@ export function situationsOf({ moves, loops }: Step, start: Situation): Situatio
     if (dirs.length > MAX_FOLDERS) dirs = [undefined];
   }
   let situations: Situation[] = dirs.map((dir) => ({ ...start, dir }));
-  for (const { name, values } of loops) {
+  for (const { name, values, after } of loops) {
     const room = MAX_SITUATIONS / situations.length;
     situations = situations.flatMap((outer) => {
-      const all = values.flatMap((word) => expand(word, outer));
+      const all = after === moves.length ? values.flatMap((word) => expand(word, outer)) : [];
       const known = all.length > 0 && all.length <= room ? all : [undefined];
       return known.map((value) => ({ ...outer, variables: new Map(outer.variables).set(name, value) }));
     });
@@ -90,9 +90,8 @@ function matchFiles(pieces: readonly Known[], dir: string | undefined): string[]
       for (const name of matching) paths.push(prefix + name);
     }
   }
-  return paths.length > MAX_MATCHES
-    ? undefined
-    : paths.filter((path) => existsSync(locate(path, dir) ?? '') || !pieces.at(-1)?.text.includes('/'));
+  const exists = (path: string): boolean => attempt(() => lstatSync(locate(path, dir) ?? '')) !== undefined;
+  return paths.length > MAX_MATCHES ? undefined : paths.filter(exists);
 }
 
 function segmentsOf(pieces: readonly Known[]): Known[][] {

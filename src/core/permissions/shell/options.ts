@@ -9,12 +9,13 @@ export interface Reach {
   readonly skipFolders?: readonly string[];
   readonly skipsHidden?: boolean;
   readonly skipsIgnored?: boolean;
-  readonly followsLinks?: boolean;
+  /** Which links it goes through. */
+  readonly links?: 'all' | 'to files';
 }
 
 export interface Touch {
-  /** `list` shows names and sizes, and no content. */
-  readonly kind: 'list' | 'read' | 'write';
+  /** `list` shows names and sizes, and no content. `output` is a write that takes the place of printing. */
+  readonly kind: 'list' | 'read' | 'write' | 'output';
   readonly path: Arg;
   /** Present when it goes on into folders. */
   readonly reach?: Reach;
@@ -26,7 +27,16 @@ export interface Effects {
   readonly touches: readonly Touch[];
 }
 
-export const UNKNOWN_EFFECTS: Effects = { contained: false, touches: [] };
+export type Describe = (args: readonly Arg[]) => Effects;
+
+interface Usage {
+  /** Options that take the next argument. */
+  readonly valued?: string;
+  /** Options that make it write, run something, or read a file that is not an operand. */
+  readonly unsafe?: string;
+  readonly touches?: (options: Options) => readonly Touch[];
+  readonly isSafe?: (options: Options) => boolean;
+}
 
 export interface Options {
   readonly given: readonly { readonly name: string; readonly value?: Arg }[];
@@ -49,7 +59,7 @@ export function readOptions(args: readonly Arg[], valued = ''): Options {
     else if (arg === undefined || !/^-./s.test(arg)) operands.push(arg);
     else if (arg.startsWith('--')) {
       const [name = '', value] = arg.split(/=(.*)/s);
-      given.push({ name, value: value ?? (takesValue.includes(name) ? rest.pop() : '') });
+      given.push({ name, value: value ?? (takesValue.includes(name) ? rest.pop() : undefined) });
     } else {
       const letters = arg.slice(1).split('');
       const last = letters.findIndex((letter) => takesValue.includes(`-${letter}`));
@@ -75,8 +85,17 @@ export function orHere(paths: readonly Arg[]): readonly Arg[] {
   return paths.length > 0 ? paths : ['.'];
 }
 
-/** The patterns, if each is a file name with at most stars in it. Others cannot narrow a search for certain. */
-export function simplePatterns(patterns: readonly Arg[]): string[] {
-  const simple = patterns.filter((pattern) => pattern !== undefined).filter((text) => /^[\w*. -]+$/.test(text));
-  return simple.length === patterns.length ? simple : [];
+export function program({ valued, unsafe, touches, isSafe }: Usage): Describe {
+  return (args) => {
+    const options = readOptions(args, valued);
+    // An unknown argument may be any option.
+    const mayBeUnsafe = (unsafe !== undefined || isSafe !== undefined) && args.includes(undefined);
+    const contained = !mayBeUnsafe && !options.has(unsafe ?? '') && (isSafe?.(options) ?? true);
+    return { contained, touches: touches?.(options) ?? [] };
+  };
+}
+
+/** The operands after the pattern or script, unless an option gave that. */
+export function filesAfterScript(options: Options, givenBy: string): readonly Arg[] {
+  return options.has(givenBy) || options.operands[0] === undefined ? options.operands : options.operands.slice(1);
 }

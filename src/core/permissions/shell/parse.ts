@@ -12,6 +12,8 @@ export interface Move {
 export interface Loop {
   readonly name: string;
   readonly values: readonly Word[];
+  /** How many moves came before the values were listed. */
+  readonly after: number;
 }
 
 interface Surroundings {
@@ -20,7 +22,7 @@ interface Surroundings {
 }
 
 export type Step = Surroundings &
-  (({ readonly kind: 'command' } & Invocation) | { readonly kind: 'read' | 'write'; readonly target: Word });
+  (({ readonly kind: 'command' } & Invocation) | { readonly kind: 'read' | 'output'; readonly target: Word });
 
 interface Walk {
   readonly steps: Step[];
@@ -180,7 +182,7 @@ function visitPipeline({ commands }: Pipeline, walk: Walk): void {
 
 function visitRedirect(operator: string, target: Word, walk: Walk): void {
   if (operator.endsWith('&') && /^(\d+-?|-)$/.test(literalOf(target) ?? '')) return;
-  walk.steps.push({ kind: operator.includes('>') ? 'write' : 'read', target, moves: walk.moves, loops: walk.loops });
+  walk.steps.push({ kind: operator.includes('>') ? 'output' : 'read', target, moves: walk.moves, loops: walk.loops });
 }
 
 function visitFor({ name, wordlist, body }: For, walk: Walk): void {
@@ -193,9 +195,8 @@ function visitFor({ name, wordlist, body }: For, walk: Walk): void {
   );
   const isKnown = wordlist !== undefined && !setsIt.test(walk.source.slice(body.pos, body.end));
   const outer = walk.loops;
-  const values =
-    isKnown && walk.moves.every((move) => move.certain) ? wordlist.flatMap(wordsOf) : [unknownWord(name.text)];
-  walk.loops = [...outer, { name: name.value, values }];
+  const values = isKnown ? wordlist.flatMap(wordsOf) : [unknownWord(name.text)];
+  walk.loops = [...outer, { name: name.value, values, after: walk.moves.length }];
   repeating(walk, () => visit(body, walk));
   walk.loops = outer;
 }

@@ -2,37 +2,17 @@
 import type { Arg } from './expand.ts';
 import { gitEffects } from './git.ts';
 import {
+  type Describe,
   type Effects,
   type Options,
   orHere,
+  program,
   type Reach,
-  readOptions,
-  simplePatterns,
   type Touch,
   touching,
-  UNKNOWN_EFFECTS,
 } from './options.ts';
-
-type Describe = (args: readonly Arg[]) => Effects;
-
-interface Usage {
-  /** Options that take the next argument. */
-  readonly valued?: string;
-  /** Options that make it write, run something, or read a file that is not an operand. */
-  readonly unsafe?: string;
-  readonly touches?: (options: Options) => readonly Touch[];
-  readonly isSafe?: (options: Options) => boolean;
-}
-
-function program({ valued, unsafe, touches, isSafe }: Usage): Describe {
-  return (args) => {
-    const options = readOptions(args, valued);
-    // An unknown argument may be any option.
-    const mayBeUnsafe = (unsafe !== undefined || isSafe !== undefined) && args.includes(undefined);
-    const contained = !mayBeUnsafe && !options.has(unsafe ?? '') && (isSafe?.(options) ?? true);
-    return { contained, touches: touches?.(options) ?? [] };
-  };
-}
+import { awk, jq, sed } from './scripted.ts';
+import { find, grep, namesFoundBy, ripgrep } from './searches.ts';
 
 const reads = ({ operands }: Options): Touch[] => touching('read', operands);
 const lists = ({ operands }: Options): Touch[] => touching('list', orHere(operands));
@@ -40,115 +20,6 @@ const writes = ({ operands }: Options): Touch[] => touching('write', operands);
 const reader = (valued?: string, unsafe?: string): Describe => program({ valued, unsafe, touches: reads });
 const lister = (valued?: string, unsafe?: string): Describe => program({ valued, unsafe, touches: lists });
 const never = (): boolean => false;
-
-/** The operands after the pattern or script, unless an option gave that. */
-function filesAfterScript(options: Options, givenBy: string): readonly Arg[] {
-  return options.has(givenBy) || options.operands[0] === undefined ? options.operands : options.operands.slice(1);
-}
-
-const grep = program({
-  valued: '-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir',
-  unsafe: '-f --file --exclude-from',
-  touches(options) {
-    const files = filesAfterScript(options, '-e -f --regexp --file');
-    if (!options.has('-r -R -d --recursive --dereference-recursive --directories')) return touching('read', files);
-    const [only, skipFiles] = [options.values('--include'), options.values('--exclude')];
-    // With both kinds, which one wins depends on their order.
-    const isMixed = only.length > 0 && skipFiles.length > 0;
-    return touching('read', orHere(files), {
-      only: isMixed ? [] : simplePatterns(only),
-      skipFiles: options.has('--include') ? [] : simplePatterns(skipFiles),
-      skipFolders: simplePatterns(options.values('--exclude-dir')),
-      followsLinks: options.has('-R -S --dereference-recursive'),
-    });
-  },
-});
-
-const ripgrep = program({
-  valued: '-e -f -g -t -T -m -A -B -C -d -E -j -M -r --regexp --file --glob --iglob --type --type-not',
-  unsafe: '-f -z --file --pre --hostname-bin --search-zip --ignore-file',
-  touches(options) {
-    if (options.given.some(({ name }) => name === '--files')) return lists(options);
-    const globs = options.values('-g --glob --iglob').filter((glob) => !glob?.startsWith('!'));
-    const widened =
-      globs.length > 0 ||
-      options.given.some(
-        ({ name }) =>
-          /^(-u|--unrestricted|--no-)/.test(name) && !/^--no-(heading|filename|line-number|messages)$/.test(name),
-      );
-    return touching('read', orHere(filesAfterScript(options, '-e -f --regexp --file')), {
-      only:
-        options.has('--iglob --glob-case-insensitive') && options.values('--glob').length === 0
-          ? []
-          : simplePatterns(globs),
-      skipsHidden: !widened && !options.has('-. -t --hidden --type'),
-      skipsIgnored: !widened,
-      followsLinks: options.has('-L --follow'),
-    });
-  },
-});
-
-const SED_TEXT = String.raw`(?:[^/\\\n[]|\\.|\[\^?[^\]/\\\n[^][^\]/\\\n[]*\])*`;
-const SED_ADDRESS = String.raw`(?:\+?\d+|\$|/${SED_TEXT}/)`;
-const SED_COMMAND = String.raw`(?:${SED_ADDRESS}(?:,${SED_ADDRESS})?)?!?(?:[pdq=]|s/${SED_TEXT}/${SED_TEXT}/[gipI\d]*|s\|[^|\\\n[]*\|[^|\\\n[]*\|g?)`;
-const PRINTING_SED = new RegExp(`^${SED_COMMAND}(?:; ?${SED_COMMAND})*;?$`);
-
-const sed = program({
-  valued: '-e -f --expression --file',
-  isSafe(options) {
-    const scripts = options.has('-e') ? options.values('-e') : options.operands.slice(0, 1);
-    return (
-      options.given.every(({ name }) => /^-[nErse]$/.test(name)) &&
-      scripts.every((script) => PRINTING_SED.test(script ?? 'w'))
-    );
-  },
-  touches: (options) =>
-    touching(
-      options.has('-i -I --in-place') ? 'write' : 'read',
-      filesAfterScript(options, '-e -f --expression --file'),
-    ),
-});
-
-const awk = program({
-  valued: '-F -v -f',
-  isSafe: ({ given, operands: [script = ''] }) =>
-    given.every(({ name }) => name === '-F' || name === '-v') &&
-    !/system|getline|ENVIRON|ARG[CV]|SYMTAB|@|\\\n/.test(script) &&
-    !/[>|]/.test(script.slice(script.includes('print') ? script.indexOf('print') : script.length)),
-  touches: (options) => touching('read', filesAfterScript(options, '-f')),
-});
-
-const jq = program({
-  unsafe: '-f -L --from-file --library-path --run-tests',
-  isSafe: ({ operands }) =>
-    !operands.some((text) => /(?<![.\w])(env|import|include|modulemeta)\b|\$\s*ENV/.test(text ?? '')),
-  touches: (options) => touching('read', filesAfterScript(options, '-f --from-file')),
-});
-
-const FIND_ACTIONS = /^-(delete|exec|execdir|ok|okdir|fls|fprint0?|fprintf|files0-from|follow|[LHDOf].?)$/;
-
-function findRoots(args: readonly Arg[]): readonly Arg[] {
-  const paths = args.slice(/^(-[PLHEXdsx]+|--)$/.test(args[0] ?? '') ? 1 : 0);
-  const end = paths.findIndex((arg) => /^[-(!]/.test(arg ?? ''));
-  return orHere(end < 0 ? paths : paths.slice(0, end));
-}
-
-const find: Describe = (args) => ({
-  contained: args.every(
-    (arg, index) => arg !== undefined && !FIND_ACTIONS.test(arg) && !(index === 1 && /^-(.|-)$/.test(args[0] ?? '')),
-  ),
-  touches: args.includes('-delete')
-    ? touching('write', findRoots(args), findReach(args))
-    : touching('list', findRoots(args)),
-});
-
-function findReach(args: readonly Arg[]): Reach {
-  const isBranched = args.some((arg) => /^(-o|-or|,|\(|-print0?)$/.test(arg ?? '') && arg !== args.at(-1));
-  const name = args.findIndex(
-    (arg, index) => arg === '-name' && !/^(!|-not|-i?(name|path|regex))$/.test(args[index - 1] ?? ''),
-  );
-  return { only: isBranched || name < 0 ? [] : simplePatterns([args[name + 1]]), followsLinks: true };
-}
 
 function transfer(source: Touch['kind']): Describe {
   return program({
@@ -166,11 +37,9 @@ function transfer(source: Touch['kind']): Describe {
   });
 }
 
-const versionOnly: Describe = (args) => ({ contained: args.length === 1 && args[0] === '--version', touches: [] });
-
 const TABLE: Record<string, Describe> = {
   'echo pwd true false : sleep seq basename dirname tr uname whoami id nproc which type expr exit': program({}),
-  'node npm python python3 go cargo rustc java ruby': versionOnly,
+
   printf: (args) => ({
     contained: /^[^-]|^--./s.test(args[0] ?? '') && !/%[^a-z%]*n/.test(args[0] ?? ''),
     touches: [],
@@ -201,17 +70,17 @@ const TABLE: Record<string, Describe> = {
   sort: program({
     valued: '-k -t -o -S -T --output',
     unsafe: '-o -T --output --compress-program --files0-from --random-source --temporary-directory',
-    touches: (options) => [...reads(options), ...touching('write', options.values('-o --output'))],
+    touches: (options) => [...reads(options), ...touching('output', options.values('-o --output'))],
   }),
   uniq: program({
     valued: '-f -s -w',
     isSafe: ({ operands }) => operands.length <= 1,
-    touches: ({ operands }) => [...touching('read', operands.slice(0, 1)), ...touching('write', operands.slice(1))],
+    touches: ({ operands }) => [...touching('read', operands.slice(0, 1)), ...touching('output', operands.slice(1))],
   }),
   diff: program({
     valued: '-U -C -x -I',
     unsafe: '-X -l --from-file --to-file --exclude-from --paginate',
-    touches: ({ operands }) => touching('read', operands, { followsLinks: true }),
+    touches: ({ operands }) => touching('read', operands, { links: 'all' }),
   }),
   'ls stat realpath readlink df': lister(),
   'wc du': lister('', '-X --files0-from --exclude-from'),
@@ -237,29 +106,16 @@ const PROGRAMS = new Map(
 );
 
 export function effectsOf(name: string, args: readonly Arg[]): Effects {
-  return PROGRAMS.get(name)?.(args) ?? UNKNOWN_EFFECTS;
+  return PROGRAMS.get(name)?.(args) ?? { contained: false, touches: [] };
 }
 
-/** The effects of a command that `xargs` or `find -exec` gives the names which `feeder` finds. */
+/** The effects of a command that `xargs` or `find -exec` gives the names which `feeder` prints. */
 export function fedEffectsOf(name: string, args: readonly Arg[], feeder: readonly Arg[] = []): Effects {
-  const [source, ...sourceArgs] = feeder;
-  const findsNames =
-    source === 'find' && find(sourceArgs).contained && !sourceArgs.some((arg) => /^-(printf|ls)$/.test(arg ?? ''));
-  const listsFiles =
-    source === 'git' &&
-    sourceArgs[0] === 'ls-files' &&
-    sourceArgs.slice(1).every((arg) => /^(-z|[\w*][\w*./]*)$/.test(arg ?? '') && !arg?.includes('..'));
-  if (!/^(cat|head|tail|grep|wc|ls|stat)$/.test(name) || !(findsNames || listsFiles))
-    return effectsOf(name, [...args, undefined]);
-  const own = effectsOf(name, args);
-  const kind = /^(wc|ls|stat)$/.test(name) ? 'list' : 'read';
+  const found = /^(cat|head|tail|grep|wc|ls|stat)$/.test(name) ? namesFoundBy(feeder) : undefined;
+  if (!found) return effectsOf(name, [...args, undefined]);
+  const { contained, touches } = effectsOf(name, args);
   // A recursive grep goes on into the folders that it is given, whatever their files are called.
-  const isRecursive = own.touches.some((touch) => touch.reach);
-  const reach = findsNames ? findReach(sourceArgs) : { skipsIgnored: true, followsLinks: true };
-  const found = touching(
-    kind,
-    findsNames ? findRoots(sourceArgs) : ['.'],
-    isRecursive ? { followsLinks: true } : reach,
-  );
-  return { contained: own.contained, touches: [...own.touches, ...found] };
+  const reach: Reach = touches.some((touch) => touch.reach) ? { links: 'all' } : found.reach;
+  const kind = /^(wc|ls|stat)$/.test(name) ? 'list' : 'read';
+  return { contained, touches: [...touches, ...touching(kind, found.roots, reach)] };
 }

@@ -5,6 +5,7 @@ import { attempt, isInAny, isSecret, placeOf } from '../places.ts';
 import type { Policy } from '../policy.ts';
 import { cite, namesTool, type Rule } from '../rule.ts';
 import { ask, outOfScope, READ_ONLY_MODE, strictest, type Verdict } from '../verdict.ts';
+import { shellRules } from './command-rules.ts';
 import { descend } from './descend.ts';
 import type { Touch } from './options.ts';
 
@@ -12,20 +13,30 @@ import type { Touch } from './options.ts';
  * How far the approval of the command itself goes: `none` for a command that needs none, `all` for the operands of
  * an approved one, and `workspace` for a redirect under a bare `Bash` allow.
  */
-export type Cover = 'none' | 'workspace' | 'all';
+type Cover = 'none' | 'workspace' | 'all';
 
 const STREAMS = /^\/dev\/(null|stdin|stdout|stderr|zero|u?random|fd\/[012])$/;
 const MAX_FILES = 200_000;
 
-export function isStream(path: string | undefined): boolean {
-  return STREAMS.test(path ?? '');
+/** `touch.path` is absolute, or unknown. `approved` says that the approval of the command covers its operands. */
+export function decideTouch(touch: Touch, approved: boolean, command: string, policy: Policy): Verdict | undefined {
+  if (STREAMS.test(touch.path ?? '')) return undefined;
+  if (touch.kind !== 'output') return decidePath(touch, approved ? 'all' : 'none', command, policy);
+  const cover = shellRules(policy.allow).some((rule) => rule.spec === undefined) ? 'workspace' : 'none';
+  return strictest([scopeOnOutput(policy), decidePath(touch, cover, command, policy)]);
 }
 
-/** `touch.path` is absolute, or unknown. */
-export function decideTouch(touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+/** An agent that may run only certain commands, and has no tool that writes, cannot write by a redirect. */
+function scopeOnOutput(policy: Policy): Verdict | undefined {
+  if (!policy.scope || scopeRules(policy, 'write').length > 0) return undefined;
+  const listed = shellRules(policy.scope.rules);
+  return listed.some((rule) => rule.spec === undefined) ? undefined : outOfScope('Writing a file', policy, listed);
+}
+
+function decidePath(touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
   if (touch.path === undefined) return decideUnknown(touch, cover, command, policy);
-  if (isStream(touch.path)) return undefined;
-  const kind = touch.kind === 'write' ? 'write' : 'read';
+
+  const kind = kindOf(touch);
   const use: FileUse = { ...placeOf(touch.path), kind, tool: kind === 'write' ? 'Write' : 'Read' };
   const isFolder = attempt(() => statSync(use.real, { throwIfNoEntry: false })?.isDirectory());
   const isCovered = cover === 'all' || (cover === 'workspace' && isInAny(policy.folders, use.real));
@@ -70,10 +81,15 @@ function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string
   return verdict;
 }
 
-function decideUnknown({ kind }: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+function kindOf({ kind }: Touch): FileUse['kind'] {
+  return kind === 'write' || kind === 'output' ? 'write' : 'read';
+}
+
+function decideUnknown(touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
+  const kind = kindOf(touch);
   const reason = `Which files \`${command}\` ${kind === 'write' ? 'changes' : 'reads'} is not known before it runs`;
   if (kind === 'write' && policy.mode === 'plan') return READ_ONLY_MODE;
-  if (kind !== 'list') {
+  if (touch.kind !== 'list') {
     if (isConfined(policy, kind)) return outOfScope(`${reason}, so it`, policy, scopeRules(policy, kind));
     const [rule] = pathRules(policy, kind);
     if (rule) return ask('binding', `${reason}, and ${cite(rule)} may cover them.`);

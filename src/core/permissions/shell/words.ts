@@ -32,7 +32,8 @@ export function literalOf(word: Word | undefined): string | undefined {
 
 /** One word, or several after brace expansion. */
 export function wordsOf(syntax: Syntax): Word[] {
-  const parts = syntax.parts ?? [{ ...syntax, type: 'Literal' }];
+  const { text, value, pos, end } = syntax;
+  const parts = syntax.parts ?? [{ type: 'Literal', text, value, pos, end }];
   let alternatives: Piece[][] = [[]];
   for (const part of parts) {
     if (part.type === 'BraceExpansion' && SIMPLE_BRACES.test(part.text)) {
@@ -47,7 +48,8 @@ export function wordsOf(syntax: Syntax): Word[] {
   if (words.length === 1) return words;
   // The shell drops an empty alternative, and expands a tilde that one uncovers.
   const isOdd = (word: Word): boolean => /^(~|$)/.test(literalOf(word) ?? 'x');
-  return words.some(isOdd) ? [unknownWord(syntax.text)] : words;
+  if (words.some(isOdd)) return [unknownWord(syntax.text)];
+  return words.map((word) => ({ ...word, source: /^[\w./-]+$/.exec(literalOf(word) ?? '')?.[0] ?? word.source }));
 }
 
 function withHome(source: string, pieces: readonly Piece[]): readonly Piece[] {
