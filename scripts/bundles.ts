@@ -1,5 +1,5 @@
 // The three bundles. Every import() becomes a chunk of its own, which loads when it is first needed.
-import { existsSync, globSync } from 'node:fs';
+import { globSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { BuildOptions } from 'esbuild';
 
@@ -20,7 +20,7 @@ const NODE: BuildOptions = {
 /** The npm package holds this one, and the .vsix the other two. */
 export const COMMAND_LINE: BuildOptions = {
   ...NODE,
-  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }].filter((entry) => existsSync(entry.in)),
+  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }],
   chunkNames: 'cli/[name]-[hash]',
 };
 
@@ -29,7 +29,7 @@ export const EXTENSION: BuildOptions = {
   entryPoints: [
     { in: 'src/extension/main.ts', out: 'extension' },
     { in: 'src/language-server/main.ts', out: 'language-server' },
-  ].filter((entry) => existsSync(entry.in)),
+  ],
   chunkNames: 'extension/[name]-[hash]',
 };
 

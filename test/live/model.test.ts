@@ -23,7 +23,7 @@ async function deputy(...args: string[]): Promise<Run> {
     { from: EXAMPLE, git: true },
   );
   const env = { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: url };
-  const run = await runCli(project, [...args, '--max-budget-usd', '0.5', '--trust', '--json'], { env });
+  const run = await runCli(project, [...args, '--max-budget-usd', '0.5', '--json'], { env });
   expect(run.exitCode, run.stderr).toBe(0);
   return run.json<Run>();
 }
