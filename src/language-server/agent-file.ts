@@ -4,6 +4,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { isScalar, parseDocument } from 'yaml';
 import { checkAgentText } from '../core/definitions/check.ts';
+import { locator } from '../core/definitions/checks/whereabouts.ts';
 import { agentFolders } from '../core/definitions/discover.ts';
 import { findFrontmatter } from '../core/definitions/frontmatter.ts';
 import { hookScripts } from '../core/definitions/hook-scripts.ts';
@@ -17,7 +18,10 @@ import { termAt } from './vocabulary.ts';
 
 export const agentFile: Kind = {
   check: checkAgentText,
-  owns: (workspace, file) => agentFolders(workspace).some((folder) => isInside(folder, file)),
+  owns: (workspace, file) =>
+    agentFolders(workspace).some((folder) => isInside(folder, file)) ||
+    // A plugin that is being written is installed nowhere yet.
+    locator(workspace)(file).origin.source === 'plugin',
   complete(source, offset, abilities) {
     const cursor = cursorIn(source, offset);
     return cursor ? completionsAt(source, cursor, abilities) : [];

@@ -61,6 +61,11 @@ test('checks each file against its own project, and leaves other Markdown alone'
   expect(await nested.lenses()).toEqual([]);
 });
 
+test("checks a plugin's agents in its own repository", async () => {
+  const server = await startServer(makeProject({ '.claude-plugin/plugin.json': { name: 'kit' } }));
+  await eventually((await server.show('agents/mine.md', agent('tools: Grpe'))).flagged).toContain('Grpe');
+});
+
 test('knows a file that is opened through a link to its project', async () => {
   const project = makeProject({ [FILE]: agent('tools: Read') });
   const link = join(project.scratch, 'link');

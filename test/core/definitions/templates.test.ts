@@ -29,7 +29,7 @@ test("a model's draft cannot add fields, and no tools means none", () => {
 
 describe.each(['sh', 'bash'])("db-reader's guard in %s", (shell) => {
   const SQLITE = 'sqlite3 -safe -readonly -header';
-  const PSQL = 'PGOPTIONS=--default_transaction_read_only=on psql -X';
+  const psql = (database: string) => `psql -X ${database} -c "BEGIN READ ONLY"`;
 
   function verdict(input: string): number | null {
     const { action } = findAgent(project.workspace, 'db-reader').hooks[0]!;
@@ -41,8 +41,8 @@ describe.each(['sh', 'bash'])("db-reader's guard in %s", (shell) => {
   test.each([
     `${SQLITE} data/shop.db "SELECT count(*) FROM orders WHERE note = 'delete me' AND total > 3;"`,
     `${SQLITE} "my data/shop.db" "with t as (select '日本' || 1) select * from t"`,
-    `${PSQL} shop -c "EXPLAIN SELECT 1"`,
-    `${PSQL} "$DATABASE_URL" -c "SHOW search_path"`,
+    `${psql('shop')} -c "EXPLAIN SELECT 1"`,
+    `${psql('"$DATABASE_URL"')} -c "SHOW search_path"`,
   ])('lets through %s', (command) => {
     expect(verdict(JSON.stringify(call(command)))).toBe(0);
     expect(verdict(JSON.stringify(call(command, { description: 'Count, "command": "rm"' }), null, 2))).toBe(0);
@@ -62,9 +62,9 @@ describe.each(['sh', 'bash'])("db-reader's guard in %s", (shell) => {
     `${SQLITE} shop.db "SELECT \`rm shop.db\`"`,
     `${SQLITE} shop.db "SELECT \\"; rm shop.db; \\""`,
     `${SQLITE} -nonce "SELECT 1"`,
-    `${PSQL} "dbname=shop options=-cdefault_transaction_read_only=off" -c "SELECT 1"`,
-    `${PSQL} shop -c "SELECT 1" -c "DROP TABLE orders"`,
-    `${PSQL} shop -c "SELECT set_config('default_transaction_read_only', 'off', false)"`,
+    'psql -X shop -c "EXPLAIN ANALYZE CREATE TABLE copy AS SELECT 1"',
+    `${psql('shop')} -c "SELECT 1" -c "COMMIT"`,
+    `${psql('shop')} -c "SELECT pg_terminate_backend(1)"`,
     '',
   ])('refuses %j', (command) => {
     expect(verdict(JSON.stringify(call(command)))).toBe(2);

@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { CompletionRequest, DidChangeWatchedFilesNotification, LanguageClient } from 'vscode-languageclient/node';
+import type { Services } from '../services.ts';
+import type { Changes } from './changes.ts';
+
+type Selector = { readonly scheme: string; readonly pattern: string }[];
+
+export async function startClient(services: Services, selector: Selector, changes: Changes): Promise<void> {
+  const client = new LanguageClient(
+    'deputy',
+    'Deputy',
+    { module: services.context.asAbsolutePath('dist/language-server.js') },
+    { documentSelector: selector, outputChannel: services.log, initializationOptions: { commands: true } },
+  );
+  await Promise.all([client.start(), changes.watch()]);
+  const logError = (error: Error): void => services.log.error(error);
+  services.context.subscriptions.push(
+    client,
+    // The server's own watchers reach neither the user's folder nor the plugins.
+    changes.event(() =>
+      client.sendNotification(DidChangeWatchedFilesNotification.type, { changes: [] }).catch(logError),
+    ),
+    vscode.workspace.onDidChangeTextDocument((event) => {
+      if (vscode.languages.match(selector, event.document)) suggestAsYouType(client, event).catch(logError);
+    }),
+  );
+}
+
+/** A file in a subfolder is plain Markdown to VS Code, which suggests nothing there until it is asked. */
+async function suggestAsYouType(client: LanguageClient, event: vscode.TextDocumentChangeEvent): Promise<void> {
+  const { document, contentChanges, reason } = event;
+  const [change] = contentChanges;
+  if (document.languageId !== 'markdown' || reason || !change || !/^\p{L}$/u.test(change.text)) return;
+  const { line, character } = change.range.start;
+  if (/[\p{L}\d_-]/u.test(document.lineAt(line).text.charAt(character - 1))) return;
+
+  const position = { line, character: character + 1 };
+  const items = await client.sendRequest(CompletionRequest.type, {
+    textDocument: { uri: String(document.uri) },
+    position,
+  });
+  const editor = vscode.window.activeTextEditor;
+  const stillThere = editor?.document === document && editor.selection.active.line === line;
+  if (stillThere && Array.isArray(items) && items.length > 0) {
+    await vscode.commands.executeCommand('editor.action.triggerSuggest', { auto: true });
+  }
+}

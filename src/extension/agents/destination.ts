@@ -1,0 +1,89 @@
+// Where a new agent file goes, and under which name.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { AgentEntry } from '../../core/definitions/agent.ts';
+import { discoverAgents } from '../../core/definitions/discover.ts';
+import { fieldNamed } from '../../core/definitions/fields.ts';
+import { UserError } from '../../core/errors.ts';
+import { isInside, shownPath, type Workspace } from '../../core/workspace.ts';
+import { uriOf } from '../setup/documents.ts';
+import { answered } from './target.ts';
+
+export interface Destination extends vscode.QuickPickItem {
+  /** A folder of agent files, which need not exist yet. */
+  readonly folder: string;
+}
+
+/** A file that the user may delete, unlike a plugin's, an administrator's or a whole settings file. */
+export function isOwnFile({ source, file, inSettings }: AgentEntry): boolean {
+  return (source === 'project' || source === 'user') && !inSettings && /\.md$/i.test(file ?? '');
+}
+
+export function projectDestinations(workspace: Workspace): Destination[] {
+  return (workspace.overrides.projectConfig ? workspace.folders : []).map((project) => ({
+    label: `$(repo) ${vscode.l10n.t('Project')}`,
+    description: `${basename(project)}/.claude/agents`,
+    detail: vscode.l10n.t('Shared with everyone who has the repository'),
+    folder: join(project, '.claude', 'agents'),
+  }));
+}
+
+export function userDestination({ claudeHome, home }: Workspace): Destination {
+  const folder = join(claudeHome, 'agents');
+  return {
+    label: `$(account) ${vscode.l10n.t('User')}`,
+    description: isInside(home, folder) ? `~/${shownPath(home, folder)}` : folder,
+    detail: vscode.l10n.t('Yours alone, in every project'),
+    folder,
+  };
+}
+
+export async function pickFolder(title: string, destinations: readonly Destination[]): Promise<string> {
+  const [only, second] = destinations;
+  if (!only) throw new UserError(vscode.l10n.t('Open a folder first.'));
+  const options = { title, placeHolder: vscode.l10n.t('Where should it be kept?'), ignoreFocusOut: true };
+  return (second ? await answered(vscode.window.showQuickPick(destinations, options)) : only).folder;
+}
+
+/** Why a new agent in this folder cannot have the name. */
+export function objectionTo(workspace: Workspace, folder: string, name: string): string | undefined {
+  if (!fieldNamed('name')?.schema.safeParse(name).success) {
+    return vscode.l10n.t('Give a name of up to 256 characters, with no colon and no leading hyphen.');
+  }
+  const taken = namesakes(workspace, name).some(({ file }) => file !== undefined && isInside(folder, file));
+  return taken ? vscode.l10n.t('There is already an agent of that name here.') : undefined;
+}
+
+export async function askName(workspace: Workspace, title: string, folder: string, value: string): Promise<string> {
+  const validateInput = (text: string): string | vscode.InputBoxValidationMessage | undefined => {
+    const objection = objectionTo(workspace, folder, text.trim());
+    if (objection || namesakes(workspace, text.trim()).length === 0) return objection;
+    const message = vscode.l10n.t('That name is also used elsewhere. The Agents view shows which one applies.');
+    return { message, severity: vscode.InputBoxValidationSeverity.Info };
+  };
+  const prompt = vscode.l10n.t('Name the agent');
+  const name = await answered(
+    vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }),
+  );
+  return name.trim();
+}
+
+function namesakes(workspace: Workspace, name: string): AgentEntry[] {
+  return discoverAgents(workspace).filter((entry) => entry.name === name && entry.status !== 'ignored');
+}
+
+/** Writes a new file, never over another, and opens it. */
+export async function createAgentFile(folder: string, name: string, text: string): Promise<void> {
+  const stem =
+    name
+      .match(/[\p{L}\p{M}\p{N}_]+/gu)
+      ?.join('-')
+      .slice(0, 60) ?? 'agent';
+  let file = join(folder, `${stem}.md`);
+  for (let number = 2; existsSync(file); number++) file = join(folder, `${stem}-${number}.md`);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(file, text, { flag: 'wx' });
+  await vscode.commands.executeCommand('deputy.refreshAgents');
+  await vscode.window.showTextDocument(uriOf(file), { preview: false });
+}

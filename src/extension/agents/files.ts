@@ -1,0 +1,104 @@
+// The commands that copy, convert and delete agents.
+import { dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { AgentEntry } from '../../core/definitions/agent.ts';
+import { convertNamedSubagent, copyOfAgent } from '../../core/definitions/write.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import { shownPath, type Workspace } from '../../core/workspace.ts';
+import type { Services } from '../services.ts';
+import { uriOf } from '../setup/documents.ts';
+import {
+  askName,
+  createAgentFile,
+  type Destination,
+  isOwnFile,
+  objectionTo,
+  pickFolder,
+  projectDestinations,
+  userDestination,
+} from './destination.ts';
+import { answered, entryOf, type Target } from './target.ts';
+
+const isValid = (entry: AgentEntry): boolean => entry.agent !== undefined;
+
+export async function duplicateAgent(services: Services, target?: Target): Promise<void> {
+  const workspace = await services.workspace();
+  const entry = await entryOf(workspace, target, isValid);
+  const title = vscode.l10n.t('Duplicate {0}', entry.name);
+  const folder =
+    entry.file && isOwnFile(entry)
+      ? dirname(entry.file)
+      : await pickFolder(title, [...projectDestinations(workspace), userDestination(workspace)]);
+  const name = await askName(workspace, title, folder, `${withoutPlugin(entry)}-copy`);
+  await createAgentFile(folder, name, copyOfAgent(entry, name));
+}
+
+export async function copyAgentToProject(services: Services, target?: Target): Promise<void> {
+  const workspace = await services.workspace();
+  await copyAgent(workspace, target, projectDestinations(workspace));
+}
+
+export async function copyAgentToUser(services: Services, target?: Target): Promise<void> {
+  const workspace = await services.workspace();
+  await copyAgent(workspace, target, [userDestination(workspace)]);
+}
+
+async function copyAgent(workspace: Workspace, target: Target | undefined, destinations: Destination[]): Promise<void> {
+  const entry = await entryOf(workspace, target, isValid);
+  const title = vscode.l10n.t('Copy {0}', entry.name);
+  const folder = await pickFolder(title, destinations);
+  const same = withoutPlugin(entry);
+  const name = objectionTo(workspace, folder, same) ? await askName(workspace, title, folder, same) : same;
+  await createAgentFile(folder, name, copyOfAgent(entry, name));
+}
+
+function withoutPlugin({ name }: AgentEntry): string {
+  return name.slice(name.lastIndexOf(':') + 1);
+}
+
+/** Moves an entry of `namedSubagents` to a file. The file is written first, so a failure loses nothing. */
+export async function convertAgent(services: Services, target?: Target): Promise<void> {
+  const workspace = await services.workspace();
+  const fits = (entry: AgentEntry): boolean => entry.inSettings === true && entry.source !== 'managed';
+  const entry = await entryOf(workspace, target, fits);
+  const { name, file } = entry;
+  if (!file || !fits(entry)) throw new UserError(vscode.l10n.t('"{0}" is not an entry in your settings.', name));
+  const folder = join(dirname(file), 'agents');
+  const objection = objectionTo(workspace, folder, name);
+  if (objection) throw new UserError(vscode.l10n.t('Rename "{0}" first. {1}', name, objection));
+
+  const settings = await vscode.workspace.openTextDocument(uriOf(file));
+  const wasUnsaved = settings.isDirty;
+  const { agentText, edits } = convertNamedSubagent(settings.getText(), name);
+  const removal = new vscode.WorkspaceEdit();
+  for (const { start, end, text } of edits) {
+    removal.replace(settings.uri, new vscode.Range(settings.positionAt(start), settings.positionAt(end)), text);
+  }
+  await createAgentFile(folder, name, agentText);
+  if ((await vscode.workspace.applyEdit(removal)) && (wasUnsaved || (await settings.save()))) return;
+  throw new UserError(
+    vscode.l10n.t('The file was written, but "{0}" is still in the settings. Remove it there.', name),
+  );
+}
+
+export async function deleteAgent(services: Services, target?: Target): Promise<void> {
+  const workspace = await services.workspace();
+  const entry = await entryOf(workspace, target, isOwnFile);
+  const { name, file } = entry;
+  if (!file || !isOwnFile(entry)) throw new UserError(vscode.l10n.t('"{0}" has no file of yours to delete.', name));
+  const confirm = (message: string, detail: string, action: string): Promise<string> =>
+    answered(vscode.window.showWarningMessage(message, { modal: true, detail }, action));
+
+  const shown = shownPath(workspace.root, file);
+  await confirm(vscode.l10n.t('Delete {0}?', name), shown, vscode.l10n.t('Move to Trash'));
+  try {
+    await vscode.workspace.fs.delete(uriOf(file), { useTrash: true });
+  } catch (error) {
+    // Remote machines have no trash.
+    services.log.warn(messageOf(error));
+    const message = vscode.l10n.t('The file could not be moved to the trash. Delete it for good?');
+    await confirm(message, shown, vscode.l10n.t('Delete Permanently'));
+    await vscode.workspace.fs.delete(uriOf(file));
+  }
+  await vscode.commands.executeCommand('deputy.refreshAgents');
+}

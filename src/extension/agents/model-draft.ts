@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { type Draft, draftingLaunch, modelDraft } from '../../core/definitions/templates/draft.ts';
+import type { Services } from '../services.ts';
+import { GuidedError } from '../setup/next-step.ts';
+import { requireTrust } from '../setup/trust.ts';
+import { answered } from './target.ts';
+
+const MAX_TURNS = 8;
+
+/** Kept until it has been drafted, so that nobody types it twice because a key was missing. */
+let job = '';
+
+/** The draft is an ordinary run, with a budget, a transcript and a cost. */
+export async function draftByModel(services: Services, title: string): Promise<Draft> {
+  requireTrust();
+  job = await answered(
+    vscode.window.showInputBox({
+      title,
+      prompt: vscode.l10n.t('What should the agent do, and when?'),
+      placeHolder: vscode.l10n.t('Check new API endpoints against our OpenAPI file before a release'),
+      value: job,
+      ignoreFocusOut: true,
+      validateInput: (text) => (text.trim() ? undefined : vscode.l10n.t('Describe the job.')),
+    }),
+  );
+  const engine = await services.engine();
+  const runId = await engine.send({ type: 'launch', ...draftingLaunch(job), maxTurns: MAX_TURNS });
+  const run = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: vscode.l10n.t('Drafting the agent…'), cancellable: true },
+    (_progress, token) => {
+      token.onCancellationRequested(() =>
+        engine.send({ type: 'stop', runId }).catch((error) => services.showError(error)),
+      );
+      return engine.settled(runId);
+    },
+  );
+  if (run.status === 'cancelled') throw new vscode.CancellationError();
+  const { data: draft } = modelDraft.safeParse(run.output);
+  if (!draft) {
+    const transcript = {
+      title: vscode.l10n.t('Open Transcript'),
+      command: 'deputy.openTranscript',
+      arguments: [runId],
+    };
+    throw new GuidedError(vscode.l10n.t('The model gave no draft. {0}', run.reason ?? ''), transcript);
+  }
+  job = '';
+  return draft;
+}

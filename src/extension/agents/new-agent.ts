@@ -1,0 +1,77 @@
+import * as vscode from 'vscode';
+import { fieldNamed } from '../../core/definitions/fields.ts';
+import { type Draft, draftText, templateDrafts } from '../../core/definitions/templates/draft.ts';
+import { TOOL_NAMES } from '../../core/definitions/tool-names.ts';
+import { configuredServers } from '../../core/settings/mcp-servers.ts';
+import type { Workspace } from '../../core/workspace.ts';
+import type { Services } from '../services.ts';
+import { askName, createAgentFile, pickFolder, projectDestinations, userDestination } from './destination.ts';
+import { draftByModel } from './model-draft.ts';
+import { answered } from './target.ts';
+
+const BLANK: Draft = { name: '', description: '', tools: ['Read', 'Grep', 'Glob'], model: 'sonnet', prompt: '' };
+
+export async function newAgent(services: Services): Promise<void> {
+  const workspace = await services.workspace();
+  const title = (step: number): string => vscode.l10n.t('New Agent ({0}/5)', step);
+  const draft = await pickDraft(services, title(1));
+  const tools = await pickTools(workspace, title(2), draft);
+  const model = await pickModel(title(3), draft);
+  const folder = await pickFolder(title(4), [...projectDestinations(workspace), userDestination(workspace)]);
+  const name = await askName(workspace, title(5), folder, draft.name);
+  await createAgentFile(folder, name, draftText({ ...draft, name, tools, model }));
+}
+
+async function pickDraft(services: Services, title: string): Promise<Draft> {
+  const items: (vscode.QuickPickItem & { start?: () => Draft | Promise<Draft> })[] = [
+    {
+      label: `$(sparkle) ${vscode.l10n.t('Describe the job…')}`,
+      description: vscode.l10n.t('The model drafts the agent'),
+      start: () => draftByModel(services, title),
+    },
+    {
+      label: `$(new-file) ${vscode.l10n.t('Write it myself…')}`,
+      description: vscode.l10n.t('Start with an empty prompt'),
+      start: () => blankDraft(title),
+    },
+    { label: vscode.l10n.t('Templates'), kind: vscode.QuickPickItemKind.Separator },
+    ...templateDrafts().map((draft) => ({ label: draft.name, detail: draft.description, start: () => draft })),
+  ];
+  const options = { title, placeHolder: vscode.l10n.t('What should it start from?'), matchOnDetail: true };
+  return answered(vscode.window.showQuickPick(items, options).then((item) => item?.start?.()));
+}
+
+async function blankDraft(title: string): Promise<Draft> {
+  const description = await answered(
+    vscode.window.showInputBox({
+      title,
+      prompt: vscode.l10n.t('What does it do, and when should it be used? The main model chooses by this.'),
+      ignoreFocusOut: true,
+      validateInput: (text) => (text.trim() ? undefined : vscode.l10n.t('Describe the job.')),
+    }),
+  );
+  return { ...BLANK, description };
+}
+
+async function pickTools(workspace: Workspace, title: string, draft: Draft): Promise<string[]> {
+  const servers = [...configuredServers(workspace).keys()].map((name) => `mcp__${name}`);
+  const names = new Set([...draft.tools, ...TOOL_NAMES.map(({ name }) => name), ...servers]);
+  const items = [...names].map((label) => ({
+    label,
+    description: TOOL_NAMES.find(({ name }) => name === label)?.doc,
+    picked: draft.tools.includes(label),
+  }));
+  const placeHolder = vscode.l10n.t('Which tools may it use?');
+  const picked = await answered(
+    vscode.window.showQuickPick(items, { title, placeHolder, canPickMany: true, ignoreFocusOut: true }),
+  );
+  return picked.map(({ label }) => label);
+}
+
+async function pickModel(title: string, draft: Draft): Promise<string> {
+  const items = (fieldNamed('model')?.values ?? [])
+    .map(({ value, doc }) => ({ label: value, description: doc }))
+    .sort((a, b) => Number(b.label === draft.model) - Number(a.label === draft.model));
+  const placeHolder = vscode.l10n.t('Which model should it run on?');
+  return (await answered(vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }))).label;
+}

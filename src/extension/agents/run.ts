@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import { headline } from '../../protocol/format.ts';
+import type { Services } from '../services.ts';
+import { openDocument, pathOf } from '../setup/documents.ts';
+import { requireTrust } from '../setup/trust.ts';
+import { answered, entryOf, type Target } from './target.ts';
+
+/** The last task of each agent, since writing one means trying the same task again and again. */
+const lastTasks = new Map<string, string>();
+
+export async function runAgent(services: Services, target?: Target): Promise<void> {
+  requireTrust();
+  const { name, description } = await savedAgent(services, target);
+  const task = await answered(
+    vscode.window.showInputBox({
+      title: vscode.l10n.t('Run {0}', name),
+      prompt: vscode.l10n.t('What should it do?'),
+      placeHolder: headline(description, 120),
+      value: lastTasks.get(name),
+      ignoreFocusOut: true,
+      validateInput: (text) => (text.trim() ? undefined : vscode.l10n.t('Describe the task.')),
+    }),
+  );
+  lastTasks.set(name, task);
+  const runId = await (await services.engine()).send({ type: 'launch', agent: name, task });
+  await vscode.commands.executeCommand('deputy.openTranscript', runId);
+}
+
+export async function chatAsAgent(services: Services, target?: Target): Promise<void> {
+  const { name } = await savedAgent(services, target);
+  await vscode.commands.executeCommand('deputy.openChat', { agent: name });
+}
+
+/** A run reads the file, so unsaved edits to it are saved first, as they are before debugging. */
+async function savedAgent(services: Services, target?: Target): Promise<{ name: string; description: string }> {
+  const entry = await entryOf(await services.workspace(), target);
+  const document = entry.file === undefined ? undefined : openDocument(pathOf(vscode.Uri.file(entry.file)));
+  if (document?.isDirty && !(await document.save())) throw new vscode.CancellationError();
+  return entry;
+}

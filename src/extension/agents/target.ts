@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { AgentEntry } from '../../core/definitions/agent.ts';
+import { discoverAgents, findAgent } from '../../core/definitions/discover.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Workspace } from '../../core/workspace.ts';
+import { headline } from '../../protocol/format.ts';
+import { sourceLabel } from './labels.ts';
+
+/** What a command is given: the name of an agent that can run, or one definition among those of that name. */
+export type Target = string | { readonly name: string; readonly file?: string };
+
+/** The definition as it is now. With no target the user picks one of those that `fits`. */
+export async function entryOf(
+  workspace: Workspace,
+  target: Target | undefined,
+  fits = (entry: AgentEntry): boolean => entry.status === 'active',
+): Promise<AgentEntry> {
+  const entries = discoverAgents(workspace);
+  if (target === undefined) return pickEntry(entries.filter(fits));
+  const { name, file } = typeof target === 'string' ? findAgent(workspace, target) : target;
+  const entry = entries.find((each) => each.name === name && each.file === file);
+  if (entry) return entry;
+  throw new UserError(vscode.l10n.t('The agent "{0}" is no longer there.', name));
+}
+
+async function pickEntry(entries: readonly AgentEntry[]): Promise<AgentEntry> {
+  if (entries.length === 0) throw new UserError(vscode.l10n.t('There is no agent that this applies to.'));
+  const items = entries.map((entry) => ({
+    label: entry.name,
+    description: sourceLabel(entry.source),
+    detail: headline(entry.description, 200),
+    entry,
+  }));
+  const options = { placeHolder: vscode.l10n.t('Choose an agent'), matchOnDetail: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).entry;
+}
+
+/** Ends the command quietly when the user dismisses the question. */
+export async function answered<Answer>(question: Thenable<Answer | undefined>): Promise<Answer> {
+  const answer = await question;
+  if (answer === undefined) throw new vscode.CancellationError();
+  return answer;
+}
