@@ -1,13 +1,14 @@
 // All that loads at start-up. Each feature registers its commands and views here and imports the rest when used.
 import type * as vscode from 'vscode';
 import { register as agents } from './agents/register.ts';
+import { register as chat } from './chat/register.ts';
 import { register as review } from './review/register.ts';
 import { register as runs } from './runs/register.ts';
 import { register as setup } from './setup/register.ts';
 import { WindowServices } from './setup/window-services.ts';
 import { register as worktrees } from './worktrees/register.ts';
 
-const FEATURES = [setup, agents, review, runs, worktrees];
+const FEATURES = [setup, chat, agents, review, runs, worktrees];
 
 let services: WindowServices | undefined;
 

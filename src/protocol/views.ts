@@ -32,7 +32,7 @@ const attachment = z.discriminatedUnion('kind', [
 ]);
 export type Attachment = z.infer<typeof attachment>;
 
-/** What the pickers hold. Absent means the default. */
+/** What the pickers hold. Absent means the default, and an empty `agent` is Deputy's own. */
 const choices = z.object({
   agent: z.string().optional(),
   model: z.string().optional(),
@@ -43,7 +43,7 @@ export type Choices = z.infer<typeof choices>;
 const control = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['stop', 'resume', 'retryInForeground']), runId }),
   z.object({ type: z.literal('configure'), runId, background: z.boolean() }),
-  z.object({ type: z.literal('extendBudget'), runId, addUsd: z.number().positive() }),
+
   z.object({ type: z.literal('answer'), runId, promptId: z.string(), answer }),
 ]);
 
@@ -51,6 +51,8 @@ const control = z.discriminatedUnion('type', [
 const runAction = z.enum([
   'openTranscript',
   'openWorkflowRun',
+  'extendBudget',
+  'setUpModel',
   'reviewChanges',
   'applyChanges',
   'openWorktree',
@@ -66,6 +68,7 @@ const call = z.discriminatedUnion('type', [
   z.object({ type: z.literal('control'), command: control }),
   z.object({ type: z.literal('act'), action: runAction, runId }),
   z.object({ type: z.literal('pick'), what: z.enum(['agent', 'model', 'mode']), choices }),
+  z.object({ type: z.literal('defaults'), agent: z.string().optional() }),
   z.object({ type: z.literal('suggest'), source: z.enum(['agents', 'files', 'commands']), query: z.string() }),
   z.object({ type: z.literal('selection') }),
   z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().positive().optional() }),
@@ -89,6 +92,8 @@ export interface Suggestion {
 interface Results {
   /** Absent when the user picked nothing. */
   pick: Choices | undefined;
+  /** The model and mode that an agent gets when the user picks none. */
+  defaults: Choices;
   suggest: readonly Suggestion[];
   selection: Attachment;
 }

@@ -1,0 +1,128 @@
+import type * as vscode from 'vscode';
+import { messageOf } from '../../core/errors.ts';
+import type { RunSummary } from '../../protocol/summary.ts';
+import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
+import { watchRun } from '../runs/source.ts';
+import type { Services } from '../services.ts';
+import { answerCall } from './calls.ts';
+import { Feed } from './feed.ts';
+import type { Live } from './live.ts';
+import { loadPage } from './page.ts';
+
+export interface PageOwner {
+  readonly page: 'chat' | 'transcript';
+  /** The page shows another run or none, or its run has changed. */
+  onRun(run: RunSummary | undefined): void;
+  onDeleted(): void;
+}
+
+/** The extension's end of one webview: it keeps the page up to date with one run, and answers the page's calls. */
+export class Connection {
+  runId: string | undefined;
+  readonly #services: Services;
+  readonly #live: Live;
+  readonly #webview: vscode.Webview;
+  readonly #owner: PageOwner;
+  readonly #subscriptions: vscode.Disposable[];
+  /** Holds what is posted before the handshake. */
+  #held: HostMessage[] | undefined = [];
+  #chosen = false;
+  #feed: Feed | undefined;
+  #watch: { dispose(): void } | undefined;
+
+  constructor(services: Services, live: Live, webview: vscode.Webview, owner: PageOwner) {
+    this.#services = services;
+    this.#live = live;
+    this.#webview = webview;
+    this.#owner = owner;
+    this.#subscriptions = [
+      webview.onDidReceiveMessage((message) => this.#receive(message)),
+      live.onPart((part) => this.#feed?.take(part)),
+      live.onPrompts((prompts) => this.#held ?? this.post({ type: 'prompts', prompts })),
+    ];
+    loadPage(services.context, webview, owner.page);
+  }
+
+  /** Whether this is the run shown or one of its descendants. */
+  covers(runId: string): boolean {
+    return this.#feed?.summary(runId) !== undefined;
+  }
+
+  post(message: HostMessage): void {
+    if (this.#held) this.#held.push(message);
+    else void this.#webview.postMessage(message);
+  }
+
+  async show(runId: string | undefined): Promise<void> {
+    this.runId = runId;
+    this.#chosen = true;
+    if (this.#held) return;
+    this.#unfollow();
+    const feed = new Feed(runId ?? '', (message) => this.post(message));
+    this.#feed = feed;
+    try {
+      await this.#follow(runId, feed);
+    } catch (error) {
+      if (this.#feed !== feed) return;
+      this.runId = undefined;
+      this.post({ type: 'show', root: '', problem: messageOf(error) });
+      this.#owner.onRun(undefined);
+    }
+  }
+
+  dispose(): void {
+    this.#held = [];
+    this.#unfollow();
+    for (const subscription of this.#subscriptions) subscription.dispose();
+  }
+
+  async #follow(runId: string | undefined, feed: Feed): Promise<void> {
+    const { root } = await this.#services.workspace();
+    const watch =
+      runId === undefined
+        ? undefined
+        : await watchRun(this.#services, runId, (update) => {
+            feed.take(update);
+            if (update.type === 'event' && update.summary.id === runId) this.#owner.onRun(update.summary);
+            if (update.type === 'deleted') this.#owner.onDeleted();
+          });
+    if (this.#feed !== feed) return watch?.dispose();
+    this.#watch = watch;
+    this.post({ type: 'show', root, runId });
+    if (watch) feed.start(watch.tree, watch.events, this.#live.partsOf(watch.tree.id));
+    this.#owner.onRun(watch && feed.summary(watch.tree.id));
+  }
+
+  #unfollow(): void {
+    this.#watch?.dispose();
+    this.#feed?.dispose();
+    this.#watch = undefined;
+    this.#feed = undefined;
+  }
+
+  async #receive(message: unknown): Promise<void> {
+    const parsed = pageMessage.safeParse(message);
+    if (!parsed.success)
+      return this.#services.log.warn(`Ignored a malformed message from a view: ${parsed.error.message}`);
+    const { id, call } = parsed.data;
+    try {
+      this.post({ type: 'result', id, value: await this.#answer(call) });
+    } catch (error) {
+      this.#services.showError(error);
+      this.post({ type: 'result', id, failed: true });
+    }
+  }
+
+  async #answer(call: Call): Promise<unknown> {
+    if (call.type !== 'ready') {
+      const run = this.runId === undefined ? undefined : this.#feed?.summary(this.runId);
+      const page = { name: this.#owner.page, run, show: (runId: string) => this.show(runId) };
+      return answerCall(this.#services, page, call);
+    }
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    await this.show(this.#chosen ? this.runId : call.runId);
+    for (const message of [{ type: 'prompts' as const, prompts: this.#live.prompts }, ...held]) this.post(message);
+    return undefined;
+  }
+}

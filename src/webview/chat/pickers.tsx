@@ -1,0 +1,100 @@
+import { computed, effect, signal } from '@preact/signals';
+import * as l10n from '@vscode/l10n';
+import type { JSX } from 'preact';
+import type { PermissionMode } from '../../protocol/choices.ts';
+import type { Choices } from '../../protocol/views.ts';
+import { Icon } from '../base/controls.tsx';
+import { ask, stored } from '../base/host.ts';
+import { run, runId, shown } from '../run/store.ts';
+import { modelLabel } from '../run/wording.ts';
+
+/** For the next new chat. */
+export const choices = stored<Choices>('choices', {});
+const defaults = signal<Choices>({});
+const agent = computed(
+  () => (run.value ? (run.value.asAgent || run.value.kind === 'agent') && run.value.agent : choices.value.agent) || '',
+);
+
+const current = computed(() => {
+  const { model, mode } = run.value ?? choices.value;
+  return {
+    agent: agent.value,
+    model: model || (defaults.value.model ?? ''),
+    mode: mode ?? defaults.value.mode ?? 'default',
+  };
+});
+
+effect(() => {
+  const asked = agent.value;
+  if (!shown.value || shown.value.problem) return;
+  void ask({ type: 'defaults', agent: asked }).then((result) => {
+    if (agent.peek() === asked) defaults.value = result?.value ?? {};
+  });
+});
+
+// A mode holds for one chat, so that Bypass never carries over unnoticed.
+effect(() => {
+  if (runId.value) choices.value = { ...choices.peek(), mode: undefined };
+});
+
+export function Pickers(): JSX.Element {
+  const { model, mode } = current.value;
+  const name = agent.value || 'main';
+  return (
+    <>
+      <Picker what="agent" label={l10n.t('Agent: {0}', name)} text={name} />
+      <Picker what="model" label={l10n.t('Model: {0}', model)} text={modelLabel(model)} />
+      <Picker
+        what="mode"
+        label={l10n.t('Permissions: {0}', modeLabel(mode))}
+        text={modeLabel(mode)}
+        risky={mode === 'bypassPermissions'}
+      />
+    </>
+  );
+}
+
+function Picker({
+  what,
+  label,
+  text,
+  risky,
+}: {
+  what: keyof Choices;
+  label: string;
+  text: string;
+  risky?: boolean;
+}): JSX.Element {
+  const pick = async (): Promise<void> => {
+    const picked = (await ask({ type: 'pick', what, choices: current.value }))?.value;
+    // Another agent brings its own model.
+    if (picked && !runId.value)
+      choices.value = { ...choices.value, ...(what === 'agent' && { model: undefined }), ...picked };
+    document.querySelector('textarea')?.focus();
+  };
+  return (
+    <button
+      type="button"
+      class="picker"
+      title={label}
+      aria-label={label}
+      aria-haspopup="listbox"
+      onClick={() => void pick()}
+    >
+      {risky && <Icon name="warning" class="status-partial" />}
+      <span class="clipped">{text}</span>
+      <Icon name="chevron-down" class="twistie" />
+    </button>
+  );
+}
+
+function modeLabel(mode: PermissionMode): string {
+  return {
+    default: l10n.t('Ask First'),
+    acceptEdits: l10n.t('Accept Edits'),
+    plan: l10n.t('Plan'),
+    auto: l10n.t('Auto'),
+    dontAsk: l10n.t('Never Ask'),
+    bypassPermissions: l10n.t('Bypass'),
+  }[mode];
+}

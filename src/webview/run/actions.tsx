@@ -1,0 +1,90 @@
+// What the user can do with a run, on its card and in its transcript.
+import * as l10n from '@vscode/l10n';
+import type { JSX } from 'preact';
+
+import { isLive, type RunSummary } from '../../protocol/summary.ts';
+import { Button, IconButton } from '../base/controls.tsx';
+import { act, control } from './store.ts';
+
+export function LiveActions({ run }: { run: RunSummary }): JSX.Element | null {
+  if (!isLive(run.status) || run.foreign) return null;
+  const { id: runId, agent, background } = run;
+  return (
+    <>
+      {run.parentId && (
+        <IconButton
+          icon={background ? 'eye' : 'eye-closed'}
+          label={background ? l10n.t('Move {0} to the foreground', agent) : l10n.t('Move {0} to the background', agent)}
+          onClick={() => control({ type: 'configure', runId, background: !background })}
+        />
+      )}
+      <IconButton
+        icon="debug-stop"
+        label={l10n.t('Stop {0}', agent)}
+        onClick={() => control({ type: 'stop', runId })}
+      />
+    </>
+  );
+}
+
+export function ResumeActions({ run }: { run: RunSummary }): JSX.Element {
+  const runId = run.id;
+  return (
+    <div class="buttons">
+      {run.cause === 'budget' ? (
+        <Button primary onClick={() => act('extendBudget', run)}>
+          {l10n.t('Extend Budget…')}
+        </Button>
+      ) : (
+        <Button primary onClick={() => control({ type: 'resume', runId })}>
+          {l10n.t('Resume')}
+        </Button>
+      )}
+      {run.cause === 'setup' && <Button onClick={() => act('setUpModel', run)}>{l10n.t('Set Up Model')}</Button>}
+      {run.status === 'paused' && <Button onClick={() => control({ type: 'stop', runId })}>{l10n.t('Stop')}</Button>}
+    </div>
+  );
+}
+
+/** What a run that has come to rest leaves for the user: refused calls to retry, and changes to look at. */
+export function Leftovers({ run }: { run: RunSummary }): JSX.Element | null {
+  if (isLive(run.status) || run.foreign) return null;
+  const changed = run.worktree?.changedFiles?.length ?? 0;
+  const review = <Button onClick={() => act('reviewChanges', run)}>{l10n.t('Review')}</Button>;
+  return (
+    <>
+      {run.unasked > 0 && (
+        <div class="buttons">
+          <span class="lead">
+            {run.unasked === 1
+              ? l10n.t('1 call lacked permission')
+              : l10n.t('{0} calls lacked permission', run.unasked)}
+          </span>
+          <Button onClick={() => control({ type: 'retryInForeground', runId: run.id })}>
+            {l10n.t('Retry in Foreground')}
+          </Button>
+        </div>
+      )}
+      {changed > 0 && (
+        <div class="buttons">
+          <span class="lead">
+            {changed === 1
+              ? l10n.t('1 file changed in a worktree')
+              : l10n.t('{0} files changed in a worktree', changed)}
+          </span>
+          {review}
+          <Button onClick={() => act('applyChanges', run)}>{l10n.t('Apply')}</Button>
+          <IconButton icon="empty-window" label={l10n.t('Open Worktree')} onClick={() => act('openWorktree', run)} />
+          <IconButton icon="trash" label={l10n.t('Discard Changes')} onClick={() => act('discardChanges', run)} />
+        </div>
+      )}
+      {!run.worktree && run.edits > 0 && (
+        <div class="buttons">
+          <span class="lead">{run.edits === 1 ? l10n.t('1 edit') : l10n.t('{0} edits', run.edits)}</span>
+          {review}
+          <Button onClick={() => act('revertEdits', run)}>{l10n.t('Revert')}</Button>
+        </div>
+      )}
+    </>
+  );
+}

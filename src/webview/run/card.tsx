@@ -1,0 +1,70 @@
+import * as l10n from '@vscode/l10n';
+import type { JSX } from 'preact';
+import { headline } from '../../protocol/format.ts';
+import { isLive, type RunSummary } from '../../protocol/summary.ts';
+import type { RunTree } from '../../protocol/tree.ts';
+import { Facts, Icon } from '../base/controls.tsx';
+import { Leftovers, LiveActions, ResumeActions } from './actions.tsx';
+import { Elapsed, StatusIcon } from './status.tsx';
+import { act, shortPath, run as shownRun } from './store.ts';
+import { modelLabel, spendFacts, statusLabel } from './wording.ts';
+
+/** A subagent at a glance, with its own subagents inside. */
+export function Card({ run }: { run: RunTree }): JSX.Element {
+  const news = newsOf(run);
+  // A paused parent resumes its children with it, so one set of buttons is enough.
+  const resumable = run.status === 'paused' && !run.foreign && shownRun.value?.status !== 'paused';
+  return (
+    <article class={`card ${run.color ?? ''}`} aria-label={`${run.agent}: ${run.title}`} data-status={run.status}>
+      <div class="card-head">
+        <RunName run={run} />
+        <LiveActions run={run} />
+      </div>
+      {news && <div class={isLive(run.status) ? 'card-news clipped' : 'card-news'}>{news}</div>}
+      {run.caveat && (
+        <div class="note warning">
+          <Icon name="warning" />
+          <span>{run.caveat}</span>
+        </div>
+      )}
+      <Facts
+        items={[
+          run.background && isLive(run.status)
+            ? l10n.t('{0} in background', statusLabel(run.status))
+            : statusLabel(run.status),
+          modelLabel(run.model),
+          <Elapsed run={run} />,
+          ...spendFacts(run.total),
+        ]}
+      />
+      {resumable && <ResumeActions run={run} />}
+      <Leftovers run={run} />
+      {run.children.map((child) => (
+        <Card key={child.id} run={child} />
+      ))}
+    </article>
+  );
+}
+
+/** A run's status, agent and title, as a button that opens its transcript. */
+export function RunName({ run }: { run: RunSummary }): JSX.Element {
+  return (
+    <button
+      type="button"
+      class="run-name"
+      title={l10n.t('Open the transcript: {0}', run.title)}
+      onClick={() => act('openTranscript', run)}
+    >
+      <StatusIcon status={run.status} />
+      <strong>{run.agent}</strong> <span class="clipped">{run.title}</span>
+    </button>
+  );
+}
+
+function newsOf(run: RunSummary): string | undefined {
+  if (run.status === 'queued') return l10n.t('Starts when another agent has finished');
+  if (isLive(run.status)) return run.activity?.replace(/(?<= ).+/, shortPath) ?? l10n.t('Thinking…');
+  if (run.status !== 'completed') return run.reason;
+  if (!run.findings) return headline(run.result.replace(/^#+ |\*\*|`/gm, ''), 140);
+  return run.findings.length === 1 ? l10n.t('1 finding') : l10n.t('{0} findings', run.findings.length);
+}

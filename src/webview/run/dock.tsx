@@ -1,0 +1,64 @@
+// What stays in reach above the message box, however far the list has scrolled.
+import * as l10n from '@vscode/l10n';
+import type { JSX } from 'preact';
+import type { Prompt } from '../../protocol/prompts.ts';
+import type { RunSummary } from '../../protocol/summary.ts';
+import { Prompts } from '../prompts/prompts.tsx';
+import { Leftovers, LiveActions, ResumeActions } from './actions.tsx';
+import { RunName } from './card.tsx';
+import { Disclosure } from './disclosure.tsx';
+import { StatusIcon } from './status.tsx';
+import { liveRuns, run as shownRun } from './store.ts';
+import { statusLabel } from './wording.ts';
+
+export function Dock({ prompts }: { prompts: readonly Prompt[] }): JSX.Element {
+  const run = shownRun.value;
+  const own = run?.foreign ? undefined : run;
+  return (
+    <div class="dock">
+      <Prompts prompts={prompts} />
+      {own?.status === 'paused' && <Pause run={own} />}
+      {(own?.status === 'partial' || own?.status === 'failed') && <ResumeActions run={own} />}
+      {run && <Leftovers run={run} />}
+      <Working />
+    </div>
+  );
+}
+
+function Pause({ run }: { run: RunSummary }): JSX.Element {
+  return (
+    <section class="card" aria-label={statusLabel(run.status)}>
+      <div class="card-head run-name">
+        <StatusIcon status={run.status} />
+        <strong>{statusLabel(run.status)}</strong>
+      </div>
+      <div>{run.reason}</div>
+      <ResumeActions run={run} />
+    </section>
+  );
+}
+
+function Working(): JSX.Element | null {
+  const agents = liveRuns.value.filter(({ id }) => id !== shownRun.value?.id);
+  if (agents.length === 0) return null;
+  const summary = (
+    <>
+      <StatusIcon status={agents.some(({ status }) => status === 'running') ? 'running' : 'waiting'} />
+      <span>{agents.length === 1 ? l10n.t('1 agent at work') : l10n.t('{0} agents at work', agents.length)}</span>
+    </>
+  );
+  return (
+    <Disclosure id="working" summary={summary}>
+      {() => (
+        <div class="working">
+          {agents.map((agent) => (
+            <div key={agent.id} class="card-head">
+              <RunName run={agent} />
+              <LiveActions run={agent} />
+            </div>
+          ))}
+        </div>
+      )}
+    </Disclosure>
+  );
+}

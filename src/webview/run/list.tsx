@@ -1,0 +1,104 @@
+import { computed, type ReadonlySignal, useSignal } from '@preact/signals';
+import * as l10n from '@vscode/l10n';
+import type { JSX } from 'preact';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { Virtualizer, type VirtualizerHandle } from 'virtua';
+import { IconButton } from '../base/controls.tsx';
+import { Revealed } from './disclosure.tsx';
+import { RowView } from './row.tsx';
+import { type Child, type Row, rowsOf } from './rows.ts';
+import { events, parts, run } from './store.ts';
+
+const NEAR_END_PX = 24;
+
+/** The rows of the shown run. Streamed text and the progress of children do not fold the events again. */
+export function liveRows(detailed: boolean): ReadonlySignal<Row[]> {
+  const childCount = computed(() => run.value?.children.length ?? 0);
+  const settled = computed(() => {
+    const children: readonly Child[] = childCount.value > 0 ? (run.peek()?.children ?? []) : [];
+    return rowsOf(events.value, children, detailed);
+  });
+  return computed(() =>
+    settled.value.concat(
+      parts.value.flatMap((part, place) =>
+        // With the key of the row that will replace it, it stays open or closed as the user left it.
+        part.type === 'delta'
+          ? [{ kind: part.kind, key: `${events.value.length}.${place}`, text: part.text, streaming: true }]
+          : [],
+      ),
+    ),
+  );
+}
+
+interface Props {
+  rows: ReadonlySignal<Row[]>;
+  detailed: boolean;
+  /** The index of the row that a search has found. */
+  found?: number;
+}
+
+/** Renders only the rows on screen, and follows the end until the user scrolls away from it. */
+export function List({ rows, detailed, found }: Props): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useRef<VirtualizerHandle>(null);
+  const following = useSignal(true);
+  const lastTop = useRef(0);
+  const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
+  const follow = (): void => {
+    following.value = true;
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  };
+
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box?.firstElementChild) return undefined;
+    const observer = new ResizeObserver(() => (following.peek() || isAtEnd(box)) && follow());
+    observer.observe(box);
+    observer.observe(box.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+
+  useEffect(() => {
+    if (found === undefined) return;
+    following.value = false;
+    list.current?.scrollToIndex(found, { align: 'center' });
+  }, [found]);
+
+  const lastSent = rows.value.findLast((row) => row.kind === 'message' && row.event.from === 'user')?.key;
+  useEffect(follow, [lastSent]);
+
+  const onScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
+    if (isAtEnd(box)) following.value = true;
+    else if (box.scrollTop < lastTop.current) following.value = false;
+    lastTop.current = box.scrollTop;
+  };
+  // A row that the user opens should stay where it is.
+  const onClick = ({ target }: MouseEvent): void => {
+    if (target instanceof Element && target.closest('[aria-expanded=false]')) following.value = false;
+  };
+
+  return (
+    <div class="list">
+      <div
+        ref={scroller}
+        class="scroller"
+        role="region"
+        aria-label={l10n.t('Messages')}
+        tabIndex={0}
+        onScroll={onScroll}
+        onClickCapture={onClick}
+      >
+        <Virtualizer ref={list} data={rows.value} bufferSize={600}>
+          {(row: Row, index: number) => (
+            <div key={row.key} class={`row row-${row.kind} ${index === found ? 'found' : ''}`}>
+              <Revealed.Provider value={index === found}>
+                <RowView row={row} detailed={detailed} />
+              </Revealed.Provider>
+            </div>
+          )}
+        </Virtualizer>
+      </div>
+      {!following.value && <IconButton icon="arrow-down" label={l10n.t('Go to the end')} onClick={follow} />}
+    </div>
+  );
+}

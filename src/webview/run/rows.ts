@@ -1,0 +1,136 @@
+// A run's events as the rows of a list. The chat leaves out the bookkeeping that a transcript shows.
+import type { EventOf, RunEvent } from '../../protocol/events.ts';
+import type { RunSummary } from '../../protocol/summary.ts';
+import { type Block, callsOf, type ToolCall } from '../../protocol/wire.ts';
+
+export type Verdict = EventOf<'permission' | 'hook'>;
+export type NoteEvent = EventOf<
+  | 'prepared'
+  | 'permission'
+  | 'granted'
+  | 'hook'
+  | 'retry'
+  | 'spent'
+  | 'compacted'
+  | 'thinking_dropped'
+  | 'notice'
+  | 'configured'
+  | 'step'
+>;
+
+export interface ToolRow {
+  readonly kind: 'tool';
+  readonly key: string;
+  readonly call: ToolCall;
+  readonly verdicts: Verdict[];
+  /** The subagent that the call started. */
+  childId?: string;
+  result?: EventOf<'tool_result'>;
+}
+
+export interface RequestRow {
+  readonly kind: 'request';
+  readonly key: string;
+  /** Its place in the journal, and among the run's requests. */
+  readonly index: number;
+  readonly number: number;
+  readonly event: EventOf<'request'>;
+  reply?: EventOf<'reply'>;
+}
+
+export type Row =
+  | ToolRow
+  | RequestRow
+  | ({ readonly key: string } & (
+      | { readonly kind: 'message'; readonly event: EventOf<'message'> }
+      | {
+          readonly kind: 'text' | 'thinking';
+          readonly text: string;
+          readonly discarded?: boolean;
+          readonly streaming?: boolean;
+        }
+      | { readonly kind: 'child'; readonly childId: string }
+      | { readonly kind: 'note'; readonly event: NoteEvent }
+      | { readonly kind: 'outcome'; readonly event: EventOf<'outcome'> }
+    ));
+
+export type Child = Pick<RunSummary, 'id' | 'key' | 'startedAt'>;
+
+export function rowsOf(events: readonly RunEvent[], children: readonly Child[], detailed: boolean): Row[] {
+  const callIds = new Set(events.flatMap((event) => callsIn(event).map((call) => call.id)));
+  const waiting = children.toSorted((a, b) => a.startedAt - b.startedAt);
+  const early = new Map<string, string>();
+  const rows: Row[] = [];
+  const tools = new Map<string, ToolRow>();
+  let request: RequestRow | undefined;
+  let placed = 0;
+
+  const placeChildren = (before: number): void => {
+    for (let child = waiting[placed]; child && child.startedAt < before; child = waiting[++placed]) {
+      // Some servers repeat call ids, so a child belongs to the latest call with its key.
+      const { id, key = '' } = child;
+      const tool = tools.get(key);
+      if (tool && !tool.childId) tool.childId = id;
+      // Claude Code can start a child before it has written the call down.
+      else if (!tool && callIds.has(key) && !early.has(key)) early.set(key, id);
+      else rows.push({ kind: 'child', key: id, childId: id });
+    }
+  };
+  const addBlock = (block: Block, key: string, discarded?: boolean): void => {
+    if (block.type === 'text' && block.text.trim()) rows.push({ kind: 'text', key, text: block.text, discarded });
+    if (block.type === 'thinking' && block.thinking.trim()) rows.push({ kind: 'thinking', key, text: block.thinking });
+    if (block.type !== 'tool_use' || discarded) return;
+    const row: ToolRow = { kind: 'tool', key, call: block, verdicts: [], childId: early.get(block.id) };
+    early.delete(block.id);
+    tools.set(block.id, row);
+    rows.push(row);
+  };
+
+  for (const [index, event] of events.entries()) {
+    // What a child causes comes after its card, even within the millisecond in which it started.
+    placeChildren(event.type === 'outcome' || (event.type === 'message' && event.delivers) ? event.at + 1 : event.at);
+    const key = String(index);
+    const tool = 'callId' in event ? tools.get(event.callId ?? '') : undefined;
+    switch (event.type) {
+      case 'started':
+      case 'status':
+      case 'tool_started':
+      case 'worktree':
+        break;
+      case 'message':
+        if (detailed || event.from !== 'note') rows.push({ kind: 'message', key, event });
+        break;
+      case 'request':
+        request = { kind: 'request', key, index, number: (request?.number ?? 0) + 1, event };
+        if (detailed) rows.push(request);
+        break;
+      case 'reply':
+        if (request) request.reply ??= event;
+        for (const [place, block] of event.content.entries()) addBlock(block, `${key}.${place}`, event.discarded);
+        break;
+      case 'tool_result':
+        if (tool) tool.result = event;
+        break;
+      case 'outcome':
+        if (detailed || isNews(event)) rows.push({ kind: 'outcome', key, event });
+        break;
+      default:
+        if (tool && (event.type === 'permission' || event.type === 'hook')) tool.verdicts.push(event);
+        else if (detailed || isNews(event)) rows.push({ kind: 'note', key, event });
+    }
+  }
+  placeChildren(Number.POSITIVE_INFINITY);
+  return rows;
+}
+
+function callsIn(event: RunEvent): ToolCall[] {
+  return event.type === 'reply' && !event.discarded ? callsOf(event.content) : [];
+}
+
+function isNews(event: NoteEvent | EventOf<'outcome'>): boolean {
+  if (event.type === 'hook') return event.verdict === 'block' || event.verdict === 'error';
+  if (event.type !== 'outcome') return event.type === 'retry' || event.type === 'compacted' || event.type === 'notice';
+  // A pause has a card of its own for as long as it lasts.
+  if (event.status === 'paused') return false;
+  return event.status !== 'completed' || (event.caveat ?? event.findings ?? event.output) !== undefined;
+}

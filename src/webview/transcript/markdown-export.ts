@@ -1,0 +1,78 @@
+// Rows as Markdown: the export, and also the text that the search looks through.
+import * as l10n from '@vscode/l10n';
+import { findingsText } from '../../protocol/findings.ts';
+import { formatDuration } from '../../protocol/format.ts';
+import type { RunTree } from '../../protocol/tree.ts';
+import { textOf } from '../../protocol/wire.ts';
+import type { Row, ToolRow } from '../run/rows.ts';
+import { json, type Note, noteOf, requestFacts, senderLabel, spendFacts, statusLabel } from '../run/wording.ts';
+
+export function exportMarkdown(run: RunTree, rows: readonly Row[]): string {
+  const children = new Map(run.children.map((child) => [child.id, child]));
+  return `${[`# ${run.title}`, runLine(run), ...rows.map((row) => rowMarkdown(row, children))].join('\n\n')}\n`;
+}
+
+export function rowMarkdown(row: Row, runs: ReadonlyMap<string, RunTree>): string {
+  const child = 'childId' in row ? runs.get(row.childId ?? '') : undefined;
+  const card = child && `> ${child.title}: ${runLine(child)}`;
+  switch (row.kind) {
+    case 'message':
+      return paragraphs(`## ${senderLabel(row.event.from)}`, textOf(row.event.content));
+    case 'text':
+      return row.text;
+    case 'thinking':
+      return `*${l10n.t('Thinking')}*\n${row.text}`.replace(/^/gm, '> ');
+    case 'tool':
+      return paragraphs(toolMarkdown(row), card);
+    case 'child':
+      return card ?? '';
+    case 'request':
+      return `## ${[l10n.t('Request {0}', row.number), ...requestFacts(row)].join(' · ')}`;
+    case 'note':
+      return noteMarkdown(noteOf(row.event));
+    case 'outcome': {
+      const { status, reason, caveat, findings, output } = row.event;
+      return paragraphs(
+        `## ${statusLabel(status)}`,
+        reason,
+        caveat,
+        findings && findingsText(findings),
+        fenced(json(output), 'json'),
+      );
+    }
+  }
+}
+
+function runLine(run: RunTree): string {
+  return [run.agent, statusLabel(run.status), run.model, formatDuration(run.activeMs), ...spendFacts(run.total)]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function toolMarkdown({ call, verdicts, result }: ToolRow): string {
+  return paragraphs(
+    `### ${call.name}`,
+    fenced(json(call.input), 'json'),
+    ...verdicts.map((verdict) => noteMarkdown(noteOf(verdict))),
+    result?.isError ? `**${l10n.t('Failed')}**` : undefined,
+    result?.details?.kind === 'change'
+      ? fenced(result.details.patch, 'diff')
+      : result && fenced(textOf(result.content)),
+  );
+}
+
+function noteMarkdown({ text, more }: Note): string {
+  return paragraphs(text, more && fenced(more));
+}
+
+/** The fence is longer than any run of backticks inside it. */
+function fenced(text: string, language = ''): string {
+  const fence = '`'.repeat(
+    Array.from(text.matchAll(/`{3,}/g)).reduce((most, [ticks]) => Math.max(most, ticks.length + 1), 3),
+  );
+  return text && `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+function paragraphs(...texts: (string | undefined)[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}
