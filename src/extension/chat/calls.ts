@@ -27,7 +27,8 @@ export async function answerCall(
     case 'control':
       return (await services.engine()).send(call.command);
     case 'act':
-      return void (await vscode.commands.executeCommand(`deputy.${call.action}`, call.runId));
+      await vscode.commands.executeCommand(`deputy.${call.action}`, call.runId);
+      return undefined;
     case 'pick':
       return pick(services, page, call);
     case 'defaults':

@@ -18,8 +18,7 @@ export async function openFile(
   const places = [...(worktree ? [worktree] : []), ...workspace.folders].map((folder) => resolve(folder, path));
   const found = places.find((place) => existsSync(place));
   // Models often give a file's name without its folder.
-  if (!found)
-    return void (await vscode.commands.executeCommand('workbench.action.quickOpen', line ? `${path}:${line}` : path));
+  if (!found) return vscode.commands.executeCommand('workbench.action.quickOpen', line ? `${path}:${line}` : path);
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   await vscode.commands.executeCommand('vscode.open', uriOf(found), { selection });
 }

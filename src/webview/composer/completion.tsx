@@ -59,6 +59,10 @@ export function suggestionKey(box: HTMLTextAreaElement, { key, shiftKey }: Keybo
   return true;
 }
 
+function reveal(option: HTMLElement | null): void {
+  option?.scrollIntoView({ block: 'nearest' });
+}
+
 export function Suggestions({ onPick }: { onPick: (suggestion: Suggestion) => void }): JSX.Element | null {
   if (suggestions.value.length === 0) return null;
   return (
@@ -76,7 +80,7 @@ export function Suggestions({ onPick }: { onPick: (suggestion: Suggestion) => vo
           role="option"
           aria-selected={place === active.value}
           title={suggestion.detail}
-          ref={(option) => void (place === active.value && option?.scrollIntoView({ block: 'nearest' }))}
+          ref={place === active.value ? reveal : undefined}
           onClick={() => onPick(suggestion)}
         >
           <Icon name={ICONS[suggestion.kind]} />
