@@ -35,9 +35,14 @@ async function pickDraft(services: Services, title: string): Promise<Draft> {
       start: () => blankDraft(title),
     },
     { label: vscode.l10n.t('Templates'), kind: vscode.QuickPickItemKind.Separator },
-    ...templateDrafts().map((draft) => ({ label: draft.name, detail: draft.description, start: () => draft })),
+    ...templateDrafts().map((draft) => ({
+      label: draft.name,
+      description: draft.description.split('. ')[0],
+      start: () => draft,
+    })),
   ];
-  const options = { title, placeHolder: vscode.l10n.t('What should it start from?'), matchOnDetail: true };
+  const placeHolder = vscode.l10n.t('What should it start from?');
+  const options = { title, placeHolder, matchOnDescription: true, ignoreFocusOut: true };
   return answered(vscode.window.showQuickPick(items, options).then((item) => item?.start?.()));
 }
 

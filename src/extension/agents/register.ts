@@ -4,7 +4,7 @@ import type { Services } from '../services.ts';
 import { Changes } from './changes.ts';
 import { PAGE_SCHEME } from './page-uri.ts';
 import type { Target } from './target.ts';
-import type { Row } from './tree.ts';
+import { registerView } from './view.ts';
 
 type Action = (services: Services, target?: Target) => unknown;
 
@@ -14,60 +14,39 @@ const ACTIONS: Record<string, () => Promise<Action>> = {
   'deputy.chatAsAgent': async () => (await import('./run.ts')).chatAsAgent,
   'deputy.openAgent': async () => (await import('./pages.ts')).openAgent,
   'deputy.explainAgent': async () => (await import('./pages.ts')).showExplanation,
+  'deputy.duplicateAgent': async () => (await import('./files.ts')).duplicateAgent,
+  'deputy.copyAgentToProject': async () => (await import('./files.ts')).copyAgentToProject,
+  'deputy.copyAgentToUser': async () => (await import('./files.ts')).copyAgentToUser,
+  'deputy.convertAgent': async () => (await import('./files.ts')).convertAgent,
+  'deputy.deleteAgent': async () => (await import('./files.ts')).deleteAgent,
 };
-
-const FILE_ACTIONS = [
-  'duplicateAgent',
-  'copyAgentToProject',
-  'copyAgentToUser',
-  'convertAgent',
-  'deleteAgent',
-] as const;
 
 export function register(services: Services): void {
   const changes = new Changes(services);
-  const pagesChanged = new vscode.EventEmitter<vscode.Uri>();
-  let builtInsWanted = false;
-
+  services.context.subscriptions.push(changes);
   for (const [id, load] of Object.entries(ACTIONS)) {
     services.command(id, async (target?: Target) => (await load())(services, target));
   }
-  for (const name of FILE_ACTIONS) {
-    services.command(`deputy.${name}`, async (target?: Target) => (await import('./files.ts'))[name](services, target));
-  }
-  services.command('deputy.refreshAgents', changes.announce);
-  services.command('deputy.showBuiltInAgents', () => {
-    builtInsWanted = true;
-    changes.announce();
-  });
+  registerView(services, changes);
+  registerPages(services, changes);
+  startServerWhenNeeded(services, changes);
+}
 
-  const rows: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: changes.event,
-    getTreeItem: (row) => row,
-    async getChildren(row) {
-      if (row) return row.children;
-      await changes.watch();
-      return (await import('./tree.ts')).agentRows(await services.workspace(), builtInsWanted);
-    },
-    resolveTreeItem: async (_item, row) => (await import('./tree.ts')).withTooltip(await services.workspace(), row),
-  };
-  const pages: vscode.TextDocumentContentProvider = {
-    onDidChange: pagesChanged.event,
-    async provideTextDocumentContent(uri) {
-      await changes.watch();
-      return (await import('./pages.ts')).pageText(await services.workspace(), uri);
-    },
-  };
+function registerPages(services: Services, changes: Changes): void {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
   services.context.subscriptions.push(
-    changes,
-    pagesChanged,
-    vscode.window.createTreeView('deputy.agents', { treeDataProvider: rows, showCollapseAll: true }),
-    vscode.workspace.registerTextDocumentContentProvider(PAGE_SCHEME, pages),
+    changed,
+    vscode.workspace.registerTextDocumentContentProvider(PAGE_SCHEME, {
+      onDidChange: changed.event,
+      async provideTextDocumentContent(uri) {
+        await changes.watch();
+        return (await import('./pages.ts')).pageText(await services.workspace(), uri);
+      },
+    }),
     changes.event(() => {
-      for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === PAGE_SCHEME) pagesChanged.fire(uri);
+      for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === PAGE_SCHEME) changed.fire(uri);
     }),
   );
-  startServerWhenNeeded(services, changes);
 }
 
 function startServerWhenNeeded(services: Services, changes: Changes): void {

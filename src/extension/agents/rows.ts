@@ -24,7 +24,7 @@ const THEME_COLORS: Record<Color, string> = {
   green: 'charts.green',
   yellow: 'charts.yellow',
   purple: 'charts.purple',
-  orange: 'debugTokenExpression.string',
+  orange: 'deputy.orange',
   pink: 'terminal.ansiBrightMagenta',
   cyan: 'terminal.ansiCyan',
 };
