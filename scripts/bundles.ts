@@ -11,10 +11,12 @@ const NODE: BuildOptions = {
   platform: 'node',
   target: 'node20',
   external: ['vscode', '@vscode/ripgrep'],
+  // yaml's browser build is the same code as ES modules, so that what is unused can be left out.
+  alias: { yaml: './node_modules/yaml/browser/index.js', 'js-yaml': './scripts/unused-js-yaml.ts' },
   mainFields: ['module', 'main'],
   loader: { '.md': 'text', '.yaml': 'text' },
   // Libraries in CommonJS need a `require`.
-  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+  banner: { js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);" },
 };
 
 /** The npm package holds this one, and the .vsix the other two. */
