@@ -32,7 +32,6 @@ const listed = (editor: Editor, text: string): Locator =>
   editor.page.locator('.comments-panel .monaco-list-row').filter({ hasText: text });
 const textInEditor = (editor: Editor) =>
   editor.host(({ vscode }) => vscode.window.activeTextEditor?.document.getText());
-const clearNotifications = (editor: Editor) => editor.command('notifications.clearAll');
 
 function insert(editor: Editor, line: number, text: string): Promise<unknown> {
   return editor.host(
@@ -72,7 +71,7 @@ test('a right-click puts findings on their lines after one request, where they s
   });
 
   await test.step('a second review replaces the first', async () => {
-    await clearNotifications(editor);
+    await editor.clearNotifications();
     await editor.command('deputy.review');
     await expect(listed(editor, 'code-reviewer')).toHaveCount(2);
   });
@@ -83,7 +82,7 @@ test('a right-click puts findings on their lines after one request, where they s
     await editor.command('workbench.action.files.save');
     project.write('src/cart.js', `// zero\n${project.read('src/cart.js')}`);
     await editor.reload();
-    await editor.command('workbench.action.focusCommentsPanel');
+    await expect(() => editor.command('workbench.action.focusCommentsPanel')).toPass();
     await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 12');
   });
 
@@ -132,10 +131,10 @@ test('a selection is reviewed unsaved, then discussed and handed to an agent', a
     ['Why?', 'Callers pass a quantity.'],
     ['Really?', 'Yes, really.'],
   ] as const) {
-    await clearNotifications(editor);
+    await editor.clearNotifications();
     await finding.locator('.review-thread-reply-button:visible, .comment-form .monaco-editor:visible').first().click();
     await editor.page.keyboard.type(question);
-    await finding.getByRole('button', { name: 'Ask', exact: true }).click();
+    await finding.getByRole('button', { name: /^Ask( \(|$)/ }).click();
     await expect(finding).toContainText(answer);
   }
   expect(api.requests.at(-1)?.messages).toHaveLength(3);
@@ -170,7 +169,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
   const says = async (message: string | RegExp): Promise<void> => {
     await expect(editor.notification(message)).toBeVisible();
     await expect(editor.notification('no findings')).toHaveCount(0);
-    await clearNotifications(editor);
+    await editor.clearNotifications();
   };
 
   await test.step('a binary or huge file', async () => {
@@ -187,14 +186,17 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await expect(editor.notification('Review staged changes: no findings')).toBeVisible();
     expect(api.requests.map(taskText)).toEqual([expect.stringContaining('+1\t// staged')]);
     expect(api.requests.map(taskText).join()).not.toContain('// later');
-    await clearNotifications(editor);
+    await editor.clearNotifications();
   });
 
   await test.step('two reviewers, of which one refuses', async () => {
     api.script = (request) =>
       /security/i.test(systemText(request).slice(0, 200))
         ? refusal('Not this.')
-        : report({ file: 'src/stock.js', line: 1, summary: 'A stray comment.' });
+        : report(
+            { file: 'stock.js', line: 1, summary: 'A stray comment.' },
+            { file: 'gone.js', summary: 'Still imported.' },
+          );
     await editor.start('deputy.review.changes');
     await editor.pick('Uncommitted changes');
     await editor.pick('security-auditor');
@@ -203,6 +205,11 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.page.keyboard.press('Enter');
     await expect(listed(editor, 'A stray comment.')).toBeVisible();
     await says(/did not finish. 1 of 2 reviewers/);
+    await expect(thread(editor, 'A stray comment.')).toBeVisible();
+    await listed(editor, 'Still imported.').click();
+    await editor.screenshot('review-missing');
+    await thread(editor, 'Still imported.').getByRole('button', { name: 'Dismiss' }).click();
+    await editor.open('src/stock.js');
   });
 
   await test.step('Cancel', async () => {

@@ -7,7 +7,7 @@ import { EXAMPLE, makeProject } from '../support/project.ts';
 const clean = () => call('ReportFindings', { findings: [] });
 
 async function review(editor: Editor): Promise<void> {
-  await editor.command('notifications.clearAll');
+  await editor.clearNotifications();
   await editor.start('deputy.review');
 }
 
@@ -101,7 +101,7 @@ test('with no folder open, an agent works in an empty one, and the walkthrough s
   expect(api.requests.map(systemText)[0]).toContain('no-folder');
   expect(JSON.stringify(api.requests)).not.toContain('diary');
 
-  await editor.command('notifications.clearAll');
+  await editor.clearNotifications();
   await editor.command('workbench.action.openWalkthrough', 'deputy.deputy-subagents#deputy.start');
   await editor.page.getByRole('heading', { name: 'Review some code' }).click();
   await editor.webview('text=code-reviewer');

@@ -1,6 +1,6 @@
 // What the editor keeps of a review until its last finding is closed. It holds the reviewed text, so that a finding's
 // present place is always a comparison away, whoever has changed the file and whenever.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { SEVERITIES } from '../../protocol/findings.ts';
@@ -95,13 +95,20 @@ export function addFindings(
   const files = new Map(review.files.map((file) => [file.file, file]));
   for (const { finding, run } of result.findings) {
     const path = resolve(root, finding.file);
-    const file = files.get(finding.file) ?? { file: finding.file, path, text: textOf(path), spans: [], notes: [] };
-    files.set(finding.file, file);
+    const given = files.get(finding.file) ?? (existsSync(path) ? undefined : meantBy(finding.file, review.files));
+    const file = given ?? { file: finding.file, path, text: textOf(path), spans: [], notes: [] };
+    files.set(file.file, file);
     const same = (known: Note): boolean =>
       known.agent === run.agent && known.finding.line === finding.line && known.finding.summary === finding.summary;
     if (!file.notes.some(same)) file.notes.push({ agent: run.agent, runId: run.id, finding, open: true, replies: [] });
   }
   review.files = [...files.values()];
+}
+
+/** Small models shorten `src/cart.js` to `cart.js`. */
+function meantBy(name: string, files: readonly ReviewedFile[]): ReviewedFile | undefined {
+  const [only, ...more] = files.filter(({ file }) => file.endsWith(`/${name}`));
+  return more.length === 0 ? only : undefined;
 }
 
 /** The earlier notes that a newer review replaces: the same agents' on lines that it has read, unless discussed. */

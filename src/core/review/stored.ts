@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { writeFileSync } from 'atomically';
 import * as z from 'zod';
 import { ifPresent, UserError } from '../errors.ts';
+import { writeAtomically } from '../tools/atomic.ts';
 
 const VERSION = 1;
 
@@ -18,5 +18,5 @@ export function readStored<Value>(path: string, schema: z.ZodType<Value>): Value
 }
 
 export function writeStored(path: string, value: object): void {
-  writeFileSync(path, JSON.stringify({ version: VERSION, ...value }), { mode: 0o600 });
+  writeAtomically(path, JSON.stringify({ version: VERSION, ...value }), 0o600);
 }

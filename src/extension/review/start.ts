@@ -41,7 +41,7 @@ async function start(reviews: Reviews, target: Target, agents: readonly string[]
 
 async function editorFor(uri: vscode.Uri): Promise<{ untouched(): boolean; reveal(range: vscode.Range): void }> {
   const visible = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
-  const editor = visible ?? (await vscode.window.showTextDocument(uri));
+  const editor = visible ?? (await vscode.window.showTextDocument(uri, { preserveFocus: true }));
   const { selection } = editor;
   return {
     untouched: () => editor.selection.isEqual(selection) && editor.document.uri.toString() === uri.toString(),

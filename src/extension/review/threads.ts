@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { follower } from '../../core/review/compare.ts';
@@ -24,6 +25,8 @@ export interface Shown {
 }
 
 const TYPING_PAUSE_MS = 250;
+/** A thread can be read and closed only in an editor, so a deleted file gets a page to stand in for it. */
+const MISSING = 'deputy-missing';
 
 /** Open findings as comment threads, each kept on the lines that it concerns. */
 export class Threads {
@@ -43,6 +46,9 @@ export class Threads {
     };
     context.subscriptions.push(
       this.#controller,
+      vscode.workspace.registerTextDocumentContentProvider(MISSING, {
+        provideTextDocumentContent: () => `${vscode.l10n.t('This file does not exist.')}\n`,
+      }),
       { dispose: () => clearTimeout(this.#timer) },
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.#followSoon(document)),
       vscode.workspace.onDidOpenTextDocument((document) => this.#followSoon(document)),
@@ -62,7 +68,8 @@ export class Threads {
     for (const file of review.files) {
       const notes = file.notes.filter((note) => note.open && !this.#shown.has(note));
       if (notes.length === 0) continue;
-      const uri = uriOf(file.path);
+      const present = existsSync(file.path) || openDocument(file.path);
+      const uri = present ? uriOf(file.path) : vscode.Uri.file(file.path).with({ scheme: MISSING });
       for (const note of notes) {
         const line = spanOf(note).start - 1;
         const comments = commentsOf(this.#media, file, note);

@@ -90,6 +90,12 @@ export class Editor {
     return this.page.locator('.notification-toast').filter({ hasText: text });
   }
 
+  /** Also waits, since VS Code shows at most three notifications in 800 ms and files the rest unseen. */
+  async clearNotifications(): Promise<void> {
+    await this.page.waitForTimeout(800);
+    await this.command('notifications.clearAll');
+  }
+
   get dialog(): Locator {
     return this.page.locator('.monaco-dialog-box');
   }
