@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { bodyOf } from '../definitions/definition.ts';
 import { findFrontmatter } from '../definitions/frontmatter.ts';
 import { messageOf } from '../errors.ts';
+import { attempt } from '../permissions/places.ts';
 import { visibility } from '../permissions/visibility.ts';
 import type { RunScope } from '../scope.ts';
 import { projectFolders } from '../settings/files.ts';
@@ -11,7 +12,7 @@ import { isInside, shownPath } from '../workspace.ts';
 
 const MAX_IMPORT_DEPTH = 5;
 const MAX_TOTAL_BYTES = 400_000;
-const MAX_RULE_DEPTH = 5;
+const MAX_RULE_ENTRIES = 5000;
 
 export interface Instruction {
   readonly path: string;
@@ -27,11 +28,15 @@ export function folderFiles(folder: string): string[] {
   return [...(shared.length > 0 ? shared : [join(folder, 'AGENTS.md')]), ...rules, join(folder, 'CLAUDE.local.md')];
 }
 
-export function ruleFiles(folder: string, depth = 0): string[] {
-  if (depth > MAX_RULE_DEPTH || !existsSync(folder) || !statSync(folder).isDirectory()) return [];
-  return readdirSync(folder)
-    .sort()
-    .flatMap((name) => (name.endsWith('.md') ? [join(folder, name)] : ruleFiles(join(folder, name), depth + 1)));
+/** Links are followed, so the walk is bounded: one may lead in a circle, or to the whole disk. */
+export function ruleFiles(folder: string): string[] {
+  const paths = existsSync(folder) ? [folder] : [];
+  for (const path of paths) {
+    if (paths.length > MAX_RULE_ENTRIES) break;
+    const names = path.endsWith('.md') ? [] : (attempt(() => readdirSync(path)) ?? []);
+    for (const name of names.sort()) paths.push(join(path, name));
+  }
+  return paths.filter((path) => path.endsWith('.md'));
 }
 
 /** Gives a run each file once, up to a total size, and tells the user of those that it leaves out. */
@@ -54,7 +59,7 @@ export class InstructionReader {
       this.#read.add(path);
       if (origin === 'project') this.#assertAllowed(path);
       if (this.#bytes + stats.size > MAX_TOTAL_BYTES) throw new Error('the instructions would be over 400 KB');
-      const whole = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
+      const whole = new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, '\n');
       if (whole.includes('\0')) throw new Error('it is not UTF-8 text');
       this.#bytes += stats.size;
       const own = parse(file, whole);

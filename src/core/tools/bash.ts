@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../errors.ts';
 import type { RunScope } from '../scope.ts';
 import { childEnvironment } from '../settings/settings.ts';
 import { Output } from './bounds.ts';
-import { runProcess } from './process.ts';
+import { type ProcessRequest, runProcess } from './process.ts';
 import { defineTool } from './tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -61,7 +61,7 @@ export function stopJob(run: RunScope, id: string): boolean {
 
 async function execute(
   run: RunScope,
-  job: { command: string; timeoutMs: number; signal: AbortSignal },
+  job: { readonly command: string } & Pick<ProcessRequest, 'timeoutMs' | 'signal' | 'onStart'>,
   output: Output,
   show?: (text: string) => void,
 ): Promise<{ exitCode: number | null; ending: string }> {
@@ -95,7 +95,12 @@ function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult
   const controller = new AbortController();
   jobs.set(run, running.set(id, controller));
   run.onEnd(() => controller.abort());
-  void execute(run, { command, timeoutMs, signal: controller.signal }, output)
+  // Only an agent that delegates has TaskStop.
+  let howToStop = '';
+  const onStart = (pid: number): void => {
+    if (process.platform !== 'win32') howToStop = ` To stop it sooner: kill -- -${pid}`;
+  };
+  void execute(run, { command, timeoutMs, signal: controller.signal, onStart }, output)
     .then(({ ending }) => ending, messageOf)
     .then((ending) => {
       running.delete(id);
@@ -103,7 +108,7 @@ function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult
       run.tell(`Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`);
     });
   return {
-    content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.`,
+    content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.${howToStop}`,
     details: { kind: 'shell', exitCode: null, outputFile },
   };
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
@@ -26,6 +26,7 @@ const input = z.object({
   offset: count,
 });
 type Input = z.infer<typeof input>;
+type Mode = NonNullable<Input['output_mode']>;
 
 export const grep = defineTool({
   name: 'Grep',
@@ -38,9 +39,11 @@ export const grep = defineTool({
     const { run } = context;
     const target = resolve(run.cwd, request.path ?? '.');
     if (!existsSync(target)) throw missing(run, target);
-    const search = await ripgrep(run, argumentsFor(request), target);
-    const listsFiles = (request.output_mode ?? 'files_with_matches') === 'files_with_matches';
-    const files = byFile(search.output.split(listsFiles ? '\0' : '\n').slice(0, -1), listsFiles);
+    // A file that is asked for by name is searched even if it looks binary, as a log with a stray NUL does.
+    const asText = statSync(target).isFile() ? ['--text'] : [];
+    const search = await ripgrep(run, [...asText, ...argumentsFor(request)], target);
+    const mode = request.output_mode ?? 'files_with_matches';
+    const files = byFile(search.output, mode);
     const isVisible = context.visibility();
     const fitsGlob = globTest(globsOf(request));
 
@@ -49,7 +52,9 @@ export const grep = defineTool({
         const name = shownPath(run.cwd, path);
         // A file that the call names has passed the permission check itself.
         if (path !== target && !(path.startsWith(target) && fitsGlob(name) && isVisible(path))) continue;
-        for (const line of files.get(path) ?? []) yield listsFiles ? name : `${name}:${line.replace(/\r$/, '')}`;
+        if (mode === 'files_with_matches') yield name;
+        else if (mode === 'count') yield `${name}:${files.get(path)}`;
+        else yield* (files.get(path) ?? '').split(/\r?\n/).map((line) => located(name, line, request['-n'] !== false));
       }
     }
     return { content: page(results(), search, request.head_limit || DEFAULT_LIMIT, request.offset) };
@@ -69,7 +74,8 @@ function argumentsFor(request: Input): string[] {
   if (request.output_mode !== 'content') return [...args, '--files-with-matches'];
   return [
     ...args,
-    request['-n'] === false ? '--no-line-number' : '--line-number',
+    '--heading',
+    '--line-number',
     `--before-context=${request['-B'] ?? request['-C'] ?? 0}`,
     `--after-context=${request['-A'] ?? request['-C'] ?? 0}`,
     '--max-columns=500',
@@ -89,16 +95,24 @@ function globTest(globs: readonly string[]): (name: string) => boolean {
   return globs.length === 0 ? () => true : picomatch(wanted.length > 0 ? wanted : '**', { dot: true, ignore });
 }
 
-/** A record is a path, or a path and its line with a NUL between them. */
-function byFile(records: readonly string[], pathsOnly: boolean): Map<string, string[]> {
-  const files = new Map<string, string[]>();
-  for (const record of records) {
-    const end = pathsOnly ? record.length : record.indexOf('\0');
-    if (end < 0) continue;
-    const path = record.slice(0, end);
-    const lines = files.get(path) ?? [];
-    lines.push(record.slice(end + 1));
-    files.set(path, lines);
-  }
-  return files;
+/** What ends a file's record. In it, a NUL separates the path from the count or the lines. */
+const RECORD_ENDS: Readonly<Record<Mode, RegExp>> = {
+  files_with_matches: /\0/,
+  count: /\r?\n/,
+  content: /\r?\n(?:\r?\n|$)/,
+};
+
+function byFile(output: string, mode: Mode): Map<string, string> {
+  const records = output.split(RECORD_ENDS[mode]).slice(0, -1);
+  return new Map(
+    records.map((record) => {
+      const [path = '', ...found] = record.split('\0');
+      return [path, found.join('')];
+    }),
+  );
+}
+
+/** Puts the file before a numbered line. Other lines separate groups, or say that a file is binary. */
+function located(name: string, line: string, numbered: boolean): string {
+  return line.replace(/^\d+[:-]/, (number) => `${name}:${numbered ? number : ''}`);
 }

@@ -31,6 +31,7 @@ export type ProcessRequest = Program & {
   readonly input?: string;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
+  onStart?(pid: number): void;
   onOutput?(text: string): void;
 };
 
@@ -57,6 +58,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const output = { stdout: '', stderr: '', timedOut: false };
   if (signal.aborted) return { ...output, exitCode: null };
   const { child, stop } = startProcess(request, input !== undefined);
+  if (child.pid !== undefined) request.onStart?.(child.pid);
   child.stdin?.end(input);
   let stopping: Promise<void> | undefined;
   let fault: unknown;

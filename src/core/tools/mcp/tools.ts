@@ -46,7 +46,10 @@ export async function mcpTools(run: RunScope, offered: (name: string) => boolean
   const found = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const tools = [...new Map(found.map((tool) => [tool.name, tool])).values()];
   missing.push(...opened.flatMap((result) => (result.status === 'rejected' ? [messageOf(result.reason)] : [])));
-  const absent = listed.filter((rule) => offered(rule.tool) && !tools.some(({ name }) => namesTool(rule, name)));
+  const explained = needed.filter((_, index) => opened[index]?.status === 'rejected');
+  const absent = listed
+    .filter((rule) => offered(rule.tool) && !tools.some(({ name }) => namesTool(rule, name)))
+    .filter(({ tool }) => !explained.some(({ prefix }) => `${tool}__`.startsWith(prefix)));
   if (absent.length > 0) missing.push(`No MCP server offers ${absent.map(({ tool }) => tool).join(', ')}.`);
   return { tools, missing };
 }
