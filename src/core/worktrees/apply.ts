@@ -28,7 +28,7 @@ export type Applied =
 export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions = {}): Promise<Applied> {
   const { workspace } = site;
   return withIdleWorktree(workspace, ownerId, async (record) => {
-    if (record.discarded) throw new UserError('This work was discarded. Recover it first.');
+    if (record.discarded) throw new UserError('This work was discarded. To apply it, recover it first.');
     const repository = checkoutAt(site, record.repository);
     const root = repository.dir;
     const [{ tip }, base] = await Promise.all([commitWork(site, record), baseline(repository, record)]);

@@ -1,9 +1,9 @@
 // Deputy's own record of each worktree. It is written before the worktree is made, so a crash orphans nothing.
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeFileSync } from 'atomically';
 import * as z from 'zod';
 import { ifPresent, UserError } from '../errors.ts';
+import { writeAtomically } from '../tools/atomic.ts';
 import type { Workspace } from '../workspace.ts';
 
 const VERSION = 1;
@@ -71,7 +71,7 @@ export function recordedOwners(workspace: Workspace): string[] {
 
 export function saveRecord(workspace: Workspace, record: WorktreeRecord): WorktreeRecord {
   const text = JSON.stringify({ version: VERSION, ...record });
-  writeFileSync(recordPath(workspace, record.ownerId), text, { mode: 0o600 });
+  writeAtomically(recordPath(workspace, record.ownerId), text, 0o600);
   return record;
 }
 

@@ -61,7 +61,10 @@ test('apply, undo and discard never lose a byte', { timeout: 600_000 }, async ()
       perform(cwd, 'agent', agent);
       agents = filesOf(cwd);
     });
-    if (state.changedFiles?.length === 0) return expect(marksOf(agents, 'agent')).toEqual([]);
+    if (state.changedFiles?.length === 0) {
+      expect(marksOf(agents, 'agent')).toEqual([]);
+      return;
+    }
     perform(project.dir, 'late', late);
     const [users, before, gitState] = [filesOf(project.dir), checkoutOf(project), gitStateOf(project)];
 
