@@ -33,7 +33,7 @@ test('list, diff, apply, undo, discard and recover', async () => {
   const { project, before, id, worktree: made } = await ran('fixer');
   expect(checkoutOf(project)).toEqual(before);
   expect((await worktree(project, 'list', '--json')).json()).toMatchObject([
-    { id, agent: 'fixer', status: 'kept', files: ['a.txt', '새 파일.txt'], ...made },
+    { id, agent: 'fixer', status: 'kept', files: ['a.txt', '새 파일.txt'], path: made.path, branch: made.branch },
   ]);
   const { stdout: patch } = await worktree(project, 'diff', id);
   expect(patch).toContain('-line 1\n+agent\n');

@@ -26,7 +26,7 @@ function byAgent(scripts: Record<string, model.Script>): model.Script {
 }
 
 test('twenty agents started together get twenty worktrees and leave the checkout byte-identical', {
-  timeout: 180_000,
+  timeout: 90_000,
 }, async () => {
   const project = projectOf();
   project.write({ 'a.txt': 'uncommitted', 'untracked.txt': 'mine' });
@@ -34,14 +34,16 @@ test('twenty agents started together get twenty worktrees and leave the checkout
   const everyone = gate();
   let arrived = 0;
   const fixer = async (request: model.Request) => {
-    if (++arrived === 20) everyone.open();
     await everyone.opened;
     const number = Number(/Task (\d+)/.exec(taskText(request))?.[1]);
     return number % 2 ? write(`${number}.txt`, 'work') : 'Nothing to do.';
   };
   const tasks = Array.from({ length: 20 }, (_, number) => delegate('fixer', `Task ${number}`));
   const script = byAgent({ main: byTurn(together(...tasks), 'Done.'), fixer: byTurn(fixer, 'Done.') });
-  const { run, api } = await useEngine(project, script, { limits: { concurrency: 20, budgetUsd: 100 } });
+  const { engine, run, api } = await useEngine(project, script, { limits: { concurrency: 20, budgetUsd: 100 } });
+  engine.subscribe((update) => {
+    if (update.type === 'event' && update.event.type === 'worktree' && ++arrived === 20) everyone.open();
+  });
   const { children } = await run('Go.');
 
   expect(new Set(children.map(({ worktree }) => worktree?.path)).size).toBe(20);
