@@ -27,7 +27,7 @@ function shop(): Project {
 async function run(editor: Editor, agent: string, task: string): Promise<Locator> {
   await editor.command('deputy.runs.focus');
   await editor.start('deputy.runAgent', agent);
-  await editor.answer(agent, task);
+  await editor.answer('What should it do?', task);
   const row = editor.row(task);
   await expect(row).toHaveAttribute('aria-label', /Completed/);
   return row;
