@@ -1,7 +1,7 @@
 import { openEngine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Engine } from '../core/runs/api.ts';
-import { rememberTrust, untrustedFeatures } from '../core/settings/trust.ts';
+import { type Feature, rememberTrust, untrustedFeatures } from '../core/settings/trust.ts';
 import type { Workspace } from '../core/workspace.ts';
 import type { Command } from '../protocol/commands.ts';
 import { conversationOf } from '../protocol/summary.ts';
@@ -15,9 +15,10 @@ import { confirm, hasTerminal, tell } from './terminal.ts';
 export async function execute(
   options: RunOptions,
   command: Command | ((engine: Engine) => Promise<string>),
+  toTrust: readonly Feature[] = [],
 ): Promise<RunTree> {
   const workspace = workspaceOf(options);
-  if (!options.trust) await requireTrust(workspace);
+  if (!options.trust) await requireTrust(workspace, toTrust);
   const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
   const engine = openEngine(workspace, commandLineHost(workspace), () => limits);
   engine.subscribe(showProgress);
@@ -46,13 +47,13 @@ function exitStatus({ status, cause }: RunTree): number {
   return cause === 'setup' ? 2 : 1;
 }
 
-async function requireTrust(workspace: Workspace): Promise<void> {
-  const features = untrustedFeatures(workspace);
+async function requireTrust(workspace: Workspace, more: readonly Feature[]): Promise<void> {
+  const features = untrustedFeatures(workspace, more);
   if (features.length === 0) return;
   const list = `This project can run programs or widen permissions:\n${features.map((line) => `  - ${line}`).join('\n')}`;
   if (hasTerminal) {
     tell(list);
-    if (await confirm('Trust it, until these change?')) return rememberTrust(workspace);
+    if (await confirm('Trust it, until these change?')) return rememberTrust(workspace, more);
   }
   throw new UserError(
     `${hasTerminal ? '' : `${list}\n`}Add --trust to use them, or --no-project-config to run without them.`,

@@ -7,7 +7,17 @@ import { printable, tell } from './terminal.ts';
 export function runJson(run: RunTree): Record<string, unknown> {
   const { id, agent, title, status, result, reason, caveat, model, modelSource, findings, output, worktree } = run;
   return {
-    ...{ id, agent, title, status, result, reason, caveat, model, modelSource, findings, output },
+    id,
+    agent,
+    title,
+    status,
+    result,
+    reason,
+    caveat,
+    model,
+    modelSource,
+    findings,
+    output,
     ...run.total,
     ownCostUsd: run.costUsd,
     requests: run.requests,

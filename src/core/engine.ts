@@ -7,7 +7,7 @@ import type { Workspace } from './workspace.ts';
 export function openEngine(workspace: Workspace, host: Host, limits: () => Partial<Limits> = () => ({})): Engine {
   const conductors = {
     review: async () => (await import('./review/conductor.ts')).conductReview,
-    workflow: () => Promise.reject(new Error('This build has no workflows.')),
+    workflow: async () => (await import('./workflows/conductor.ts')).conductWorkflow,
   };
   return new Orchestrator(workspace, host, conductors, limits);
 }

@@ -31,10 +31,10 @@ export interface TestEngine {
   /** Every prompt that was shown. */
   readonly prompts: Prompt[];
   /** Sends a command, or a text as a new chat, and waits until the run has ended or paused. */
-  run(command: Command | string, more?: Partial<StartCommand>): Promise<RunTree>;
+  readonly run: (command: Command | string, more?: Partial<StartCommand>) => Promise<RunTree>;
   /** Runs one subagent as a conversation of its own. */
-  launch(agent: string, task?: string, more?: Partial<StartCommand>): Promise<RunTree>;
-  eventsOf<Type extends RunEvent['type']>(runId: string, type: Type): EventOf<Type>[];
+  readonly launch: (agent: string, task?: string, more?: Partial<StartCommand>) => Promise<RunTree>;
+  readonly eventsOf: <Type extends RunEvent['type']>(runId: string, type: Type) => EventOf<Type>[];
 }
 
 /** A real engine on a project, talking to a stand-in. Both close when the test has finished. */

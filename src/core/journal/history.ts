@@ -30,6 +30,9 @@ export class History {
   /** The last end of each child that has reached this run. */
   readonly delivered = new Map<string, number>();
   readonly seen = new Map<string, string>();
+  /** Deputy's notes that are still in the context, and the notices that the user has had. */
+  readonly notes = new Set<string>();
+  readonly notices = new Set<string>();
   readonly steps = new Map<string, unknown>();
   /** The calls of the last reply. */
   calls: readonly ToolCall[] = [];
@@ -109,6 +112,7 @@ export class History {
         this.#freshBytes += weigh(event.content);
         this.#woken ||= !event.quiet;
         this.roster = event.roster ?? this.roster;
+        if (event.from === 'note') this.notes.add(textOf(event.content));
         if (event.from === 'user') this.reporters = [];
         if (event.delivers) this.reporters.push(event.delivers.runId);
         break;
@@ -130,11 +134,15 @@ export class History {
       case 'compacted':
         this.#restart([], [...toBlocks(event.summary), ...this.#inbox]);
         this.roster = this.prepared?.roster ?? [];
+        this.notes.clear();
         this.#countedTokens = 0;
         this.#freshBytes = preambleBytes(this.prepared) + weigh(this.#inbox);
         break;
       case 'thinking_dropped':
         this.#messages = this.#messages.flatMap(withoutThinking);
+        break;
+      case 'notice':
+        this.notices.add(event.text);
         break;
       case 'step':
         this.steps.set(event.key, event.value);

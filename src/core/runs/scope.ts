@@ -64,7 +64,8 @@ export function scopeOf(sender: Sender, cleanUps: CleanUp[]): RunScope {
     over = true;
   });
   const record: RunScope['record'] = (event) => {
-    if (!over) log.record(id, event);
+    // Each message of a chat starts the run again, which finds the same things to say.
+    if (!over && !(event.type === 'notice' && log.history(id).notices.has(event.text))) log.record(id, event);
   };
 
   const scope: RunScope = {
@@ -95,7 +96,10 @@ export function scopeOf(sender: Sender, cleanUps: CleanUp[]): RunScope {
         signal.throwIfAborted();
         throw error instanceof ModelError || error instanceof Halt ? new UserError(error.message) : error;
       }),
-    tell: (text) => record({ type: 'message', from: 'note', content: toBlocks(text), quiet: true }),
+    tell(text) {
+      if (over || log.history(id).notes.has(text)) return;
+      record({ type: 'message', from: 'note', content: toBlocks(text), quiet: true });
+    },
     onEnd: (cleanUp) => void (over ? cleanUp() : cleanUps.push(cleanUp)),
   };
   return scope;

@@ -1,0 +1,51 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { WorkflowEntry } from '../../core/workflows/discover.ts';
+import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
+import { printJson, printRun, printText } from '../print.ts';
+
+export function declare(program: Command): void {
+  withRunOptions(program.command('workflow'))
+    .description('run a workflow, or with no name list them')
+    .argument('[name]')
+    .option('--input <key=value>', 'give an input (repeatable)', addInput, {})
+    .action(async (name: string | undefined, options: RunOptions & { input: Record<string, string> }) => {
+      const { discoverWorkflows, findWorkflow } = await import('../../core/workflows/discover.ts');
+      const workspace = workspaceOf(options);
+      if (name === undefined) return list(discoverWorkflows(workspace), options);
+
+      const { workflowCommand } = await import('../../core/workflows/start.ts');
+      const { commandsOf } = await import('../../core/workflows/format.ts');
+      const { execute } = await import('../execute.ts');
+      const { workflow, source, file = '', ...entry } = findWorkflow(workspace, name);
+      const { model, permissionMode: mode, maxTurns } = options;
+      const command = { ...workflowCommand(entry.name, workflow, options.input), model, mode, maxTurns };
+      const commands = source === 'project' ? commandsOf(workflow) : [];
+      printRun(
+        await execute(
+          options,
+          command,
+          commands.map((label) => ({ file, kind: 'commands', label })),
+        ),
+        options,
+      );
+    });
+}
+
+function addInput(pair: string, earlier: Record<string, string>): Record<string, string> {
+  const at = pair.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as KEY=VALUE.');
+  return { ...earlier, [pair.slice(0, at)]: pair.slice(at + 1) };
+}
+
+function list(entries: readonly WorkflowEntry[], options: { readonly json?: boolean }): void {
+  if (options.json)
+    return printJson(entries.map(({ text: _text, workflow, ...entry }) => ({ ...entry, inputs: workflow?.inputs })));
+  const lines = entries.flatMap(({ name, source, description, workflow, faults }) => [
+    `${name} (${source}): ${workflow ? description : 'broken'}`,
+    ...Object.entries(workflow?.inputs ?? {}).map(([key, input]) =>
+      `  --input ${key}=${input.default ?? '…'}  ${input.description ?? ''}`.trimEnd(),
+    ),
+    ...faults.map((fault) => `  ${fault}`),
+  ]);
+  return printText(lines.join('\n'));
+}

@@ -1,0 +1,171 @@
+// Runs each step as soon as those that it needs have ended. No model coordinates them.
+import type { Outcome } from '../../protocol/events.ts';
+import type { Finding } from '../../protocol/findings.ts';
+import { headline } from '../../protocol/format.ts';
+import type { Launch } from '../../protocol/launch.ts';
+import { findAgent } from '../definitions/discover.ts';
+import { UserError } from '../errors.ts';
+import type { Conduct } from '../runs/conduct.ts';
+import { isRecord } from '../settings/files.ts';
+import { type Plan, planSchema, type Step } from './format.ts';
+import { itemsOf } from './items.ts';
+import { judge, type Ranking } from './judge.ts';
+import { type StepState, stateEvent } from './progress.ts';
+import { doItem } from './rounds.ts';
+import { asText, referencesIn, type Values } from './template.ts';
+import { agentOf, type Done } from './work.ts';
+
+interface Ended extends StepState {
+  readonly step: Step;
+  readonly items: readonly Done[];
+  readonly result: string;
+  readonly output?: unknown;
+}
+
+const DECLINED = 'You declined to start so many agents.';
+
+export async function conductWorkflow(stored: unknown, conduct: Conduct): Promise<Outcome> {
+  const plan = planSchema.parse(stored);
+  const { steps } = plan.workflow;
+  const launches = steps
+    .filter(isForeseeable)
+    .flatMap((step) =>
+      launchesOf(step, Array.isArray(step.forEach) ? step.forEach : [undefined], { inputs: plan.inputs }),
+    );
+  for (const agent of new Set(launches.map((launch) => launch.agent))) findAgent(conduct.run.workspace, agent);
+  if (!(await conduct.preview(launches))) return { status: 'cancelled', reason: DECLINED };
+
+  const ended = new Map<string, Ended>();
+  const started = new Map<string, Promise<void>>();
+  const start = (step: Step): Promise<void> => {
+    const work = async (): Promise<void> => {
+      await Promise.all(steps.filter(({ id }) => step.needs.includes(id)).map(start));
+      const end = await runStep(conduct, plan, step, ended);
+      ended.set(step.id, end);
+      conduct.run.record(stateEvent(step.id, { status: end.status, reason: end.reason, ranking: end.ranking }));
+    };
+    const promise = started.get(step.id) ?? work();
+    started.set(step.id, promise);
+    return promise;
+  };
+  await allEnded(steps.map(start));
+  return outcomeOf(steps.flatMap(({ id }) => ended.get(id) ?? []));
+}
+
+/** A pause or a stop in one branch is thrown on only when the others have come to rest. */
+async function allEnded<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}
+
+/** Whether its agents are known before anything has run. */
+function isForeseeable({ forEach, agent, model, until }: Step): boolean {
+  const references = referencesIn([agent, model, until?.agent, until?.model].join(' '));
+  return (forEach === undefined || Array.isArray(forEach)) && !references.some((path) => path.startsWith('steps.'));
+}
+
+/** The most agents that a step can start. */
+function launchesOf(step: Step, items: readonly unknown[], values: Values): Pick<Launch, 'agent' | 'model'>[] {
+  const { until } = step;
+  const round = [step, ...(until ? [until] : [])];
+  const works = [...(until?.first ? [until] : []), ...Array.from({ length: until?.rounds ?? 1 }, () => round).flat()];
+  return items.flatMap((item) => works.filter(({ agent }) => agent).map((work) => agentOf(work, { ...values, item })));
+}
+
+async function runStep(conduct: Conduct, plan: Plan, step: Step, ended: ReadonlyMap<string, Ended>): Promise<Ended> {
+  const needed = step.needs.flatMap((id) => ended.get(id) ?? []);
+  const blocker = needed.find(({ status }) => status === 'failed' || status === 'skipped');
+  if (blocker) return { step, status: 'skipped', reason: `It needs ${blocker.step.id}.`, items: [], result: '' };
+  conduct.run.record(stateEvent(step.id, { status: 'running' }));
+
+  const steps = Object.fromEntries([...ended].map(([id, { result, output }]) => [id, { result, output }]));
+  const values = { inputs: plan.inputs, steps };
+  const after = needed.flatMap(({ items }) => items.map((done) => done.stamp)).join(' ');
+  const worktreeOf = step.in && ended.get(step.in)?.items[0]?.worktreeOf;
+  const failure = (error: unknown): Done => {
+    if (!(error instanceof UserError)) throw error;
+    return { result: '', failure: error.message, stamp: 'failed' };
+  };
+  let labels: string[] = [];
+  const doAll = async (): Promise<Done[]> => {
+    const items = await itemsOf(conduct, step, values);
+    if (!isForeseeable(step) && !(await conduct.preview(launchesOf(step, items, values))))
+      throw new UserError(DECLINED);
+    labels = step.forEach === undefined ? [] : items.map(labelOf);
+    const jobs = items.map((item, index) => {
+      const title = [step.id, labels[index]].filter(Boolean).join(': ');
+      return { conduct, key: `${step.id}/${index}`, title, values: { ...values, item }, worktreeOf, after };
+    });
+    const candidates = step.judge === undefined ? undefined : (ended.get(step.judge)?.items ?? []);
+    return allEnded(jobs.map((job) => (candidates ? judge(job, step, candidates) : doItem(job, step)).catch(failure)));
+  };
+  const items = await doAll().catch((error: unknown) => [failure(error)]);
+  return endOf(
+    step,
+    items,
+    labels,
+    plan.workflow.steps.some((other) => other.judge === step.id),
+  );
+}
+
+function labelOf(item: unknown, index: number): string {
+  if (!isRecord(item)) return headline(asText(item));
+  const first = Object.values(item).find((value) => typeof value === 'string');
+  return headline(first === undefined ? `item ${index + 1}` : first, 40);
+}
+
+/** Among candidates for a judge, a failure is just a loss. */
+function endOf(step: Step, items: readonly Done[], labels: readonly string[], isJudged: boolean): Ended {
+  const labelled = (text: string, index: number, form: (label: string) => string): string =>
+    labels[index] === undefined ? text : form(labels[index]) + text;
+  const failures = items.flatMap(({ failure }, index) =>
+    failure ? [labelled(failure, index, (label) => `${label}: `)] : [],
+  );
+  const results = items.map(({ result, failure, caveat }, index) =>
+    labelled(
+      [failure ? `FAILED: ${failure}` : result, caveat].filter(Boolean).join('\n\n'),
+      index,
+      (label) => `## ${label}\n\n`,
+    ),
+  );
+  const allFailed = failures.length > 0 && failures.length === items.length;
+  const status = allFailed ? 'failed' : failures.length > 0 && !isJudged ? 'partial' : 'completed';
+  const output =
+    step.forEach === undefined ? items[0]?.output : items.map((done) => (done.failure ? null : done.output));
+  const ranking = step.judge && !allFailed ? (output as Ranking) : undefined;
+  return {
+    step,
+    items,
+    status,
+    output,
+    ranking,
+    result: results.join('\n\n'),
+    reason: failures.join('\n') || undefined,
+  };
+}
+
+/** The workflow's result is that of the steps which nothing else needs. */
+function outcomeOf(ends: readonly Ended[]): Outcome {
+  const last = ends.filter(
+    ({ step, status }) =>
+      ['completed', 'partial'].includes(status) && !ends.some((other) => other.step.needs.includes(step.id)),
+  );
+  const troubled = ends.filter(({ status }) => status === 'failed' || status === 'partial');
+  const caveats = ends.flatMap(({ step, items }) =>
+    items.flatMap(({ caveat }) => (caveat ? [`${step.id}: ${caveat}`] : [])),
+  );
+  const reviews = last.filter(({ step }) => step.output === 'findings');
+  const reasons = troubled.map(({ step, reason }) => `Step ${step.id}: ${reason}`);
+  return {
+    status:
+      troubled.length === 0 ? 'completed' : troubled.some(({ status }) => status === 'failed') ? 'failed' : 'partial',
+    result: last.map(({ step, result }) => (last.length > 1 ? `# ${step.id}\n\n${result}` : result)).join('\n\n'),
+    output: last.length === 1 ? last[0]?.output : undefined,
+    findings:
+      reviews.length > 0
+        ? reviews.flatMap(({ items }) => items.flatMap((done) => (done.output ?? []) as Finding[]))
+        : undefined,
+    reason: reasons.length > 0 ? `${reasons.join('\n')}\nResuming keeps what succeeded.` : undefined,
+    caveat: caveats.join('\n') || undefined,
+  };
+}

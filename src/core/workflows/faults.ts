@@ -1,0 +1,211 @@
+// What can be wrong with a workflow that has the right shape.
+import * as z from 'zod';
+import { findAgent } from '../definitions/discover.ts';
+import { didYouMean, nearest } from '../definitions/spelling.ts';
+import { messageOf } from '../errors.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Step, Until, Workflow } from './format.ts';
+import { commandFault, fill, referencesIn, soleReference } from './template.ts';
+
+export interface Fault {
+  readonly path: readonly PropertyKey[];
+  readonly code: string;
+  readonly message: string;
+  /** The part of the value that is at fault. */
+  readonly word?: string;
+  readonly meant?: string;
+}
+
+interface Site {
+  readonly workspace: Workspace;
+  readonly workflow: Workflow;
+  readonly step: Step;
+  /** The steps that it needs, directly or not. */
+  readonly earlier: ReadonlyMap<string, Step>;
+}
+
+export function faultsOf(workspace: Workspace, workflow: Workflow): Fault[] {
+  return workflow.steps.flatMap((step, index) => {
+    const site = { workspace, workflow, step, earlier: earlierSteps(workflow, step) };
+    const faults = [
+      ...orderFaults(site, index),
+      ...workFaults(site, step, false),
+      ...optionFaults(site),
+      ...(step.until ? under('until', workFaults(site, step.until, true)) : []),
+    ];
+    return under('steps', under(index, faults));
+  });
+}
+
+function under(key: PropertyKey, faults: Iterable<Fault>): Fault[] {
+  return [...faults].map((fault) => ({ ...fault, path: [key, ...fault.path] }));
+}
+
+function earlierSteps({ steps }: Workflow, step: Step): Map<string, Step> {
+  const earlier = new Map<string, Step>();
+  const visit = ({ needs }: Step): void => {
+    for (const needed of steps.filter(({ id }) => needs.includes(id))) {
+      if (earlier.has(needed.id)) continue;
+      earlier.set(needed.id, needed);
+      visit(needed);
+    }
+  };
+  visit(step);
+  return earlier;
+}
+
+function* orderFaults(site: Site, index: number): Generator<Fault> {
+  const { workflow, step, earlier } = site;
+  const ids = workflow.steps.map(({ id }) => id);
+  if (ids.indexOf(step.id) < index)
+    yield { path: ['id'], code: 'duplicate-step', message: `Another step is named ${step.id}. Rename one.` };
+  for (const word of step.needs.filter((id) => !ids.includes(id))) yield { path: ['needs'], ...notEarlier(site, word) };
+  if (earlier.has(step.id)) {
+    const circle = [...earlier.values()]
+      .filter((other) => earlierSteps(workflow, other).has(step.id))
+      .map(({ id }) => id);
+    yield {
+      path: ['needs'],
+      code: 'cycle',
+      message: `These steps wait for each other in a cycle: ${circle.join(', ')}. Remove one of their needs.`,
+    };
+  }
+}
+
+function notEarlier({ workflow }: Site, word: string): Omit<Fault, 'path'> {
+  const ids = workflow.steps.map(({ id }) => id);
+  if (ids.includes(word))
+    return {
+      code: 'bad-reference',
+      word,
+      message: `This step may start before ${word} has ended. Add ${word} to its needs.`,
+    };
+  const meant = nearest(word, ids);
+  return { code: 'bad-reference', word, meant, message: `There is no step named ${word}.${didYouMean(meant)}` };
+}
+
+function* workFaults(site: Site, work: Step | Until, isCheck: boolean): Generator<Fault> {
+  const incomplete = (message: string): Fault => ({ path: [], code: 'incomplete-step', message });
+  if ((work.agent === undefined) === (work.run === undefined)) yield incomplete('Give either `agent` or `run`.');
+  else if (work.agent !== undefined && work.prompt === undefined) yield incomplete('An agent needs a `prompt`.');
+  for (const key of ['agent', 'prompt', 'model', 'run'] as const) {
+    const faults = referencesIn(work[key] ?? '').flatMap((path) => referenceFault(site, path, isCheck) ?? []);
+    yield* faults.map((fault) => ({ ...fault, path: [key] }));
+    if (key === 'agent' && work.agent !== undefined && faults.length === 0) yield* agentFaults(site, work.agent);
+  }
+  const message = commandFault(work.run ?? '');
+  if (message) yield { path: ['run'], code: 'unsafe-command', message };
+  const forAgents = ['prompt', 'model', 'effort', 'output', 'isolation', 'until', 'judge', 'failOn'];
+  for (const key of work.run === undefined ? ['timeout'] : forAgents) {
+    if (key in work)
+      yield {
+        path: [key],
+        code: 'misplaced-key',
+        message: `\`${key}\` does not go with \`${work.run === undefined ? 'agent' : 'run'}\`.`,
+      };
+  }
+}
+
+function referenceFault(site: Site, path: string, isCheck: boolean): Omit<Fault, 'path'> | undefined {
+  const { workflow, step, earlier } = site;
+  const [root, name = '', part, ...rest] = path.split('.');
+  const bad = (message: string, word = path, meant?: string): Omit<Fault, 'path'> => ({
+    code: 'bad-reference',
+    message,
+    word,
+    meant,
+  });
+  switch (root) {
+    case 'item': {
+      if (step.forEach === undefined) return bad('{{item}} needs a `forEach` on its step.');
+      const lacks =
+        name && Array.isArray(step.forEach) && step.forEach.some((item) => !Object.hasOwn(Object(item), name));
+      return lacks ? bad(`Not every item has a "${name}".`) : undefined;
+    }
+    case 'result':
+      return isCheck && !name ? undefined : bad('{{result}} is what `until` checks, and belongs only there.');
+    case 'inputs': {
+      const meant = nearest(name, Object.keys(workflow.inputs));
+      const known = Object.hasOwn(workflow.inputs, name) && part === undefined;
+      return known
+        ? undefined
+        : bad(`There is no input named "${name}".${didYouMean(meant) || ' Add it to `inputs`.'}`, name, meant);
+    }
+    case 'steps': {
+      const other = earlier.get(name);
+      if (!other) return notEarlier(site, name);
+      if (part === 'output') return other.output || other.judge ? undefined : bad(`${name} declares no \`output\`.`);
+      return part === 'result' && rest.length === 0
+        ? undefined
+        : bad(`Write {{steps.${name}.result}} or {{steps.${name}.output}}.`);
+    }
+    default:
+      return bad(`{{${path}}} is not one of inputs, steps and item. For the braces themselves, write \\{{${path}}}.`);
+  }
+}
+
+/** An agent that depends on an input or a result is looked up when the run knows it. */
+function* agentFaults({ workspace, step }: Site, agent: string): Generator<Fault> {
+  const references = referencesIn(agent);
+  const fromList = Array.isArray(step.forEach) && references.every((path) => path.split('.')[0] === 'item');
+  if (references.length > 0 && !fromList) return;
+  const items = Array.isArray(step.forEach) ? step.forEach : [undefined];
+  for (const name of new Set(items.map((item) => fill(agent, { item })))) {
+    try {
+      findAgent(workspace, name);
+    } catch (error) {
+      yield { path: ['agent'], code: 'unknown-agent', message: messageOf(error) };
+    }
+  }
+}
+
+function* optionFaults(site: Site): Generator<Fault> {
+  const { step, earlier } = site;
+  const misuse = (key: string, message: string): Fault => ({ path: [key], code: 'misplaced-key', message });
+  for (const key of ['in', 'judge'] as const) {
+    const id = step[key];
+    if (id === undefined) continue;
+    const other = earlier.get(id);
+    if (!other) yield { path: [key], ...notEarlier(site, id) };
+    else if (key === 'judge' && other.forEach === undefined)
+      yield misuse(key, `${id} has no \`forEach\`, so it has no candidates.`);
+    else if (key === 'in' && other.forEach !== undefined)
+      yield misuse(key, `${id} has a worktree for each item. Name a step that has one.`);
+    else if (key === 'in' && !other.isolation && !other.in && !other.judge)
+      yield misuse(key, `${id} has no worktree. Give it \`isolation: worktree\`.`);
+  }
+  if (step.in && step.isolation) yield misuse('in', 'Give either `in` or `isolation`.');
+  if (step.judge && (step.forEach ?? step.output ?? step.until))
+    yield misuse('judge', '`judge` does not go with `forEach`, `output` or `until`.');
+  if (step.until?.first && step.isolation)
+    yield misuse('isolation', 'A check that comes first cannot look at a worktree that is not made yet.');
+
+  const { forEach } = step;
+  const source = typeof forEach === 'string' ? forEach : forEach && 'glob' in forEach ? forEach.glob : '';
+  if (typeof forEach === 'string' && !soleReference(forEach))
+    yield misuse('forEach', 'Give a list, `{ glob: … }`, or one reference.');
+  const withoutItem = { ...site, step: { ...step, forEach: undefined } };
+  for (const path of referencesIn(source)) {
+    const fault = referenceFault(withoutItem, path, false);
+    if (fault) yield { ...fault, path: ['forEach'] };
+  }
+  try {
+    if (typeof step.output === 'object') z.fromJSONSchema(step.output);
+  } catch (error) {
+    yield {
+      path: ['output'],
+      code: 'bad-schema',
+      message: `This is not a JSON schema that Deputy can use: ${messageOf(error)}`,
+    };
+  }
+  if (
+    typeof step.output === 'object' &&
+    !['type', 'enum', 'const', 'anyOf', 'oneOf', 'allOf', '$ref'].some((key) => key in Object(step.output))
+  ) {
+    yield {
+      path: ['output'],
+      code: 'bad-schema',
+      message: 'This schema would accept anything. Write it as `{ type: object, properties: …, required: … }`.',
+    };
+  }
+}

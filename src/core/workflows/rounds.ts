@@ -1,0 +1,67 @@
+// One item of a step: its work, repeated while its check objects.
+import { type Finding, findingsText, reaches } from '../../protocol/findings.ts';
+import type { Report } from '../../protocol/launch.ts';
+import { UserError } from '../errors.ts';
+import type { Step, Until } from './format.ts';
+import retry from './prompts/retry.md';
+import { referencesIn } from './template.ts';
+import { type Done, type Job, runAgent, runCommand } from './work.ts';
+
+const VERDICT: Report = {
+  kind: 'json',
+  schema: {
+    type: 'object',
+    properties: {
+      accepted: { type: 'boolean' },
+      feedback: { type: 'string', description: 'What must change, if anything' },
+    },
+    required: ['accepted'],
+  },
+};
+
+export async function doItem(job: Job, step: Step): Promise<Done> {
+  const { until, output, effort, isolation } = step;
+  if (step.run !== undefined) return runCommand(job, step, 'success');
+  const report: Report | undefined =
+    output === 'findings' ? { kind: output } : output && { kind: 'json', schema: output };
+  if (!until) return runAgent(job, step, '', { report, effort, isolation });
+
+  let done: Done = { result: '', worktreeOf: job.worktreeOf, stamp: job.after };
+  let objection = until.first ? await objectionTo(job, until, done, 0) : '';
+  if (objection === undefined) return { ...done, result: 'The check accepts the work as it is.' };
+  for (let round = 1; round <= until.rounds; round++) {
+    const earlier = done.result && `The report of the last try:\n${done.result}`;
+    const extra = objection && [retry.trim(), objection, earlier].filter(Boolean).join('\n\n');
+    const title = until.rounds > 1 ? `${job.title}, round ${round}` : job.title;
+    const again = { ...job, title, key: `${job.key}/${round}`, worktreeOf: done.worktreeOf, after: done.stamp };
+    done = await runAgent(again, step, extra, { report, effort, isolation });
+    if (done.failure) return done;
+    objection = await objectionTo(job, until, done, round);
+    if (objection === undefined) return done;
+  }
+  return { ...done, failure: `Not accepted${until.rounds > 1 ? ` after ${until.rounds} rounds` : ''}. ${objection}` };
+}
+
+/** Gives undefined when the check accepts. A check that gives no verdict is an error, and never an acceptance. */
+async function objectionTo(job: Job, until: Until, done: Done, round: number): Promise<string | undefined> {
+  const check: Job = {
+    ...job,
+    key: `${job.key}/${round}/check`,
+    title: `${job.title}, check${round > 0 ? ` ${round}` : ''}`,
+    values: { ...job.values, result: done.result },
+    worktreeOf: done.worktreeOf,
+    after: done.stamp,
+  };
+  if (until.run !== undefined) return (await runCommand(check, until, 'verdict')).failure;
+
+  const { failOn, prompt = '' } = until;
+  const extra = done.result && !referencesIn(prompt).includes('result') ? `Its author reports:\n${done.result}` : '';
+  const verdict = await runAgent(check, until, extra, { report: failOn ? { kind: 'findings' } : VERDICT });
+  if (verdict.failure) throw new UserError(`The check gave no verdict. ${verdict.failure}`);
+  if (failOn) {
+    const grave = (verdict.output as Finding[]).filter((finding) => reaches(finding.severity, failOn));
+    return grave.length > 0 ? findingsText(grave) : verdict.caveat;
+  }
+  const { accepted, feedback } = verdict.output as { accepted: boolean; feedback?: string };
+  return accepted ? verdict.caveat : feedback || 'It gave no reason.';
+}

@@ -1,0 +1,45 @@
+import type { StartCommand } from '../../protocol/commands.ts';
+import { headline } from '../../protocol/format.ts';
+import { didYouMean, nearest } from '../definitions/spelling.ts';
+import { UserError } from '../errors.ts';
+import type { Plan, Workflow } from './format.ts';
+
+/** The command that runs a workflow. Throws a UserError when an input is unknown or missing. */
+export function workflowCommand(
+  name: string,
+  workflow: Workflow,
+  given: Readonly<Record<string, string>>,
+): Extract<StartCommand, { type: 'conduct' }> {
+  const keys = Object.keys(workflow.inputs);
+  const unknown = Object.keys(given).find((key) => !keys.includes(key));
+  if (unknown !== undefined) {
+    throw new UserError(
+      `${name} has no input "${unknown}".${didYouMean(nearest(unknown, keys))} Its inputs: ${keys.join(', ') || 'none'}.`,
+    );
+  }
+  const entries = Object.entries(workflow.inputs).map(([key, input]) => {
+    const value = Object.hasOwn(given, key) ? given[key] : input.default;
+    if (value !== undefined) return [key, value] as const;
+    throw new UserError(
+      `${name} needs the input "${key}"${input.description ? ` (${input.description})` : ''}. Give it as ${key}=VALUE.`,
+    );
+  });
+  const plan: Plan = { workflow, inputs: Object.fromEntries(entries) };
+  const [subject] = Object.values(given);
+  return { type: 'conduct', kind: 'workflow', name, title: headline(subject ? `${name}: ${subject}` : name), plan };
+}
+
+/** Reads what follows `/name`: `key=value` pairs of known inputs, and any other words as the first input. */
+export function inputsFromText(workflow: Workflow, text: string): Record<string, string> {
+  const keys = Object.keys(workflow.inputs);
+  const given: Record<string, string> = {};
+  const rest = text.replace(/(?<=^|\s)([\p{L}\p{N}_-]+)=(?:"([^"]*)"|(\S+))/gu, (whole, key: string, quoted, plain) => {
+    if (!keys.includes(key)) return whole;
+    given[key] = quoted ?? plain;
+    return '';
+  });
+  if (rest.trim() === '') return given;
+  const open = keys.find((key) => !Object.hasOwn(given, key));
+  if (open === undefined) throw new UserError(`The workflow has no input for "${headline(rest)}".`);
+  return { [open]: rest.trim(), ...given };
+}

@@ -1,0 +1,67 @@
+// `{{a.b}}` in a workflow's texts. Each text is filled in one pass, so a value is never expanded again.
+import { UserError } from '../errors.ts';
+import { isRecord } from '../settings/files.ts';
+
+const REFERENCE = /(\\?)\{\{\s*([\p{L}\p{N}_.-]+)\s*\}\}/gu;
+
+export type Values = Readonly<Record<string, unknown>>;
+
+export function referencesIn(text: string): string[] {
+  return [...text.matchAll(REFERENCE)].flatMap(([, escaped, path = '']) => (escaped ? [] : path));
+}
+
+/** The path, when the text is one reference and nothing else. */
+export function soleReference(text: string): string | undefined {
+  return text.replace(REFERENCE, '').trim() === '' && referencesIn(text).length === 1
+    ? referencesIn(text)[0]
+    : undefined;
+}
+
+export function lookUp(values: Values, path: string): unknown {
+  return path.split('.').reduce<unknown>((value, key) => {
+    if ((isRecord(value) || Array.isArray(value)) && Object.hasOwn(value, key)) return (value as Values)[key];
+    throw new UserError(`{{${path}}} has no value, since there is no "${key}".`);
+  }, values);
+}
+
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? '');
+}
+
+export function fill(text: string, values: Values, shape = (value: string, _offset: number): string => value): string {
+  return text.replace(REFERENCE, (whole: string, escaped: string, path: string, offset: number) =>
+    escaped ? whole.slice(1) : shape(asText(lookUp(values, path)), offset),
+  );
+}
+
+/** Shell syntax inside which quoting does not keep a value as text. */
+const SECOND_READING = /\$[({['"]|\$\{\{|`|<<|\(\(|\[\[|(^|\s)#|\b(eval|let|trap)\b|sh\s+(-\w+\s+)*-\w*c\b/;
+
+export function commandFault(command: string): string | undefined {
+  const found = referencesIn(command).length > 0 ? SECOND_READING.exec(command) : null;
+  if (!found) return undefined;
+  return `A command with {{…}} cannot also use ${found[0].trim()}, where the shell would read the value as code. Move that part to a script, and pass the value as its argument.`;
+}
+
+/** Each value stays text within one word. A command that is one reference, such as `npm test`, is split into words. */
+export function fillCommand(command: string, values: Values): string {
+  const quoted = (value: string): string => `'${value.replaceAll("'", "'\\''")}'`;
+  const word = (value: string): string => (/^[\w./:@+-]+$/.test(value) ? value : quoted(value));
+  if (soleReference(command)) return fill(command, values).trim().split(/\s+/).map(word).join(' ');
+  return fill(command, values, (value, offset) => {
+    const open = openQuote(command.slice(0, offset));
+    return `${open}${quoted(value)}${open}`;
+  });
+}
+
+/** The quotation mark that is open at the end of some shell text, if any. */
+function openQuote(text: string): string {
+  let open = '';
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (character === '\\' && open !== "'") index++;
+    else if (character === open) open = '';
+    else if (!open && (character === '"' || character === "'")) open = character;
+  }
+  return open;
+}

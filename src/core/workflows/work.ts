@@ -1,0 +1,72 @@
+// The two kinds of work that steps and their checks are made of: an agent's run and a command.
+import type { Launch } from '../../protocol/launch.ts';
+import { textOf } from '../../protocol/wire.ts';
+import { UserError } from '../errors.ts';
+import type { Conduct } from '../runs/conduct.ts';
+import { sha256 } from '../workspace.ts';
+import type { Step, Until } from './format.ts';
+import { fill, fillCommand, type Values } from './template.ts';
+
+const COMMAND_SECONDS = 600;
+
+export interface Done {
+  readonly result: string;
+  readonly output?: unknown;
+  /** Why it does not count as done. */
+  readonly failure?: string;
+  /** What a hook had against it. */
+  readonly caveat?: string;
+  readonly runId?: string;
+  readonly worktreeOf?: string;
+  /** Changes whenever the work was done anew, so that what depends on it is done anew too. */
+  readonly stamp: string;
+}
+
+export interface Job {
+  readonly conduct: Conduct;
+  /** Begins with the step's id and a slash. */
+  readonly key: string;
+  readonly title: string;
+  readonly values: Values;
+  readonly worktreeOf?: string;
+  /** The stamps of the work that this builds on. */
+  readonly after: string;
+}
+
+export function agentOf(work: Step | Until, values: Values): Pick<Launch, 'agent' | 'model'> {
+  return { agent: fill(work.agent ?? '', values), model: work.model && fill(work.model, values) };
+}
+
+export async function runAgent(job: Job, work: Step | Until, extra: string, more: Partial<Launch>): Promise<Done> {
+  const task = [fill(work.prompt ?? '', job.values), extra].filter(Boolean).join('\n\n');
+  const launch: Launch = { ...agentOf(work, job.values), task, title: job.title, worktreeOf: job.worktreeOf, ...more };
+  const key = `${job.key}/${sha256(JSON.stringify([launch, job.after])).slice(0, 12)}`;
+  const run = await job.conduct.launch(key, launch, { retry: true });
+  const { id, status, result, caveat, worktreeOf } = run;
+  const output = run.findings ?? run.output;
+  const unreported =
+    launch.report && output === undefined ? `${run.agent} did not hand in its result in the declared form.` : undefined;
+  const failure =
+    status === 'completed'
+      ? unreported
+      : `${run.agent} ${status === 'partial' ? 'did not finish' : status}: ${run.reason}`;
+  return { result, output, failure, caveat, runId: id, worktreeOf, stamp: `${id}.${run.ends}` };
+}
+
+/** A command that was refused is an error and no verdict, so nothing is stored and a resume asks again. */
+export async function runCommand(job: Job, work: Step | Until, keep: 'success' | 'verdict'): Promise<Done> {
+  const { conduct, worktreeOf } = job;
+  const command = fillCommand(work.run ?? '', job.values);
+  const stamp = sha256(JSON.stringify([command, job.after])).slice(0, 12);
+  return conduct.once(`${job.key}/${stamp}`, async (): Promise<Done> => {
+    const { content, details, isError } = await conduct.shell(command, {
+      worktreeOf,
+      timeoutMs: (work.timeout ?? COMMAND_SECONDS) * 1000,
+    });
+    const result = textOf(content);
+    if (details?.kind !== 'shell') throw new UserError(`\`${command}\` was not run. ${result}`);
+    const failure = isError ? `\`${command}\` failed:\n${result}` : undefined;
+    if (failure && (keep === 'success' || details.exitCode === 127)) throw new UserError(failure);
+    return { result, failure, worktreeOf, stamp };
+  });
+}
