@@ -24,7 +24,13 @@ export interface Request {
 }
 
 export async function askUser(run: RunScope, request: Request, { reason, rules }: Question): Promise<Ruling> {
-  const diff = run.host.interactive && !run.isBackground() ? await request.preview?.() : undefined;
+  let diff: string | undefined;
+  try {
+    diff = run.host.interactive && !run.isBackground() ? await request.preview?.() : undefined;
+  } catch (error) {
+    // The call would fail in the same way, so it is not worth a question.
+    return { decision: 'deny', by: 'routine', reason: messageOf(error) };
+  }
   let settledBy: Ruling | undefined;
   const settled = (): Answers['permission'] | undefined => {
     const verdict = request.decide();

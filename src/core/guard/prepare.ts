@@ -8,7 +8,8 @@ import { loadSettings } from '../settings/settings.ts';
 import { noteTask } from './judge.ts';
 import { likelyRules } from './likely-rules.ts';
 
-export async function prepareGuard(run: RunScope, task: string): Promise<void> {
+/** A run that is resumed is not asked its questions again. */
+export async function prepareGuard(run: RunScope, task: string, isResumed = false): Promise<void> {
   const agent = run.agent();
   const { hooksDisabledBy } = loadSettings(run.workspace);
   if (hooksDisabledBy && agent.hooks.some((hook) => hook.event === 'PreToolUse')) {
@@ -17,6 +18,7 @@ export async function prepareGuard(run: RunScope, task: string): Promise<void> {
     );
   }
   noteTask(run, task);
+  if (isResumed) return;
   await requestBypass(run);
   const mode = run.mode();
   const neverAsks = run.isBackground() || (mode === 'dontAsk' && agent.tools !== undefined);

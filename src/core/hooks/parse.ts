@@ -84,7 +84,7 @@ function readEntry(entry: unknown, path: Path, reading: Reading): void {
     const message = `A matcher tests only a name, so this one never matches. Put "${matcher}" in the hook's \`if\`.`;
     return reject(reading, at, message, 'hook-matcher');
   }
-  const flat = !('hooks' in entry);
+  const flat = entry.hooks == null;
   for (const [handler, place] of flat ? items(entry, path) : items(entry.hooks, [...path, 'hooks'])) {
     readHandler(handler, place, reading, { matcher, flat });
   }

@@ -39,7 +39,11 @@ export function decideFile(use: FileUse, policy: Policy): Verdict {
 
 /** What no approval of a command or tool can lift: deny and ask rules, plan mode and the edge of a worktree. */
 export function limitOn(use: FileUse, policy: Policy): Verdict | undefined {
-  const restriction = restrictionOn(subjectOf(use, policy), policy, (rule) => restricts(rule, use, policy));
+  // A bare deny rule takes away one tool, while a bare `Edit` among the ask rules covers every write.
+  const asksForAll = (rule: Rule): boolean =>
+    rule.spec === undefined && namesTool(rule, FAMILY[use.kind]) && policy.ask.includes(rule);
+  const applies = (rule: Rule): boolean => restricts(rule, use, policy) || asksForAll(rule);
+  const restriction = restrictionOn(subjectOf(use, policy), policy, applies);
   if (restriction?.decision === 'deny') return restriction;
   if (use.kind === 'write' && policy.mode === 'plan') return READ_ONLY_MODE;
   if (!isInMainCheckout(use, policy)) return restriction;

@@ -1,5 +1,5 @@
 // The patterns of Read and Edit rules: gitignore's, with `//`, `~/`, `/` and `./` to say where they start.
-import { isAbsolute, join, parse, relative, resolve } from 'node:path';
+import { basename, isAbsolute, join, parse, relative, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { isInside } from '../workspace.ts';
 import { resolveLinks, slashed } from './places.ts';
@@ -13,6 +13,8 @@ interface Compiled {
   readonly roots: readonly string[];
   /** Absent when the pattern is a plain path, which covers all that is below it. */
   readonly pattern?: Ignore;
+  /** Whether it also matches the name of a file outside its roots. */
+  readonly anywhere?: boolean;
 }
 
 const compiled = { wide: new WeakMap<Rule, Compiled>(), narrow: new WeakMap<Rule, Compiled>() };
@@ -21,7 +23,8 @@ export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading:
   const known = compiled[reading].get(rule) ?? compile(rule, anchors, reading);
   compiled[reading].set(rule, known);
   const fold = (text: string): string => (reading === 'wide' ? text.toLowerCase() : text);
-  return [path, counterpartOf(path, anchors)].some((name) =>
+  if (known.anywhere && known.pattern?.ignores(basename(path) || '/')) return true;
+  return [...new Set([path, counterpartOf(path, anchors)])].some((name) =>
     known.roots.some((root) => {
       if (!isInside(fold(root), fold(name))) return false;
       const rest = slashed(relative(fold(root), fold(name)));
@@ -48,9 +51,10 @@ function compile(rule: Rule, anchors: Anchors, reading: Reading): Compiled {
   const matcher = (pattern: string): Ignore =>
     ignore({ ignorecase: reading === 'wide', allowRelativePaths: true }).add(pattern);
   if (/^(\*\*\/.*|[^/~]+\/?)$/s.test(spec) && !/^\.\.?\/?$/.test(spec)) {
-    // A bare name is at any depth, and a restriction on it also holds in the other open folders.
+    // A bare name is at any depth, and a restriction on it also holds outside the workspace.
     const { root, folders } = anchors.workspace;
-    return { roots: reading === 'wide' ? folders : [root], pattern: matcher(spec.replace(/^[!#]/, '\\$&')) };
+    const pattern = matcher(spec.replace(/^[!#]/, '\\$&'));
+    return reading === 'wide' ? { roots: folders, pattern, anywhere: /[^*/]/.test(spec) } : { roots: [root], pattern };
   }
   const [start, rest] = startOf(spec, rule, anchors);
   const names = rest.split('/');
@@ -71,6 +75,8 @@ function startOf(spec: string, rule: Rule, { workspace }: Anchors): [folder: str
     return drive ? [`${drive}:\\`, rest] : [parse(workspace.root).root, spec.slice(2)];
   }
   if (/^~(\/|$)/.test(spec)) return [workspace.home, spec.slice(2)];
-  if (spec.startsWith('/')) return [rule.base, spec.slice(1)];
+  // People paste whole paths with one slash, and no project holds its own whole path again.
+  const isPasted = [rule.base, workspace.home].some((folder) => /\/.+\//.test(folder) && spec.startsWith(`${folder}/`));
+  if (spec.startsWith('/')) return [isPasted ? '/' : rule.base, spec.slice(1)];
   return isAbsolute(spec) ? [resolve(parse(spec).root), spec.slice(parse(spec).root.length)] : [workspace.root, spec];
 }

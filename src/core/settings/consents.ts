@@ -1,9 +1,9 @@
 // What the user has said yes to. It is kept in Deputy's home, where no project can write it.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeFileSync } from 'atomically';
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
+import { writeAtomically } from '../tools/atomic.ts';
 import type { Workspace } from '../workspace.ts';
 import { readJsonFile } from './files.ts';
 
@@ -44,5 +44,5 @@ export function saveConsent<Kind extends keyof Consents>(
   const consents = readConsents(workspace);
   const next = { version: VERSION, ...consents, [kind]: { ...consents[kind], [key]: value } };
   mkdirSync(workspace.deputyHome, { recursive: true, mode: 0o700 });
-  writeFileSync(pathOf(workspace), `${JSON.stringify(next, null, 2)}\n`, { mode: 0o600 });
+  writeAtomically(pathOf(workspace), `${JSON.stringify(next, null, 2)}\n`, 0o600);
 }

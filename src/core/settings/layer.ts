@@ -1,6 +1,6 @@
 // One settings file, understood. What only widens access is dropped when it is unreadable; a lost limit is a fault.
 import { distance } from 'fastest-levenshtein';
-import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import { PERMISSION_MODES, type PermissionMode } from '../../protocol/choices.ts';
 import { UserError } from '../errors.ts';
 import type { Hook } from '../hooks/hook.ts';
@@ -54,6 +54,7 @@ export function readLayer(file: SettingsFile): Layer {
     symlinkDirectories: textsOf(worktree.symlinkDirectories),
     faults: [
       ...permissionFaults(data),
+      ...repeatedKeys(parseTree(file.text), []),
       ...lostGuards.map(({ path, message }) => ({ path: ['hooks', ...path], message })),
     ],
   };
@@ -85,6 +86,17 @@ function permissionFaults(data: JsonFile['data']): Layer['faults'] {
   ];
 }
 
+/** JSON keeps only the last of two equal keys, as when a second block of rules is pasted in. */
+function repeatedKeys(node: Node | undefined, path: Path): Layer['faults'] {
+  const properties = node?.type === 'object' ? (node.children ?? []) : [];
+  const keys = properties.map(({ children }) => String(children?.[0]?.value));
+  return keys.flatMap((key, index) => {
+    if (!/^(permissions|deny|ask|hooks|PreToolUse)$/.test(key)) return [];
+    if (keys.indexOf(key) === index) return repeatedKeys(properties[index]?.children?.[1], [...path, key]);
+    return [{ path: [...path, key], message: `"${key}" is given twice. Merge the two.` }];
+  });
+}
+
 function misspelt(record: JsonFile['data'], meant: string, path: Path): Layer['faults'] {
   return Object.keys(record)
     .filter((key) => key !== meant && /^\w/.test(key) && distance(key.toLowerCase(), meant) <= 1)
@@ -114,11 +126,12 @@ function modeOf(value: unknown): PermissionMode | undefined {
   return name === 'manual' ? 'default' : PERMISSION_MODES.find((mode) => mode.toLowerCase() === name);
 }
 
-/** An entry is one rule, whose pattern may hold stray parentheses, or several with commas between them. */
+/** An entry is one rule, whose pattern may hold stray parentheses, or several. */
 function rulesOf(value: unknown): string[] {
   return textsOf(value).flatMap((text) => {
     const several = splitRules(text);
-    const isList = several.every((rule) => parseRule(rule)) && (text.includes(',') || several.length === 0);
+    const isList =
+      several.every((rule) => parseRule(rule)) && several.slice(1).every((rule) => /^([A-Z]|mcp__)/.test(rule));
     return isList ? several : [text];
   });
 }

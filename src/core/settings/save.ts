@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { writeFileSync } from 'atomically';
 import { applyEdits, modify } from 'jsonc-parser';
+import { writeAtomically } from '../tools/atomic.ts';
 import type { Workspace } from '../workspace.ts';
 import { readJsonFile } from './files.ts';
 import { assertReadable, recordOf } from './layer.ts';
@@ -21,6 +21,6 @@ export function saveAllowRules(workspace: Workspace, rules: readonly string[]): 
   };
   if (Array.isArray(recordOf(file?.data.permissions).allow)) for (const rule of added) set(['allow', -1], rule);
   else set(['allow'], [...before, ...added]);
-  writeFileSync(path, text);
+  writeAtomically(path, text);
   trustRules(workspace, path, added);
 }

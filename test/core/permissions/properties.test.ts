@@ -134,8 +134,8 @@ async function checkAllowed(
 
 const unharmed = (output: string): void => expect(output).not.toContain('CANARY');
 
-test('bash does run the forbidden forms, so the checks below can fail', () => {
-  const harmful = Array.from(fc.sample(compound(commands), { ...OPTIONS, numRuns: 60 }), runInBash);
+test('bash does run the forbidden forms, so the checks below can fail', async () => {
+  const harmful = (await fc.sample(compound(commands), { ...OPTIONS, numRuns: 60 })).map(runInBash);
   expect(harmful.filter((output) => output.includes('CANARY')).length).toBeGreaterThan(10);
 });
 
