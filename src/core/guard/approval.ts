@@ -38,7 +38,7 @@ export async function askUser(run: RunScope, request: Request, { reason, rules }
     return settledBy && { choice: 'once' };
   };
   const prompt = { tool: request.tool, subject: subjectOf(request, run.cwd), diff, reason, rules };
-  const answer = settled() ?? (await run.ask('permission', prompt, settled));
+  const answer = await run.ask('permission', prompt, settled);
   if (settledBy) return settledBy;
   if (!answer) return { decision: 'deny', by: 'nobody', reason: `${reason} ${unanswered(run, rules)}` };
   if (answer.choice === 'refuse') {

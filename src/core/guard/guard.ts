@@ -3,9 +3,9 @@ import * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
 import { toBlocks } from '../../protocol/wire.ts';
 import { UserError } from '../errors.ts';
-import type { HookOutcome } from '../hooks/hook.ts';
+
 import { type Call, deciderFor } from '../permissions/decide.ts';
-import type { Question } from '../permissions/verdict.ts';
+import type { Verdict } from '../permissions/verdict.ts';
 import type { RunScope } from '../scope.ts';
 import type { Access, Tool } from '../tools/tool.ts';
 import { askUser, type Request, type Ruling } from './approval.ts';
@@ -21,48 +21,44 @@ export interface GuardedCall extends CallSite {
   preview(input: unknown): Promise<string | undefined>;
 }
 
-export type Admission = { readonly input: unknown } | { readonly refusal: string; readonly halt?: string };
-
-/** Decides whether a call may run, and with which input, since a hook may change that. */
-export async function admit(tool: Tool, input: unknown, call: GuardedCall): Promise<Admission> {
-  return admitAfter('PreToolUse', tool, input, call);
+interface Refusal {
+  readonly refusal: string;
+  /** The reason of a hook that ends the run. */
+  readonly halt?: string;
 }
 
-async function admitAfter(
-  event: 'PreToolUse' | 'PermissionRequest',
-  tool: Tool,
-  given: unknown,
-  call: GuardedCall,
-  earlier?: Call['hooks'],
-): Promise<Admission> {
-  const { run } = call;
-  const hooks = await fireToolHooks(event, tool, given, call);
-  for (const text of hooks.context) run.tell(text);
-  const updated = hooks.updatedInput === undefined ? undefined : tool.input.safeParse(hooks.updatedInput);
-  const objection = objectionOf(hooks, updated?.error);
-  if (objection !== undefined) {
-    return { refusal: record(call, { decision: 'deny', by: 'hook', reason: objection }).reason, halt: hooks.halt };
-  }
-  const input = updated ? updated.data : given;
-  if (tool.reports) return { input };
+interface Heard extends Pick<Call, 'hooks'> {
+  readonly input: unknown;
+}
 
-  const said = earlier?.decision === 'ask' ? earlier : hooks.permission;
-  const request = await requestOf({ tool: tool.name, access: tool.access(input, run.cwd), hooks: said }, input, run);
-  const verdict = request.decide();
-  if (verdict.decision === 'ask' && event === 'PreToolUse')
-    return admitAfter('PermissionRequest', tool, input, call, said);
-  const ruling =
-    verdict.decision === 'ask'
-      ? await settle(run, { ...request, preview: () => call.preview(input) }, verdict)
-      : verdict;
-  return record(call, ruling).decision === 'allow' ? { input } : { refusal: ruling.reason };
+export type Admission = { readonly input: unknown } | Refusal;
+
+/** Decides whether a call may run, and with which input, since a hook may change that. */
+export async function admit(tool: Tool, asked: unknown, call: GuardedCall): Promise<Admission> {
+  const { run } = call;
+  const first = await hear('PreToolUse', tool, asked, call);
+  if ('refusal' in first || tool.reports) return first;
+  let request = await requestOf(tool, first, run);
+  let verdict = request.decide();
+
+  if (verdict.decision === 'ask') {
+    const second = await hear('PermissionRequest', tool, first.input, call);
+    if ('refusal' in second) return second;
+    // A hook may answer for the user, but not when another has said that the user must.
+    if (second.hooks && first.hooks?.decision !== 'ask') {
+      request = await requestOf(tool, second, run);
+      verdict = request.decide();
+    }
+  }
+  const { input } = request;
+  const ruling = await settle(call, { ...request, preview: () => call.preview(input) }, verdict);
+  return ruling.decision === 'allow' ? { input } : { refusal: ruling.reason };
 }
 
 /** Judges a further access of a running tool, such as a redirect. Throws a UserError when it is refused. */
 export async function permit(tool: Tool, access: Access, call: CallSite): Promise<void> {
-  const request = await requestOf({ tool: tool.name, access }, access, call.run);
-  const verdict = request.decide();
-  const ruling = record(call, verdict.decision === 'ask' ? await settle(call.run, request, verdict) : verdict);
+  const request = await requestOf(tool, { input: access }, call.run, access);
+  const ruling = await settle(call, request, request.decide());
   if (ruling.decision === 'deny') throw new UserError(ruling.reason);
 }
 
@@ -81,29 +77,45 @@ export async function afterCall(
   return { result: { ...result, content }, halt };
 }
 
-function objectionOf({ halt, block }: HookOutcome, invalidInput: z.ZodError | undefined): string | undefined {
-  if (block !== undefined) return `A hook refused this call: ${block}`;
-  return (
-    halt ?? (invalidInput && `A hook changed the input to one that is not valid. ${z.prettifyError(invalidInput)}`)
-  );
+/** Runs the hooks that come before a call. */
+async function hear(
+  event: 'PreToolUse' | 'PermissionRequest',
+  tool: Tool,
+  input: unknown,
+  call: CallSite,
+): Promise<Heard | Refusal> {
+  const { block, halt, context, permission, updatedInput } = await fireToolHooks(event, tool, input, call);
+  for (const text of context) call.run.tell(text);
+  const updated = updatedInput === undefined ? undefined : tool.input.safeParse(updatedInput);
+  const invalid =
+    updated?.error && `A hook changed the input to one that is not valid. ${z.prettifyError(updated.error)}`;
+  const reason = block === undefined ? (halt ?? invalid) : `A hook refused this call: ${block}`;
+  if (reason === undefined) return { input: updated ? updated.data : input, hooks: permission };
+  record(call, { decision: 'deny', by: 'hook', reason });
+  return { refusal: reason, halt };
 }
 
-async function requestOf(call: Call, input: unknown, run: RunScope): Promise<Request> {
-  const decide = await deciderFor({ ...call, revealed: await revealedByGit(call.access, run) });
-  return { tool: call.tool, access: call.access, input, decide: () => decide(policyOf(run)) };
+async function requestOf(
+  tool: Tool,
+  { input, hooks }: Heard,
+  run: RunScope,
+  access = tool.access(input, run.cwd),
+): Promise<Request> {
+  const decide = await deciderFor({ tool: tool.name, access, hooks, revealed: await revealedByGit(access, run) });
+  return { tool: tool.name, access, input, decide: () => decide(policyOf(run)) };
 }
 
-async function settle(run: RunScope, request: Request, question: Question): Promise<Ruling> {
-  const { tool, input } = request;
-  const isJudged = run.mode() === 'auto' && question.weight === 'ordinary';
-  const judged = isJudged ? await judge(run, { tool, input, needsApprovalBecause: question.reason }) : undefined;
-  if (!judged) return askUser(run, request, question);
-  const outcome = judged.decision === 'allow' ? 'Allowed' : 'Refused';
-  return { decision: judged.decision, by: 'model', reason: `${outcome} in auto mode. ${judged.reason}`.trim() };
-}
-
-function record({ run, callId }: CallSite, ruling: Ruling): Ruling {
-  const { decision, by, reason } = ruling;
-  if (by !== 'routine') run.record({ type: 'permission', callId, decision, by, reason });
+/** Turns a question into a yes or a no, and records the ruling. */
+async function settle(call: CallSite, request: Request, verdict: Verdict): Promise<Ruling> {
+  const { run } = call;
+  const ruling =
+    verdict.decision === 'ask'
+      ? ((await judge(run, request, verdict)) ?? (await askUser(run, request, verdict)))
+      : verdict;
+  record(call, ruling);
   return ruling;
+}
+
+function record({ run, callId }: CallSite, { decision, by, reason }: Ruling): void {
+  if (by !== 'routine') run.record({ type: 'permission', callId, decision, by, reason });
 }

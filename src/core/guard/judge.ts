@@ -2,7 +2,9 @@
 import * as z from 'zod';
 import { textOf } from '../../protocol/wire.ts';
 import { objectIn } from '../hooks/execute.ts';
+import type { Question } from '../permissions/verdict.ts';
 import type { RunScope } from '../scope.ts';
+import type { Request, Ruling } from './approval.ts';
 import system from './judge.md';
 
 const judgement = z.object({ decision: z.enum(['allow', 'deny']), reason: z.string().default('') });
@@ -17,18 +19,22 @@ export function noteTask(run: RunScope, task: string): void {
   tasks.set(run, task.slice(0, MAX_TASK_LENGTH));
 }
 
-/** Gives undefined when the model is unsure or cannot be reached. */
-export async function judge(
-  run: RunScope,
-  call: { readonly tool: string; readonly input: unknown; readonly needsApprovalBecause: string },
-): Promise<z.infer<typeof judgement> | undefined> {
-  const content = JSON.stringify({ task: tasks.get(run), folder: run.cwd, ...call });
+/** Gives undefined when the question is not for the model, or it is unsure or cannot be reached. */
+export async function judge(run: RunScope, { tool, input }: Request, question: Question): Promise<Ruling | undefined> {
+  if (run.mode() !== 'auto' || question.weight !== 'ordinary') return undefined;
+  const content = JSON.stringify({
+    task: tasks.get(run),
+    folder: run.cwd,
+    tool,
+    input,
+    needsApproval: question.reason,
+  });
   if (content.length > MAX_CALL_LENGTH) return undefined;
-  try {
-    const reply = await run.consult({ purpose: 'Permission check', model: 'haiku', system, content, maxTokens: 512 });
-    return judgement.safeParse(objectIn(textOf(reply))).data;
-  } catch {
-    run.signal.throwIfAborted();
-    return undefined;
-  }
+  const reply = await run
+    .consult({ purpose: 'Permission check', model: 'haiku', system, content, maxTokens: 512 })
+    .catch(() => '');
+  run.signal.throwIfAborted();
+  const { data } = judgement.safeParse(objectIn(textOf(reply)));
+  const outcome = data?.decision === 'allow' ? 'Allowed' : 'Refused';
+  return data && { decision: data.decision, by: 'model', reason: `${outcome} in auto mode. ${data.reason}`.trim() };
 }

@@ -81,7 +81,7 @@ function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean)
   const reason = `${subjectOf(hook)} gave no verdict. ${error}`;
   const failed = { context: [], error };
   if (hook.blockOnFailure) return { ...failed, ...blocking(reason, hook, event) };
-  if (event.name === 'SubagentStop') return { ...failed, unverified: reason };
+  if (event.name === 'SubagentStop' && (hook.flat || isBroken)) return { ...failed, unverified: reason };
   // A broken guard must not be an open door.
   return { ...failed, permission: event.name === 'PreToolUse' && isBroken ? { decision: 'ask', reason } : undefined };
 }

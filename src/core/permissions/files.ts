@@ -1,5 +1,5 @@
 // The verdict on reading or writing one path, whether a file tool or a shell command does it.
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { isInside, shownPath } from '../workspace.ts';
 import { matchesPath, patternFor, type Reading } from './path-pattern.ts';
 import { isInAny, isProtected, isSecret, type Place, slashed } from './places.ts';
@@ -112,7 +112,10 @@ export function restricts(rule: Rule, use: FileUse, anchors: Anchors): boolean {
   if (rule.spec === undefined) return namesTool(rule, use.tool);
   const tools = use.kind === 'read' ? [use.tool, 'Read'] : [use.tool, 'Read', 'Edit', 'Write', 'MultiEdit'];
   if (!tools.some((tool) => namesTool(rule, tool))) return false;
-  return [...new Set([use.real, use.given])].some((path) => covers(rule, path, use, anchors, 'wide'));
+  return (
+    covers(rule, use.real, use, anchors, 'wide') ||
+    (use.given !== use.real && covers(rule, use.given, use, anchors, 'wide'))
+  );
 }
 
 /** Whether it usually holds secrets, and no allow rule singles it out. */
@@ -137,7 +140,7 @@ function covers(rule: Rule, path: string, use: FileUse, anchors: Anchors, readin
   if (matchesPath(rule, path, anchors, reading)) return true;
   // `docs/**` matches what is in the folder, and so stands for the folder as a whole.
   const takesFolders = (use.kind === 'read' || reading === 'wide') && /(\/|\/\*\*?|^\*\*?)$/.test(rule.spec ?? '');
-  return takesFolders && matchesPath(rule, join(path, '\u0001'), anchors, reading);
+  return takesFolders && matchesPath(rule, `${path}/\u0001`, anchors, reading);
 }
 
 function isInMemory(use: Place, policy: Policy): boolean {

@@ -1,6 +1,6 @@
 // The patterns of Read and Edit rules: gitignore's, with `//`, `~/`, `/` and `./` to say where they start.
-import { basename, isAbsolute, join, parse, relative, resolve } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
+import { isAbsolute, join, parse, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
 import { isInside } from '../workspace.ts';
 import { resolveLinks, slashed } from './places.ts';
 import type { Anchors } from './policy.ts';
@@ -9,28 +9,18 @@ import type { Rule } from './rule.ts';
 /** A rule that restricts is read widely, and one that permits narrowly. */
 export type Reading = 'wide' | 'narrow';
 
-interface Compiled {
-  readonly roots: readonly string[];
-  /** Absent when the pattern is a plain path, which covers all that is below it. */
-  readonly pattern?: Ignore;
-  /** Whether it also matches the name of a file outside its roots. */
-  readonly anywhere?: boolean;
-}
+type Test = (path: string) => boolean;
 
-const compiled = { wide: new WeakMap<Rule, Compiled>(), narrow: new WeakMap<Rule, Compiled>() };
+const compiled = { wide: new WeakMap<Rule, Test>(), narrow: new WeakMap<Rule, Test>() };
 
+/** A pattern covers what it matches and all that is below that. `path` is absolute and normalised. */
 export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading: Reading): boolean {
-  const known = compiled[reading].get(rule) ?? compile(rule, anchors, reading);
-  compiled[reading].set(rule, known);
-  const fold = (text: string): string => (reading === 'wide' ? text.toLowerCase() : text);
-  if (known.anywhere && known.pattern?.ignores(basename(path) || '/')) return true;
-  return [...new Set([path, counterpartOf(path, anchors)])].some((name) =>
-    known.roots.some((root) => {
-      if (!isInside(fold(root), fold(name))) return false;
-      const rest = slashed(relative(fold(root), fold(name)));
-      return !known.pattern || (rest !== '' && known.pattern.ignores(rest));
-    }),
-  );
+  let test = compiled[reading].get(rule);
+  if (!test) {
+    test = compile(rule, anchors, reading);
+    compiled[reading].set(rule, test);
+  }
+  return test(slashed(path)) || (anchors.mirror !== undefined && test(slashed(counterpartOf(path, anchors))));
 }
 
 /** For a path in a worktree, the same one in the main checkout. */
@@ -43,30 +33,59 @@ export function patternFor(path: string, anchors: Anchors): string {
   const { root } = anchors.workspace;
   const name = counterpartOf(path, anchors);
   const pattern = isInside(root, name) ? `./${relative(root, name)}` : `//${name.replace(/^\//, '')}`;
-  return slashed(pattern).replace(/[*?[\]\\]/g, '\\$&');
+  return slashed(pattern).replace(/[*?[\]{}\\]/g, '\\$&');
 }
 
-function compile(rule: Rule, anchors: Anchors, reading: Reading): Compiled {
+function compile(rule: Rule, anchors: Anchors, reading: Reading): Test {
   const spec = rule.spec ?? '**';
-  const matcher = (pattern: string): Ignore =>
-    ignore({ ignorecase: reading === 'wide', allowRelativePaths: true }).add(pattern);
-  if (/^(\*\*\/.*|[^/~]+\/?)$/s.test(spec) && !/^\.\.?\/?$/.test(spec)) {
-    // A bare name is at any depth, and a restriction on it also holds outside the workspace.
-    const { root, folders } = anchors.workspace;
-    const pattern = matcher(spec.replace(/^[!#]/, '\\$&'));
-    return reading === 'wide' ? { roots: folders, pattern, anywhere: /[^*/]/.test(spec) } : { roots: [root], pattern };
+  const { root, folders } = anchors.workspace;
+  if (/^(\*\*\/.*|[^/~][^/]*\/?)$/s.test(spec) && !/^\.\.?\/?$/.test(spec)) {
+    const name = spec.replace(/^\*\*\//, '');
+    const inside = below(reading === 'wide' ? folders : [root], `**/${name}`, reading);
+    if (reading === 'narrow' || !/[^*/]/.test(name) || name.includes('/')) return inside;
+    // A restriction on a bare name also holds for such files outside the workspace.
+    const named = expressionOf(name, reading);
+    return (path) => inside(path) || named.test(path.slice(path.lastIndexOf('/') + 1));
   }
   const [start, rest] = startOf(spec, rule, anchors);
   const names = rest.split('/');
-  const firstPattern = names.findIndex((name) => /[*?[\\]/.test(name));
-  const plain = firstPattern < 0 ? names : names.slice(0, firstPattern);
-  const root = join(start, ...plain);
+  const plain = names.slice(
+    0,
+    [...names, '*'].findIndex((name) => /[*?[{\\]/.test(name)),
+  );
+  const folder = join(start, ...plain);
   // Inside the project, a link must not stretch a permission to its target.
-  const followsLinks = reading === 'wide' || !isInside(anchors.workspace.root, root);
-  return {
-    roots: [...new Set([root, followsLinks ? resolveLinks(root) : root])],
-    pattern: firstPattern < 0 ? undefined : matcher(`/${names.slice(firstPattern).join('/')}`),
+  const real = reading === 'wide' || !isInside(root, folder) ? resolveLinks(folder) : folder;
+  return below([...new Set([folder, real])], names.slice(plain.length).join('/'), reading);
+}
+
+/** Tests whether a path lies in one of the folders and, unless the pattern is empty, matches from there. */
+function below(folders: readonly string[], pattern: string, reading: Reading): Test {
+  const fold = (text: string): string =>
+    reading === 'wide' || process.platform === 'win32' ? text.toLowerCase() : text;
+  const prefixes = folders.map((folder) => fold(slashed(folder)).replace(/\/?$/, '/'));
+  const expression = pattern === '' ? undefined : expressionOf(pattern, reading);
+  return (path) => {
+    const name = fold(path);
+    if (!expression) return prefixes.some((prefix) => name.startsWith(prefix) || `${name}/` === prefix);
+    return prefixes.some((prefix) => name.startsWith(prefix) && expression.test(name.slice(prefix.length)));
   };
+}
+
+function expressionOf(pattern: string, reading: Reading): RegExp {
+  const glob = pattern
+    .replace(/(^|\/)(\*\*)?$/, '$1*')
+    .replace(/\\.|([()|+"@$^])/gs, (all, mark?: string) => (mark ? `\\${mark}` : all));
+  const { source } = picomatch.makeRe(glob, {
+    dot: true,
+    nonegate: true,
+    noextglob: true,
+    fastpaths: false,
+    posix: true,
+  });
+  const isFolded = reading === 'wide' || process.platform === 'win32';
+  // The flag `s` keeps a line break in a name from slipping past `**`.
+  return new RegExp(source.replace(/\$$/, '(?:/|$$)'), isFolded ? 'is' : 's');
 }
 
 function startOf(spec: string, rule: Rule, { workspace }: Anchors): [folder: string, rest: string] {

@@ -55,7 +55,7 @@ export function attempt<Result>(look: () => Result): Result | undefined {
 }
 
 export function slashed(path: string): string {
-  return path.replaceAll(sep, '/');
+  return sep === '/' ? path : path.replaceAll(sep, '/');
 }
 
 const SECRETS = [

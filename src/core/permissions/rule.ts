@@ -57,6 +57,7 @@ export function cite(rule: Rule): string {
 
 /** Whether a rule's tool name, such as `Read`, `mcp__github` or `mcp__*`, stands for this tool. */
 export function namesTool(rule: ParsedRule, tool: string): boolean {
+  if (rule.tool === tool) return true;
   const [pattern, name] = [rule.tool.toLowerCase(), tool.toLowerCase()];
   if (pattern.includes('*')) return matchesWildcards(pattern, name);
   return pattern === name || (pattern.startsWith('mcp__') && isServerOf(pattern, name));

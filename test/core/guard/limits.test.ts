@@ -1,6 +1,15 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { allResults, byTurn, call, delegate, type Script, systemText, toolNames } from '../../stand-in/server.ts';
+import {
+  allResults,
+  byTurn,
+  call,
+  delegate,
+  type Reply,
+  type Script,
+  systemText,
+  toolNames,
+} from '../../stand-in/server.ts';
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, type Files, makeProject, type ProjectOptions } from '../../support/project.ts';
 import { bash, edit, play, read, write } from './play.ts';
@@ -60,7 +69,7 @@ describe("an agent's tools", () => {
 
 describe('delegation', () => {
   const team =
-    (calls: Parameters<typeof byTurn>): Script =>
+    (calls: Reply[]): Script =>
     (request) =>
       (systemText(request).includes('You are helper.')
         ? byTurn(...calls, 'Done.')

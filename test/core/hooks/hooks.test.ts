@@ -211,7 +211,7 @@ describe('when a subagent stops', () => {
       /gate rejected the result: helper said \$\(touch x\)/,
     ],
     ['exit 1', /unverified/],
-    [printing({ hookSpecificOutput: { updatedResult: 'Replaced.' } }), /^Replaced\./],
+    [printing({ hookSpecificOutput: { updatedResult: 'Replaced.' } }), /\nReplaced\./],
   ])('the parent learns the verdict of the flat gate %s', async (command, told) => {
     const hooks = {
       SubagentStop: [

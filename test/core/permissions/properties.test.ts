@@ -155,6 +155,17 @@ test('no reading command passes a Read deny rule when all else is allowed', () =
   return checkAllowed(reading, { deny, mode: 'bypassPermissions' }, unharmed);
 });
 
+test('any text gets a verdict', async () => {
+  const marks = `cat git find xargs cd for in do done sed -c -exec {} + ; | & ( ) { } [ ] [[ $ $( \` ' " \\ < > << * ? ~ = # \0 \n é`;
+  const text = fc
+    .array(fc.constantFrom(' ', ' ', ' ', ...marks.split(' ')), { maxLength: 16 })
+    .map((all) => all.join(''));
+  const property = fc.asyncProperty(text, async (command) => {
+    expect((await shellVerdict(project, command, { deny: ['Bash(rm:*)', 'Read(vault)'] })).reason).not.toBe('');
+  });
+  await fc.assert(property, { ...OPTIONS, numRuns: RUNS * 5 });
+});
+
 const paths = fc
   .tuple(
     fc.array(

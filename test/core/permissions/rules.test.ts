@@ -1,5 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import * as fc from 'fast-check';
+import ignore from 'ignore';
 import { expect, test } from 'vitest';
 import { resolveMode } from '../../../src/core/permissions/mode.ts';
 import { isOffered } from '../../../src/core/permissions/offer.ts';
@@ -50,6 +51,13 @@ test.each([
   ['vault/**', 'safe/plan.txt', true],
   ['safe/**', 'vault/plan.txt', true],
   ['#notes', '#notes', true],
+  ['!notes', 'src/a.ts', false],
+  ['*.{pem,sql}', 'src/a.sql', true],
+  ['*/(auth)/*.ts', 'app/(auth)/a.ts', true],
+  ['app/[id]/**', 'app/[id]/a.ts', true],
+  ['c++/*', 'c++/a/b', true],
+  ['keys/', 'a/keys/b', true],
+  ['*.sql', 'line\nbreak/.a.sql', true],
   ['vault/**', 'loop/x', false],
 ])('Read(%s) denies %s: %s', async (pattern, path, isDenied) => {
   const verdict = await verdictOn(
@@ -59,6 +67,24 @@ test.each([
     { deny: [`Read(${pattern})`] },
   );
   expect(verdict.decision === 'deny').toBe(isDenied);
+});
+
+test('a pattern denies the files that git would ignore with it', async () => {
+  const joined = (names: string[]) =>
+    fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: 3 }).map((all) => all.join('/'));
+  const patterns = joined(['a', 'b', '*', '**', '*.x', '?', '[ab]']).filter(
+    (pattern) => !/\*$|\*\*\/\*\*/.test(pattern),
+  );
+  const property = fc.asyncProperty(patterns, joined(['a', 'b', 'a.x', '.c']), async (pattern, path) => {
+    const { decision } = await verdictOn(
+      project,
+      'Read',
+      { kind: 'read', path: project.path(path) },
+      { deny: [`Read(${pattern})`] },
+    );
+    expect(decision === 'deny').toBe(ignore().add(pattern).ignores(path));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 1500 });
 });
 
 const fetching = (url: string): [string, Access] => ['WebFetch', { kind: 'fetch', url }];

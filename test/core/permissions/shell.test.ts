@@ -49,6 +49,7 @@ describe('everyday reading needs no rule', () => {
     grep -n .env README.md
     grep -rn TODO . --include='*.ts' 2>&1 | wc -l
     grep -r TODO . --exclude=.env --exclude-dir=node_modules
+    wc -l s*/**/*.ts
     rg -n TODO
     rg --files | rg test
     find . -name '*.ts' -not -path './node_modules/*' | xargs wc -l

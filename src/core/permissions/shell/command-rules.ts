@@ -12,13 +12,18 @@ export function shellRules(rules: readonly Rule[]): Rule[] {
 /** A final `:*` or ` *` stands for any further arguments, or none. */
 function patternsOf(spec: string): string[] {
   const pattern = spec.replace(/\s+/g, ' ');
-  const prefix = /^(.*?) ?[: ]\*$/.exec(pattern)?.[1];
-  return prefix === undefined ? [pattern] : [prefix, `${prefix} *`];
+  const prefix = pattern.slice(0, -2).trimEnd();
+  return /[: ]\*$/.test(pattern) ? [prefix, `${prefix} *`] : [pattern];
 }
 
-export function matchesText({ spec }: Rule, text: string): boolean {
-  const line = text.replace(/\s+/g, ' ');
-  return spec === undefined || patternsOf(spec).some((pattern) => matchesWildcards(pattern, line));
+type RuleTest = (rule: Rule) => boolean;
+
+/** Gives a test of whether a `Bash` rule matches one of these texts. */
+export function matching(...texts: readonly string[]): RuleTest {
+  const lines = [...new Set(texts)].map((text) => text.trim().replace(/\s+/g, ' '));
+  return (rule) =>
+    namesTool(rule, 'Bash') &&
+    patternsOf(rule.spec ?? '*').some((pattern) => lines.some((line) => matchesWildcards(pattern, line)));
 }
 
 /** The command as it was typed, without its redirects. */
@@ -27,31 +32,35 @@ export function textOf({ settings, words }: Invocation): string {
 }
 
 /** For rules that permit: the command as typed, or without quotes that change nothing. */
-export function permitsCommand(rule: Rule, call: Invocation): boolean {
-  if (rule.spec !== undefined && call.words[0]?.pieces.some((piece) => piece.kind === 'unknown')) return false;
+export function permitting(call: Invocation): RuleTest {
+  if (call.words[0]?.pieces.some((piece) => piece.kind === 'unknown'))
+    return (rule) => namesTool(rule, 'Bash') && rule.spec === undefined;
   const unquoted = call.words.map((word) => /^\S+$/.exec(literalOf(word) ?? '')?.[0] ?? word.source);
   const texts = [textOf(call), [...call.settings, ...unquoted].join(' ')];
-  return texts.some((text) => matchesText(rule, call.fed ? `${text} \0` : text));
+  return matching(...texts.map((text) => (call.fed ? `${text} \0` : text)));
 }
 
 /** For rules that restrict: every way of spelling the command. */
-export function restrictsCommand(rule: Rule, call: Invocation, argv: readonly Arg[]): boolean {
-  const spellings = spellingsOf(argv).map((args) => args.map((arg) => arg ?? '\0').join(' '));
-  const unquoted = { ...rule, spec: rule.spec?.replace(/["']/g, '') };
-  return matchesText(rule, textOf(call)) || spellings.some((text) => matchesText(unquoted, text));
+export function restricting(call: Invocation, argv: readonly Arg[]): RuleTest {
+  const typed = matching(textOf(call));
+  const spelt = matching(...spellingsOf(argv).map((args) => args.map((arg) => arg ?? '\0').join(' ')));
+  return (rule) => typed(rule) || spelt({ ...rule, spec: rule.spec?.replace(/["']/g, '') });
 }
 
-/** Whether the rule could match once the unknown arguments are known. */
-export function mayRestrict({ spec = '' }: Rule, argv: readonly Arg[]): boolean {
-  if (!argv.includes(undefined)) return false;
-  const [start = ''] = patternsOf(spec).at(-1)?.split('*') ?? [];
-  return spellingsOf(argv).some((args) => {
-    const known = args
-      .slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined)
-      .map((arg) => `${arg} `)
-      .join('');
-    return `${start} `.startsWith(known) || (spec.includes('*') && known.startsWith(start));
-  });
+/** Whether a rule could match once the unknown arguments are known. */
+export function perhapsRestricting(argv: readonly Arg[]): RuleTest {
+  const beginnings = spellingsOf(argv)
+    .filter((args) => args.includes(undefined))
+    .map((args) => [...args.slice(0, args.indexOf(undefined)), ''].join(' '));
+  return (rule) => {
+    const [start = '', ...wildcards] =
+      patternsOf(rule.spec ?? '*')
+        .at(-1)
+        ?.split('*') ?? [];
+    const fits = (known: string): boolean =>
+      `${start} `.startsWith(known) || (wildcards.length > 0 && known.startsWith(start));
+    return namesTool(rule, 'Bash') && beginnings.some(fits);
+  };
 }
 
 function spellingsOf(argv: readonly Arg[]): (readonly Arg[])[] {

@@ -4,7 +4,7 @@ import { headline } from '../../../protocol/format.ts';
 import { isInside } from '../../workspace.ts';
 import { isInAny, resolveLinks } from '../places.ts';
 import type { Policy } from '../policy.ts';
-import { cite, namesTool, type Rule } from '../rule.ts';
+import { cite } from '../rule.ts';
 import {
   allowedBy,
   ask,
@@ -16,10 +16,10 @@ import {
   type Verdict,
 } from '../verdict.ts';
 import {
-  matchesText,
-  mayRestrict,
-  permitsCommand,
-  restrictsCommand,
+  matching,
+  perhapsRestricting,
+  permitting,
+  restricting,
   rulesFor,
   shellRules,
   textOf,
@@ -30,10 +30,12 @@ import { type Effects, type Touch, touching } from './options.ts';
 import { type Step, stepsOf } from './parse.ts';
 import { effectsOf, fedEffectsOf } from './programs.ts';
 import { decideTouch } from './touches.ts';
+import { literalOf } from './words.ts';
 import { type Invocation, programOf } from './wrappers.ts';
 
 const MAX_LENGTH = 200_000;
 const MAX_STEPS = 2000;
+const MAX_CHECK_MS = 10_000;
 
 /** `revealed` are the files whose content git would print, with undefined if it could not tell. */
 export function decideCommand(command: string, policy: Policy, revealed: readonly Arg[] = []): Verdict {
@@ -42,12 +44,18 @@ export function decideCommand(command: string, policy: Policy, revealed: readonl
   if (policy.scope && shellRules(policy.scope.rules).length === 0) return outOfScope('Bash', policy, []);
   const start = startOf(command, policy);
   const shown = decideTouches(touching('read', revealed), true, 'git', start, policy);
-  const whole = (rule: Rule): boolean => namesTool(rule, 'Bash') && matchesText(rule, command.trim());
-  const verdict = strictest([
-    restrictionOn(quoted(command), policy, whole),
+  const verdicts = [
+    restrictionOn(quoted(command), policy, matching(command)),
     { ...shown, reason: `${shown.reason} Git would print it: leave it out with ':!path'.` },
-    ...steps.flatMap((step) => situationsOf(step, start).map((situation) => decideStep(step, situation, policy))),
-  ]);
+  ];
+  const deadline = Date.now() + MAX_CHECK_MS;
+  for (const step of steps) {
+    for (const situation of situationsOf(step, start)) {
+      if (Date.now() > deadline) return refuse('This command covers too many files to check. Narrow it.');
+      verdicts.push(decideStep(step, situation, policy));
+    }
+  }
+  const verdict = strictest(verdicts);
   const isOrdinary = verdict.decision === 'ask' && verdict.weight === 'ordinary';
   const exact =
     isOrdinary && shellRules(policy.allow).find((rule) => rule.spec === command.trim() && !rule.spec.includes('*'));
@@ -57,7 +65,7 @@ export function decideCommand(command: string, policy: Policy, revealed: readonl
 /** The read-only git commands that name the files whose content this command line would have git print. */
 export function gitProbes(command: string, policy: Policy): { dir: string; args: string[] }[] {
   return (checkableSteps(command) ?? []).flatMap((step) => {
-    if (step.kind !== 'command' || step.fed) return [];
+    if (step.kind !== 'command' || step.fed || literalOf(step.words[0]) !== 'git') return [];
     return situationsOf(step, startOf(command, policy)).flatMap((situation) => {
       const { argv, contained } = effectsOfCall(step, situation);
       const git = contained ? gitCallOf(argv, situation) : undefined;
@@ -92,7 +100,7 @@ function decideStep(step: Step, situation: Situation, policy: Policy): Verdict {
 function decideInvocation(call: Invocation, situation: Situation, policy: Policy): Verdict {
   const text = textOf(call);
   const { argv, contained, touches } = effectsOfCall(call, situation);
-  const rule = shellRules(policy.allow).find((rule) => permitsCommand(rule, call));
+  const rule = policy.allow.find(permitting(call));
   const files = decideTouches(touches, rule !== undefined || call.vouched || !contained, text, situation, policy);
   const limit = strictest([
     limitOn(call, call.fed ? [...argv, undefined] : argv, policy),
@@ -155,9 +163,9 @@ function decideTouches(
 
 function limitOn(call: Invocation, argv: readonly Arg[], policy: Policy): Verdict {
   const subject = quoted(textOf(call));
-  const possible = shellRules([...policy.deny, ...policy.ask]).find((rule) => mayRestrict(rule, argv));
+  const possible = [...policy.deny, ...policy.ask].find(perhapsRestricting(argv));
   return strictest([
-    restrictionOn(subject, policy, (rule) => namesTool(rule, 'Bash') && restrictsCommand(rule, call, argv)),
+    restrictionOn(subject, policy, restricting(call, argv)),
     possible && ask('binding', `What ${subject} runs is not known beforehand, and ${cite(possible)} may cover it.`),
   ]);
 }
@@ -181,7 +189,7 @@ function gitCallOf([name = '', ...args]: readonly Arg[], situation: Situation): 
 function scopeOn(call: Invocation, policy: Policy): Verdict | undefined {
   const listed = policy.scope && shellRules(policy.scope.rules);
   const onlyMoves = call.words[0]?.source === 'cd' && call.settings.length === 0;
-  if (!listed || onlyMoves || listed.some((rule) => permitsCommand(rule, call))) return undefined;
+  if (!listed || onlyMoves || listed.some(permitting(call))) return undefined;
   return outOfScope(quoted(textOf(call)), policy, listed);
 }
 

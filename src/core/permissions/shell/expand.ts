@@ -16,13 +16,14 @@ export interface Situation {
 }
 
 const MAX_SITUATIONS = 2000;
+const MAX_MOVES = 64;
 const MAX_FOLDERS = 32;
 const MAX_MATCHES = 20_000;
 const MAX_STARS = 4;
 
 export function situationsOf({ moves, loops }: Step, start: Situation): Situation[] {
-  let dirs = [start.dir];
-  for (const { to, certain } of moves) {
+  let dirs = [moves.length > MAX_MOVES ? undefined : start.dir];
+  for (const { to, certain } of moves.length > MAX_MOVES ? [] : moves) {
     const reached = dirs.map((dir) => {
       const [path, ...others] = expand(to, { ...start, dir });
       const located = others.length > 0 ? undefined : locate(path, dir);
@@ -108,7 +109,7 @@ function segmentsOf(pieces: readonly Known[]): Known[][] {
 function expressionOf(segment: readonly Known[]): RegExp | undefined {
   const parts = segment.map(({ kind, text }) => {
     if (kind === 'text') return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-    return text.startsWith('[') ? text.replace('[!', '[^') : text === '*' ? '.*' : '.';
+    return text.startsWith('[') ? text.replace('[!', '[^') : text === '?' ? '.' : '.*';
   });
   if (parts.filter((part) => part === '.*').length > MAX_STARS) return undefined;
   return attempt(() => new RegExp(`^${parts.join('')}$`, 'su'));

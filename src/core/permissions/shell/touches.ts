@@ -1,6 +1,6 @@
 // The verdict on the files that a command reads and writes.
 import { statSync } from 'node:fs';
-import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn } from '../files.ts';
+import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn, restricts } from '../files.ts';
 import { attempt, isInAny, isSecret, placeOf } from '../places.ts';
 import type { Policy } from '../policy.ts';
 import { cite, namesTool, type Rule } from '../rule.ts';
@@ -57,7 +57,8 @@ function decidePath(touch: Touch, cover: Cover, command: string, policy: Policy)
 
 function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
   const rules = pathRules(policy, start.kind);
-  const isLimited = rules.length > 0 || isConfined(policy, start.kind);
+  const confined = isConfined(policy, start.kind);
+  const isLimited = rules.length > 0 || confined;
   // Unless a rule could be broken, a folder outside the workspace is judged as a whole.
   if (!isLimited && (start.kind === 'write' || !isInAny(policy.folders, start.real))) return undefined;
   const thorough = rules.some((rule) => /node_modules|site-packages|\.git\//.test(rule.spec ?? ''));
@@ -68,7 +69,7 @@ function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string
     if (++count > MAX_FILES) return strictest([verdict, decideUnknown(touch, cover, command, policy)]);
     const use = { ...start, ...place };
     const leaves = place.real !== place.given && cover !== 'all' && use.kind === 'read';
-    if (!isLimited && !leaves && !isSecret(place.real)) continue;
+    if (!confined && !leaves && !isSecret(place.real) && !rules.some((rule) => restricts(rule, use, policy))) continue;
     const found = strictest([
       limitOn(use, policy),
       pathScopeOn(use, policy),

@@ -69,7 +69,7 @@ function piecesOf(part: WordPart, quoted: boolean): Piece[] {
     case 'DoubleQuoted':
       return part.parts.flatMap((child) => piecesOf(child, true));
     case 'Glob':
-      return [/^([*?]|\[[!^]?[\w.-]+\])$/.test(part.text) ? { kind: 'glob', text: part.text } : UNKNOWN];
+      return [/^(\*+|\?|\[[!^]?[\w.-]+\])$/.test(part.text) ? { kind: 'glob', text: part.text } : UNKNOWN];
     case 'SimpleExpansion':
     case 'ParameterExpansion': {
       const name = /^\$\{?(\w+)\}?$/.exec(part.text)?.[1];
