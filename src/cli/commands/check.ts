@@ -15,7 +15,7 @@ interface Row extends Pick<Problem, 'severity' | 'code' | 'message'> {
 export function declare(program: Command): void {
   program
     .command('check')
-    .description('find mistakes in agent and settings files')
+    .description('find mistakes in agent, settings and workflow files')
     .argument('[paths...]', "files or folders (default: the project's)")
     .option('--fix', 'apply the fixes that keep what each agent does')
     .option('--json', 'print the problems as JSON')
@@ -24,9 +24,10 @@ export function declare(program: Command): void {
 
 async function check(paths: string[], options: { fix?: boolean; json?: boolean }): Promise<void> {
   const { AGENT_FILES, SETTINGS_FILES, checkFiles } = await import('../../core/definitions/check-files.ts');
+  const { WORKFLOW_FILES } = await import('../../core/workflows/discover.ts');
   const workspace = workspaceOf();
   // Another kind of file is checked by adding it to this list.
-  const checked = checkFiles(workspace, paths, [AGENT_FILES, SETTINGS_FILES]);
+  const checked = checkFiles(workspace, paths, [AGENT_FILES, SETTINGS_FILES, WORKFLOW_FILES]);
   const files = options.fix ? await fix(checked, workspace.root) : checked;
   const rows = files.flatMap(({ file, text, problems }) => {
     const shown = problems.length > 0 ? shownPath(workspace.root, file) : file;
@@ -46,12 +47,12 @@ async function check(paths: string[], options: { fix?: boolean; json?: boolean }
 }
 
 async function fix(files: readonly CheckedFile[], root: string): Promise<CheckedFile[]> {
-  const { writeFileSync } = await import('atomically');
+  const { writeAtomically } = await import('../../core/tools/atomic.ts');
   return files.map((checked) => {
     // Bytes that are not UTF-8 would not survive being written back.
     if (!checked.problems.some(isFixable) || checked.text.includes('\uFFFD')) return checked;
     const text = fixAll(checked.text, (each) => checked.recheck(each));
-    writeFileSync(checked.file, text);
+    writeAtomically(checked.file, text);
     tell(`Fixed ${shownPath(root, checked.file)}`);
     return { ...checked, text, problems: checked.recheck(text) };
   });

@@ -182,5 +182,5 @@ const BY_KEY = new Map(
 
 /** The field that a key plainly means, however it is spelt. */
 export function fieldNamed(key: string): Field | undefined {
-  return BY_KEY.get(folded(key));
+  return BY_KEY.get(key) ?? BY_KEY.get(folded(key));
 }

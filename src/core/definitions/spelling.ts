@@ -7,10 +7,18 @@ export function folded(word: string): string {
 
 /** The candidate that a word is most likely a misspelling of. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
-  const typed = folded(word);
+  return nearestAmong(candidates)(word);
+}
+
+/** The same for many words, with the candidates prepared once. */
+export function nearestAmong(candidates: Iterable<string>): (word: string) => string | undefined {
+  const prepared = [...candidates].map((candidate) => ({ candidate, meant: folded(candidate) }));
+  return (word) => closest(folded(word), prepared);
+}
+
+function closest(typed: string, candidates: readonly { candidate: string; meant: string }[]): string | undefined {
   let best: { candidate: string; slips: number } | undefined;
-  for (const candidate of candidates) {
-    const meant = folded(candidate);
+  for (const { candidate, meant } of candidates) {
     const allowed = meant.length < 7 ? 1 : 2;
     if (Math.abs(typed.length - meant.length) > allowed) continue;
     const edits = distance(typed, meant);

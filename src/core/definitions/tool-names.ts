@@ -1,4 +1,4 @@
-import { folded, nearest } from './spelling.ts';
+import { folded, nearestAmong } from './spelling.ts';
 
 export interface ToolName {
   readonly name: string;
@@ -55,11 +55,10 @@ export function builtInSpelling(name: string): string | undefined {
   return SPELLINGS.get(folded(name));
 }
 
+const nearestTool = nearestAmong(TOOL_NAMES.map(({ name }) => name));
+
 /** The built-in tool that an unknown name looks like. */
 export function misspeltTool(name: string): string | undefined {
   if (builtInSpelling(name) || FORMER_TOOLS.has(name) || CLAUDE_CODE_TOOLS.has(name)) return undefined;
-  return nearest(
-    name,
-    TOOL_NAMES.map((tool) => tool.name),
-  );
+  return nearestTool(name);
 }

@@ -157,6 +157,7 @@ test('the shortcut for simple values agrees with the YAML parser', async () => {
     joined(' "', [' '], '"'),
     joined(' [', [', ', ','], ']'),
     joined('\n  - ', ['\n  - ', '\n    ']),
+    joined('\n  k: ', ['\n  m: ', '\n\n  m:\n    k: ', '\n  m:\n    - ', '\n  m: |\n    ', '\n k: ', '\n   m: ']),
     joined(' |\n  ', ['\n  ', '\n\n   ', '\n ']),
   );
   let taken = 0;
@@ -167,7 +168,7 @@ test('the shortcut for simple values agrees with the YAML parser', async () => {
       taken++;
       expect(simple).toEqual(parse(`key:${text}\n`).key);
     }),
-    RUNS,
+    { ...RUNS, numRuns: 5000 },
   );
   expect(taken).toBeGreaterThan(RUNS.numRuns / 20);
 });

@@ -2,17 +2,17 @@
 import { PERMISSION_MODES } from '../../../protocol/choices.ts';
 import { FIELDS, fieldNamed } from '../fields.ts';
 import { guess, type Problem, problem, type Span } from '../problem.ts';
-import { didYouMean, folded, nearest } from '../spelling.ts';
+import { didYouMean, folded, nearestAmong } from '../spelling.ts';
 import { TOOL_NAMES } from '../tool-names.ts';
 import type { Entry } from './entry.ts';
 
-const KEYS = FIELDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+const nearestKey = nearestAmong(FIELDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
 const DENIAL = /^deny$|^(den[iy]|disallow|disable|block|forbid|exclud)[a-z]*tools?$/;
 
 /** The field that an unknown key seems to be a slip for. */
 export function meantField(key: string): string | undefined {
   if (DENIAL.test(folded(key))) return 'disallowedTools';
-  return fieldNamed(nearest(key, KEYS) ?? '')?.name;
+  return fieldNamed(nearestKey(key) ?? '')?.name;
 }
 
 /** The error for an unknown key that may have been meant to restrict the agent. */
@@ -50,7 +50,9 @@ const LIMITS = Object.entries({
   /** The key has a value that fits it. */
   withValue: new RegExp(`${key}(?=["']?[ \\t]*[:=：]\\W{0,20}?${value})`),
 }));
+// Most texts are passed over by one of these quick searches.
 const ANY_KEY = /ools|ermission|isolation|PreToolUse/;
+const KEY_ON_NEW_LINE = /(?:^|\n)[ \t-]{0,20}(?:[\w-]{1,12}ools|permission|isolation|PreToolUse)/;
 
 /** Limits that the definition lacks and that stand inside another field's value. */
 export function swallowedLimits(entry: Entry, has: (field: string) => boolean): Problem[] {
@@ -73,9 +75,9 @@ export function swallowedLimits(entry: Entry, has: (field: string) => boolean): 
 /** Limits that the definition lacks and that stand just below its frontmatter, as after a `---` too many. */
 export function limitsInBody(text: string, bodyStart: number, has: (field: string) => boolean): Problem[] {
   const opening = text.slice(bodyStart, bodyStart + 10_000);
+  if (!KEY_ON_NEW_LINE.test(opening)) return [];
   const end = /^(?:```|~~~|---)/m.exec(opening);
   const lines = opening.slice(0, end?.index);
-  if (!ANY_KEY.test(lines)) return [];
   return LIMITS.flatMap(({ name, asField, withValue }) => {
     const found = has(name) ? null : asField.exec(lines);
     const isFenced = end?.[0] === '---' && found?.[0] !== 'Tools' && lines.charAt((found?.index ?? 0) - 1) !== ' ';

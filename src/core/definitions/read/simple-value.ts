@@ -3,11 +3,12 @@
 /** What YAML makes of the text after a key's colon, or undefined when that is not obvious. */
 export function simpleValue(text: string): unknown {
   if (/[\t\r]/.test(text)) return undefined;
-  if (text.startsWith('\n')) return blockList(text);
+  if (text.startsWith('\n')) return blockList(text) ?? blockMap(text);
   const line = text.replace(/^ +/, '');
   if (line.includes('\n')) return literalBlock(line);
   const inner = /^\[(.*)\]$/.exec(line)?.[1];
   if (inner === undefined) return scalar(line);
+  if (inner === '') return [];
   return /[[\]{}]/.test(inner) ? undefined : scalars(inner.split(','));
 }
 
@@ -29,6 +30,21 @@ function blockList(text: string): unknown[] | undefined {
   const dash = /^\n *- /.exec(text)?.[0];
   const items = dash === undefined ? [] : text.split(dash).slice(1);
   return items.length > 0 && !items.some((item) => item.includes('\n')) ? scalars(items) : undefined;
+}
+
+function blockMap(text: string): Record<string, unknown> | undefined {
+  const indent = /^\n {1,16}(?=[a-z])/.exec(text)?.[0];
+  if (indent === undefined || new RegExp(`\\n(?!\\n|${indent.slice(1)})`).test(text)) return undefined;
+  const pairs = text
+    .replaceAll(indent, '\n')
+    .split(/\n+(?=\S)/)
+    .slice(1)
+    .map((pair) => {
+      const [, key = '', rest] = /^(?!true|false|null)([a-z]\w{0,80}):([ \n].*)$/s.exec(pair) ?? [];
+      return [key, rest === undefined ? undefined : simpleValue(rest)] as const;
+    });
+  const isSimple = pairs.every(([, value]) => value !== undefined) && new Map(pairs).size === pairs.length;
+  return isSimple ? Object.fromEntries(pairs) : undefined;
 }
 
 function literalBlock(text: string): string | undefined {
