@@ -24,7 +24,7 @@ export interface Lens {
 
 /** What the server knows about one kind of document. Diagnostics and fixes need only `check`. */
 export interface Kind {
-  check(workspace: Workspace, file: string, text: string): Problem[];
+  check(workspace: Workspace, file: string, text: string): readonly Problem[];
   /** Narrows a pattern that also matches other files. */
   owns?(workspace: Workspace, file: string): boolean;
   complete?(source: Source, offset: number, abilities: Abilities): CompletionItem[];

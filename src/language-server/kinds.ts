@@ -7,4 +7,11 @@ export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }
     pattern: '**/.claude*/{settings,settings.local}.json',
     load: async () => (await import('./settings-file.ts')).settingsFile,
   },
+  {
+    pattern: '**/.deputy/workflows/*.{yaml,yml}',
+    async load() {
+      const { checkWorkflowText } = await import('../core/workflows/parse.ts');
+      return { check: (workspace, _file, text) => checkWorkflowText(workspace, text) };
+    },
+  },
 ];

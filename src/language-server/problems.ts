@@ -45,7 +45,7 @@ export function allFixes(kind: Kind, source: Source): CodeAction[] {
   return [{ title: 'Apply all safe fixes', kind: FIX_ALL, edit }];
 }
 
-function check(kind: Kind, source: Source, text = source.document.getText()): Problem[] {
+function check(kind: Kind, source: Source, text = source.document.getText()): readonly Problem[] {
   return kind.check(source.workspace, source.file, text);
 }
 

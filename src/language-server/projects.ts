@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { projectFolders } from '../core/settings/files.ts';
 import { type Environment, isInside, locateWorkspace, type Workspace } from '../core/workspace.ts';
 
@@ -18,11 +18,13 @@ export function placeFile(file: string, editorFolders: readonly string[], env: E
     ? locateWorkspace([root, ...others], env)
     : locateWorkspace([process.cwd()], env, { projectConfig: false });
   const project = /^(.+)[\\/]\.(?:claude|deputy)[\\/]/.exec(file)?.[1];
-  const shared = [open.claudeHome, open.managedDir].some((folder) => isInside(folder, file));
+  const shared = [open.claudeHome, open.managedDir, join(open.deputyHome, 'workflows')].some((folder) =>
+    isInside(folder, file),
+  );
   if (project === undefined || shared || !existsSync(project)) return { file, workspace: open, foreign: false };
 
   const real = realpathSync.native(project);
-  const foreign = !projectFolders(open).includes(real) && real !== dirname(open.claudeHome);
+  const foreign = !projectFolders(open).includes(real);
   return {
     file: join(real, relative(project, file)),
     workspace: foreign ? locateWorkspace([real], env) : open,

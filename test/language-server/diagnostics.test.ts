@@ -66,6 +66,18 @@ test("checks a plugin's agents in its own repository", async () => {
   await eventually((await server.show('agents/mine.md', agent('tools: Grpe'))).flagged).toContain('Grpe');
 });
 
+test("checks workflows, the user's too, against the project's agents", async () => {
+  const project = makeProject({ [FILE]: agentFile('mine') });
+  const server = await startServer(project);
+  const step = (id: string) => `  - { id: ${id}, agent: ${id}, prompt: Go. }\n`;
+  for (const folder of [project.dir, project.home]) {
+    const text = `name: flow\ndescription: Flows.\nsteps:\n${step('mine')}${step('nobody')}`;
+    await eventually((await server.show(join(folder, '.deputy/workflows/flow.yaml'), text)).flagged).toEqual([
+      'nobody',
+    ]);
+  }
+});
+
 test('knows a file that is opened through a link to its project', async () => {
   const project = makeProject({ [FILE]: agent('tools: Read') });
   const link = join(project.scratch, 'link');

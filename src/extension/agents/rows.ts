@@ -66,7 +66,7 @@ function agentRow(entry: AgentEntry): Row {
     name,
     file,
     label: status === 'ignored' && file ? basename(file) : name,
-    description: summaryOf(entry),
+    description: summaryOf(entry).replaceAll('`', ''),
     iconPath: iconOf(entry),
     contextValue: traits.filter(Boolean).join(' '),
     command: { title: vscode.l10n.t('Open'), command: 'deputy.openAgent', arguments: [{ name, file }] },

@@ -4,6 +4,8 @@ import { checkAgentText } from '../../../src/core/definitions/check.ts';
 import { findAgent } from '../../../src/core/definitions/discover.ts';
 import { TEMPLATES } from '../../../src/core/definitions/templates/all.ts';
 import { draftText, modelDraft, templateDrafts } from '../../../src/core/definitions/templates/draft.ts';
+import { allResults, byTurn, call as callTool } from '../../stand-in/server.ts';
+import { useEngine } from '../../support/engine.ts';
 import { makeProject } from '../../support/project.ts';
 
 const drafts = templateDrafts();
@@ -25,6 +27,22 @@ test("a model's draft cannot add fields, and no tools means none", () => {
   const agent = findAgent(project.workspace, 'drafted');
   expect(agent).toMatchObject({ description: sneaky.trim(), tools: [], prompt: fields.prompt });
   expect(agent.permissionMode).toBeUndefined();
+});
+
+test("in a run, db-reader's guard stops an approved command and passes a query on", async () => {
+  const shop = makeProject(
+    { [fileOf('db-reader')]: project.read(fileOf('db-reader')), 'shop.db': '' },
+    { overrides: { allow: ['Bash'] } },
+  );
+  const commands = ['echo gone > shop.db', 'sqlite3 -safe -readonly -header shop.db "SELECT 6 * 7"'];
+  const script = byTurn(...commands.map((command) => callTool('Bash', { command })), 'Done.');
+  const { launch, api } = await useEngine(shop, script);
+  await launch('db-reader');
+
+  const [write, query] = allResults(api.requests.at(-1)!);
+  expect(write?.text).toContain('Only one read-only query');
+  expect(shop.read('shop.db')).toBe('');
+  expect(query?.text).toMatch(/\b42\b|sqlite3: command not found/);
 });
 
 describe.each(['sh', 'bash'])("db-reader's guard in %s", (shell) => {
