@@ -2,7 +2,6 @@ import type { Host } from '../core/host.ts';
 import { endpointFromEnvironment } from '../core/model/endpoint.ts';
 import type { Provider } from '../core/model/provider.ts';
 import type { Workspace } from '../core/workspace.ts';
-import { MODEL_ALIASES } from '../protocol/choices.ts';
 import { hasTerminal } from './terminal.ts';
 
 const advice = {
@@ -16,14 +15,7 @@ export function commandLineHost(workspace: Workspace): Host {
   let provider: Promise<Provider> | undefined;
   const connect = async (): Promise<Provider> => {
     const { anthropicProvider } = await import('../core/model/anthropic.ts');
-    const mapped = MODEL_ALIASES.map((alias) => [
-      alias,
-      process.env[`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`] ?? '',
-    ]);
-    return anthropicProvider(
-      { ...endpointFromEnvironment(process.env), aliases: Object.fromEntries(mapped), advice },
-      workspace,
-    );
+    return anthropicProvider({ ...endpointFromEnvironment(process.env), advice }, workspace);
   };
   return {
     interactive: hasTerminal,

@@ -1,7 +1,11 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
+import module from 'node:module';
+import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, UserError } from '../core/errors.ts';
+import { deputyHomeOf } from '../core/workspace.ts';
 import * as agents from './commands/agents.ts';
 import * as check from './commands/check.ts';
 import * as languageServer from './commands/language-server.ts';
@@ -11,6 +15,10 @@ import * as runs from './commands/runs.ts';
 import * as workflow from './commands/workflow.ts';
 import * as worktree from './commands/worktree.ts';
 import { printable } from './terminal.ts';
+
+// From Node 22 on this saves compiling the engine at each start. The home is made, owner-only, by the first run.
+const home = deputyHomeOf(process.env);
+if (existsSync(home)) module.enableCompileCache?.(join(home, 'cache'));
 
 const program = new Command('deputy')
   .description('Write, check and run the subagents in .claude/agents.')

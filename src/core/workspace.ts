@@ -32,8 +32,8 @@ export function locateWorkspace(
   overrides: Partial<Overrides> = {},
 ): Workspace {
   const root = realpathSync.native(folders[0]);
-  const home = (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
-  const deputyHome = resolve(env.DEPUTY_HOME || join(home, '.deputy'));
+  const home = homeOf(env);
+  const deputyHome = deputyHomeOf(env);
   const project = `${basename(root)
     .replace(/[^\w-]+/g, '-')
     .slice(0, 40)}-${sha256(root).slice(0, 10)}`;
@@ -48,6 +48,14 @@ export function locateWorkspace(
     env: Object.fromEntries(Object.entries(env).filter(([name]) => !CREDENTIALS.test(name))),
     overrides: { allow: [], deny: [], projectConfig: true, ...overrides },
   };
+}
+
+function homeOf(env: Environment): string {
+  return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
+}
+
+export function deputyHomeOf(env: Environment): string {
+  return resolve(env.DEPUTY_HOME || join(homeOf(env), '.deputy'));
 }
 
 function managedDir(env: Environment): string {

@@ -1,17 +1,18 @@
-import { Anthropic, APIError } from '@anthropic-ai/sdk';
+import { BaseAnthropic } from '@anthropic-ai/sdk/client';
+import { APIError } from '@anthropic-ai/sdk/error';
 import type * as Api from '@anthropic-ai/sdk/resources/messages';
+import { Messages } from '@anthropic-ai/sdk/resources/messages';
+import { Models } from '@anthropic-ai/sdk/resources/models';
 import type { Usage } from '../../protocol/usage.ts';
 import type { Block } from '../../protocol/wire.ts';
 import { UserError } from '../errors.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Endpoint } from './endpoint.ts';
+import { ANTHROPIC, type Endpoint, serverAddress } from './endpoint.ts';
 import { fromListing, resolveModel } from './models.ts';
 import { type Model, ModelError, type Provider } from './provider.ts';
 import { holdOf } from './rate-limits.ts';
 import { requestBody } from './request-body.ts';
 import { diagnose } from './trouble.ts';
-
-const ANTHROPIC = 'https://api.anthropic.com';
 
 /** The provider for Anthropic's API and for any other server that speaks it. */
 export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Provider {
@@ -25,7 +26,7 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
     if (id.startsWith('claude-') && !listings.has(id)) {
       listings.set(id, {});
       const learn = async (): Promise<unknown> =>
-        listings.set(id, fromListing(await client.models.retrieve(id, null, { timeout: 5000 })));
+        listings.set(id, fromListing(await new Models(client).retrieve(id, null, { timeout: 5000 })));
       learn().catch(() => undefined);
     }
     return listings.get(id);
@@ -38,7 +39,7 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
     conceal: (text) => (key && key.length >= 16 ? text.replaceAll(key, '[API key]') : text),
 
     async send(request, listener) {
-      const stream = client.messages.stream(requestBody(request), { signal: listener.signal });
+      const stream = new Messages(client).stream(requestBody(request), { signal: listener.signal });
       let soFar: Api.Message | undefined;
       stream.on('streamEvent', (event, snapshot) => {
         soFar = snapshot;
@@ -71,8 +72,11 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
   };
 }
 
-function clientFor({ url, key, advice, silenceMs }: Endpoint): Anthropic {
-  const baseURL = url === undefined ? ANTHROPIC : baseOf(url, advice.url);
+/** The base client leaves the SDK's other APIs out of the bundle. */
+function clientFor({ url, key, advice, silenceMs }: Endpoint): BaseAnthropic {
+  const baseURL = serverAddress(url ?? ANTHROPIC);
+  if (!baseURL)
+    throw new UserError(`The server's address must start with http:// or https:// and hold no password. ${advice.url}`);
   if (!key && baseURL === ANTHROPIC) throw new UserError(`No model is set up. ${advice.key} ${advice.url}`);
   if (key && !/^[!-~]+$/.test(key)) {
     throw new UserError(`The API key holds a space or a character that no key has. ${advice.key}`);
@@ -80,7 +84,7 @@ function clientFor({ url, key, advice, silenceMs }: Endpoint): Anthropic {
   // A local server can spend minutes on a long prompt before it says a word.
   const patience = silenceMs ?? (baseURL === ANTHROPIC ? 120_000 : 290_000);
   // Each option is given, since the SDK's defaults read the environment and the disk, and log to stdout.
-  return new Anthropic({
+  return new BaseAnthropic({
     baseURL,
     apiKey: key ?? 'none',
     defaultHeaders: key ? {} : { Authorization: null },
@@ -90,15 +94,6 @@ function clientFor({ url, key, advice, silenceMs }: Endpoint): Anthropic {
     logLevel: 'off',
     openTelemetry: false,
   });
-}
-
-/** People paste a server's address with or without the API's own path. */
-function baseOf(address: string, advice: string): string {
-  const url = URL.parse(address);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new UserError(`The server's address must start with http:// or https:// and hold no password. ${advice}`);
-  }
-  return url.origin + url.pathname.replace(/(\/v1(\/messages)?)?\/*$/, '');
 }
 
 function usageOf(usage: Partial<Api.Usage> = {}): Usage {

@@ -1,4 +1,7 @@
+import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import type { Environment } from '../workspace.ts';
+
+export const ANTHROPIC = 'https://api.anthropic.com';
 
 /** A server that speaks the Messages API. It never comes from a project's files. */
 export interface Endpoint {
@@ -13,9 +16,19 @@ export interface Endpoint {
   readonly advice: { readonly key: string; readonly url: string; readonly model: string };
 }
 
-export function endpointFromEnvironment(env: Environment): Pick<Endpoint, 'url' | 'key'> {
+export function endpointFromEnvironment(env: Environment): Pick<Endpoint, 'url' | 'key' | 'aliases'> {
+  const given = (name: string): string | undefined => env[`ANTHROPIC_${name}`]?.trim() || undefined;
+  const aliases = MODEL_ALIASES.map((alias) => [alias, given(`DEFAULT_${alias.toUpperCase()}_MODEL`)]);
   return {
-    url: env.ANTHROPIC_BASE_URL?.trim() || undefined,
-    key: env.ANTHROPIC_API_KEY?.trim() || env.ANTHROPIC_AUTH_TOKEN?.trim() || undefined,
+    url: given('BASE_URL'),
+    key: given('API_KEY') ?? given('AUTH_TOKEN'),
+    aliases: Object.fromEntries(aliases.filter(([, model]) => model)),
   };
+}
+
+/** A server's base address, which people paste with or without the API's own path. Undefined if it is not one. */
+export function serverAddress(text: string): string | undefined {
+  const url = URL.parse(text.trim());
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) return undefined;
+  return url.origin + url.pathname.replace(/(\/v1(\/messages)?)?\/*$/, '');
 }

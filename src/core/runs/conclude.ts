@@ -30,6 +30,10 @@ export function concluder(run: Run): () => Promise<Outcome | undefined> {
       run.say('note', reportInstruction(report));
       return undefined;
     }
+    if (report && product.result === '' && product.output === undefined) {
+      run.closing = true;
+      return { status: 'failed', reason: 'The model gave no answer. Resume to try again.' };
+    }
     const verdict = await fireHooks(run.scope, run.scope.isSubagent ? 'SubagentStop' : 'Stop', {
       stop_hook_active: blocks > 0,
       last_assistant_message: product.result,
