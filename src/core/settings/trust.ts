@@ -9,7 +9,7 @@ import { type Layer, recordOf } from './layer.ts';
 import { configuredServers } from './mcp-servers.ts';
 import { loadSettings } from './settings.ts';
 
-interface Feature {
+export interface Feature {
   readonly file: string;
   readonly kind: string;
   readonly label: string;
@@ -21,8 +21,8 @@ const ALLOW_RULES = 'allow rules';
 const LOOSE_MODES = new Set(['acceptEdits', 'auto', 'bypassPermissions']);
 
 /** A line for each kind of feature in each file, leaving out those that a remembered yes covers. */
-export function untrustedFeatures(workspace: Workspace): string[] {
-  const features = featuresOf(workspace);
+export function untrustedFeatures(workspace: Workspace, more: readonly Feature[] = []): string[] {
+  const features = [...featuresOf(workspace), ...more];
   const trusted = new Set(features.length > 0 ? trustedIn(workspace) : []);
   const groups = new Map<string, string[]>();
   for (const { file, kind, label } of features.filter((feature) => !trusted.has(fingerprintOf(feature)))) {
@@ -33,14 +33,19 @@ export function untrustedFeatures(workspace: Workspace): string[] {
   return [...groups].map(([heading, labels]) => `${heading}: ${labels.join(', ')}`.replace(/\p{C}+/gu, ' '));
 }
 
-export function rememberTrust(workspace: Workspace): void {
-  saveConsent(workspace, 'trust', workspace.root, featuresOf(workspace).map(fingerprintOf));
+export function rememberTrust(workspace: Workspace, more: readonly Feature[] = []): void {
+  remember(workspace, [...featuresOf(workspace), ...more]);
 }
 
 /** Rules that the user added through a prompt need no second yes. */
 export function trustRules(workspace: Workspace, file: string, rules: readonly string[]): void {
-  const added = rules.map((label) => fingerprintOf({ file, kind: ALLOW_RULES, label }));
-  saveConsent(workspace, 'trust', workspace.root, [...trustedIn(workspace), ...added]);
+  const features = rules.map((label) => ({ file, kind: ALLOW_RULES, label }));
+  remember(workspace, features);
+}
+
+function remember(workspace: Workspace, features: readonly Feature[]): void {
+  const fingerprints = new Set([...trustedIn(workspace), ...features.map(fingerprintOf)]);
+  saveConsent(workspace, 'trust', workspace.root, [...fingerprints]);
 }
 
 function trustedIn(workspace: Workspace): readonly string[] {

@@ -44,6 +44,13 @@ describe("an agent's tools", () => {
     expect([project.read('src/a.ts'), project.read('tests/a.ts')]).toEqual(['old', 'new']);
   });
 
+  test('Read(src/**) confines searches and commands too', async () => {
+    const calls = [call('Grep', { pattern: '^old' }), bash('cat src/a.ts'), bash('grep -r old .'), read('tests/a.ts')];
+    const { results, refused } = await play(projectWith({ tools: 'Read(src/**), Grep, Bash' }), calls);
+    expect(refused).toEqual([false, false, true, true]);
+    expect(results[0]?.text.trim()).toBe('src/a.ts');
+  });
+
   test('limit and never approve', async () => {
     const { results } = await play(projectWith({ tools: 'Write' }), [write('b.ts')]);
     expect(results[0]?.text).toMatch(/needs approval\. Nobody can be asked.*allow it with Edit/);

@@ -122,6 +122,15 @@ describe('trust', () => {
     expect(untrustedFeatures(project.workspace)).toEqual(['env in .claude/settings.json: A']);
   });
 
+  test('in further features lasts when the project is trusted again without them', () => {
+    const project = makeProject();
+    const more = [{ file: project.path('flow.yaml'), kind: 'commands', label: 'make' }];
+    expect(untrustedFeatures(project.workspace, more)).toEqual(['commands in flow.yaml: make']);
+    rememberTrust(project.workspace, more);
+    rememberTrust(project.workspace);
+    expect(untrustedFeatures(project.workspace, more)).toEqual([]);
+  });
+
   test('is asked for on the command line before anything runs', async () => {
     const api = await useStandIn(byTurn('Done.'));
     const { exitCode, stderr } = await runCli(makeProject(files), ['run', 'Hi'], { api });
