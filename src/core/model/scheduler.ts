@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessAborted } from '../abort.ts';
 import { sha256 } from '../workspace.ts';
 import type { ModelRequest, Provider, Reply, ReplyListener } from './provider.ts';
 import { ModelError } from './provider.ts';
@@ -68,15 +69,4 @@ function largePrefix({ cacheTtl, messages, model, tools, system }: ModelRequest)
   if (!cacheTtl || messages.length > 1) return undefined;
   const prefix = JSON.stringify([model, tools, system[0]]);
   return prefix.length >= LARGE_PREFIX_CHARACTERS ? sha256(prefix) : undefined;
-}
-
-function unlessAborted(promise: Promise<void>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      signal.removeEventListener('abort', done);
-      resolve();
-    };
-    signal.addEventListener('abort', done);
-    void promise.then(done);
-  });
 }

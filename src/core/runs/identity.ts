@@ -9,8 +9,8 @@ import type { Agent } from '../definitions/agent.ts';
 import { findAgent } from '../definitions/discover.ts';
 import { UserError } from '../errors.ts';
 import type { Model } from '../model/provider.ts';
+import { allowsBackground } from '../settings/background.ts';
 import { childEnvironment } from '../settings/settings.ts';
-import type { Workspace } from '../workspace.ts';
 import { MAIN_AGENT } from './agents.ts';
 import type { Shared } from './shared.ts';
 
@@ -29,10 +29,6 @@ export interface Identity {
 }
 
 type Setting = Pick<Shared, 'workspace' | 'provider' | 'limits'>;
-
-export function allowsBackground(workspace: Workspace): boolean {
-  return !/^(1|true)$/i.test(childEnvironment(workspace).CLAUDE_CODE_DISABLE_BACKGROUND_TASKS ?? '');
-}
 
 export function chooseModel(
   setting: Setting,

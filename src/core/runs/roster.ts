@@ -2,6 +2,7 @@
 import { toBlocks } from '../../protocol/wire.ts';
 import { activeAgents } from '../definitions/discover.ts';
 import { mayDelegateTo } from '../permissions/offer.ts';
+import { clip } from '../tools/bounds.ts';
 import guidance from './prompts/roster.md';
 import type { Run } from './run.ts';
 
@@ -13,10 +14,7 @@ export function rosterOf({ scope }: Run): string[] {
   const self = scope.agent();
   const agents = activeAgents(scope.workspace).filter(({ name }) => mayDelegateTo(scope.workspace, self, name));
   const length = Math.max(DESCRIPTION_LENGTH.shortest, Math.min(DESCRIPTION_LENGTH.longest, ROOM / agents.length));
-  return agents.map(({ name, description }) => {
-    const text = description.replace(/\s+/g, ' ').trim();
-    return `- ${name}: ${text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…` : text}`;
-  });
+  return agents.map(({ name, description }) => `- ${name}: ${clip(description.replace(/\s+/g, ' ').trim(), length)}`);
 }
 
 export function rosterSection(roster: readonly string[]): string {

@@ -4,6 +4,7 @@ import type { ToolResult } from '../../protocol/events.ts';
 import { formatDuration, headline } from '../../protocol/format.ts';
 import { messageOf, UserError } from '../errors.ts';
 import type { RunScope } from '../scope.ts';
+import { allowsBackground } from '../settings/background.ts';
 import { childEnvironment } from '../settings/settings.ts';
 import { Output } from './bounds.ts';
 import { type ProcessRequest, runProcess } from './process.ts';
@@ -84,7 +85,7 @@ async function execute(
 }
 
 function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult {
-  if (run.workspace.env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS === '1') {
+  if (!allowsBackground(run.workspace)) {
     throw new UserError('Background commands are turned off. Run it without run_in_background.');
   }
   const running = jobs.get(run) ?? new Map<string, AbortController>();

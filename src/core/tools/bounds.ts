@@ -24,7 +24,7 @@ export class Output {
   #length = 0;
   #saved = false;
 
-  constructor(run: RunScope) {
+  constructor(run: Pick<RunScope, 'outputDir'>) {
     this.#path = join(run.outputDir, `${this.id}.txt`);
   }
 
@@ -63,7 +63,7 @@ export class Output {
   }
 }
 
-export function bounded(run: RunScope, text: string): string {
+export function bounded(run: Pick<RunScope, 'outputDir'>, text: string): string {
   const output = new Output(run);
   output.add(text);
   return output.text();

@@ -70,7 +70,7 @@ describe('the Agent tool', () => {
           delegate('worker', 'Talk'),
           (request) =>
             call('Read', {
-              file_path: /whole report is in (.*)\]/.exec(lastResults(request)[0]!.text)![1],
+              file_path: /whole output is in (.*)\]/.exec(lastResults(request)[0]!.text)![1],
               offset: 4001,
             }),
           'Done.',

@@ -9,6 +9,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { headline } from '../../../protocol/format.ts';
+import { unlessAborted } from '../../abort.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import type { Address } from './address.ts';
 import { ProcessTransport } from './stdio.ts';
@@ -99,14 +100,4 @@ function explain(error: unknown, { client, transport }: Omit<Connection, 'tools'
   const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
   const lastWords = transport instanceof ProcessTransport && !client.transport ? transport.lastWords.trim() : '';
   return `${status}${headline(messageOf(error), 1000).replace(/\.$/, '')}${cause}.${lastWords && `\n${lastWords}`}`;
-}
-
-/** Stops waiting without stopping the work, which other runs may share. */
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
