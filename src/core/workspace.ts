@@ -24,7 +24,7 @@ export interface Workspace {
   readonly overrides: Overrides;
 }
 
-const CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)$/i;
+export const CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)$/i;
 
 export function locateWorkspace(
   folders: readonly [string, ...string[]],

@@ -60,7 +60,7 @@ export async function prepare(run: Run): Promise<Map<string, Tool>> {
   if (!history.prepared) {
     for (const text of launchWarnings(scope.workspace, agent)) run.record({ type: 'notice', level: 'warning', text });
   }
-  await prepareGuard(scope, history.task);
+  await prepareGuard(scope, history.task, history.prepared !== undefined);
 
   const offered = (name: string): boolean => isOffered(scope.workspace, agent, name);
   const delegation =
