@@ -18,7 +18,7 @@ const SOURCES = {
     await execa('npm', ['pack', '--pack-destination', dir], { cwd: REPOSITORY });
     return join(dir, readdirSync(dir)[0] ?? '');
   },
-  'a git URL': async (): Promise<string> => `git+${pathToFileURL(REPOSITORY)}`,
+  'a git URL': async (): Promise<string> => `git+${pathToFileURL(REPOSITORY).href}`,
 };
 
 describe.for(['20.20.2', '22.24.0'])('on Node %s', (version) => {

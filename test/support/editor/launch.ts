@@ -21,6 +21,8 @@ export interface EditorOptions {
   readonly restricted?: boolean;
   /** What to open in place of the project's folder: a folder, a `.code-workspace` file, or `false` for nothing. */
   readonly open?: string | false;
+  /** A folder of installed extensions, in place of this run's. */
+  readonly extensions?: string;
 }
 
 export const BROWSER: LaunchOptions = {
@@ -62,7 +64,7 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
   writeFileSync(join(folder, 'config.yaml'), 'auth: none\n');
 
   const [node, entry] = await codeServer();
-  const args = privateOptions(folder, process.env.DEPUTY_TEST_EXTENSIONS);
+  const args = privateOptions(folder, options.extensions ?? process.env.DEPUTY_TEST_EXTENSIONS);
   const socket = join(folder, 'driver.sock');
   const server = spawn(node, [entry, ...args, ...(restricted ? [] : ['--disable-workspace-trust'])], {
     cwd: folder,

@@ -1,0 +1,110 @@
+// Each feature of the command line at its usual size and at ten times that.
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { call, type Reply } from '../test/stand-in/server.ts';
+import { agentFile, makeProject, type Project, removeProjects } from '../test/support/project.ts';
+import { storeConversations, storeRun } from './history.ts';
+import { DEPUTY, deputyCommand, measure, turnOverhead } from './programs.ts';
+import { type Growth, growthTable } from './report.ts';
+import { agentFiles, fanOut, sourceFiles, sourcePath, turns, workshop } from './work.ts';
+
+const timeOf =
+  (project: Project, ...args: string[]) =>
+  async (): Promise<number> =>
+    (await measure(project, deputyCommand(...args))).totalMs;
+
+const startOf =
+  (project: Project, ...args: string[]) =>
+  async (): Promise<number> =>
+    (await measure(project, deputyCommand(...args))).firstRequestMs;
+
+const callOf = (project: Project, reply: Reply) => async (): Promise<number> =>
+  turnOverhead(
+    await measure(
+      project,
+      DEPUTY.run('Search.'),
+      turns(4, () => reply),
+    ),
+  );
+
+const GROWTHS: Growth[] = [
+  {
+    things: 'agents',
+    usual: 100,
+    async prepare(size) {
+      const project = workshop(agentFiles(size));
+      return {
+        '`deputy agents`': timeOf(project, 'agents'),
+        '`deputy check`': timeOf(project, 'check'),
+        'Start to first request': startOf(project, 'run', 'Hello'),
+      };
+    },
+  },
+  {
+    things: 'events',
+    usual: 1000,
+    async prepare(size) {
+      const project = workshop();
+      const id = await storeRun(project, size);
+      const { projectStore } = project.workspace;
+      const original = join(project.scratch, 'original');
+      cpSync(projectStore, original, { recursive: true });
+      return {
+        '`deputy show`': timeOf(project, 'show', id),
+        '`deputy resume`, to the first request': () => {
+          rmSync(projectStore, { recursive: true });
+          cpSync(original, projectStore, { recursive: true });
+          return startOf(project, 'resume', id, 'Go on.')();
+        },
+      };
+    },
+  },
+  {
+    things: 'conversations',
+    usual: 100,
+    async prepare(size) {
+      const project = workshop();
+      await storeConversations(project, size);
+      return {
+        '`deputy runs`': timeOf(project, 'runs'),
+        '`deputy stats`': timeOf(project, 'stats'),
+        'Start to first request': startOf(project, 'run', 'Hello'),
+      };
+    },
+  },
+  {
+    things: 'files',
+    usual: 5000,
+    async prepare(size) {
+      const isolated = { '.claude/agents/isolated.md': agentFile('isolated', { isolation: 'worktree' }) };
+      const project = makeProject({ ...sourceFiles(size), ...isolated }, { git: true });
+      project.write(sourcePath(0), 'export const changed = true;\n');
+      return {
+        'A Grep call': callOf(project, call('Grep', { pattern: 'value_7_7 ' })),
+        'A Glob call': callOf(project, call('Glob', { pattern: '**/*.js' })),
+        '`deputy review` of the changes, to the request': startOf(project, 'review'),
+        'A run in a worktree, with clean-up': timeOf(project, 'run', '@isolated Hello'),
+      };
+    },
+  },
+  {
+    things: 'subagents',
+    usual: 20,
+    async prepare(size) {
+      const project = workshop();
+      const command = DEPUTY.run('Read everything.', '--max-budget-usd', '1000');
+      return {
+        'Five turns each': async () => {
+          const { exchanges, totalMs } = await measure(project, command, fanOut(project, size));
+          if (exchanges.length !== 2 + size * 5)
+            throw new Error(`${size} subagents made ${exchanges.length} requests.`);
+          return totalMs;
+        },
+      };
+    },
+  },
+];
+
+export function measureScale(): Promise<string> {
+  return growthTable(GROWTHS, removeProjects);
+}
