@@ -24,7 +24,7 @@ export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading:
 }
 
 /** For a path in a worktree, the same one in the main checkout. */
-export function counterpartOf(path: string, { mirror }: Anchors): string {
+function counterpartOf(path: string, { mirror }: Anchors): string {
   return mirror && isInside(mirror.worktree, path) ? join(mirror.checkout, relative(mirror.worktree, path)) : path;
 }
 

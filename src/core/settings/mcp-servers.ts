@@ -23,8 +23,6 @@ export const serverConfig = z.union([
   }),
 ]);
 
-export type ServerConfig = z.infer<typeof serverConfig>;
-
 export interface ConfiguredServer {
   readonly config: unknown;
   readonly file: string;

@@ -77,24 +77,29 @@ const commands = fc.oneof(
   harmless,
   harmless,
   joined(WRAPPERS, WRAPPERS, [
-    ...['forbidden', '"forbidden" x', "for''bidden", '\\forbidden', "$'\\x66orbidden'", 'for\\\nbidden'],
-    ...['../bin/forbidden', '../bin/forb*', '{forbidden,x}', '$(echo forbidden)', '$empty forbidden'],
-    ...['find . -maxdepth 0 -exec forbidden {} +', 'listed', 'listed # forbidden'],
+    'forbidden',
+    '"forbidden" x',
+    "for''bidden",
+    '\\forbidden',
+    "$'\\x66orbidden'",
+    'for\\\nbidden',
+    '../bin/forbidden',
+    '../bin/forb*',
+    '{forbidden,x}',
+    '$(echo forbidden)',
+    '$empty forbidden',
+    'find . -maxdepth 0 -exec forbidden {} +',
+    'listed',
+    'listed # forbidden',
   ]),
 );
 
-const PATHS = [
-  ...['src/a.txt', 'a.txt', '../src/a.txt', 'src', 'tests', '.', '*/*', 'src/*', '.e*', '.env', '../.env', '".en"v'],
-  ...[
-    'vault/plan.txt',
-    '../vault/plan.txt',
-    'v?ult/*',
-    '{src,vault}/plan.txt',
-    'tests/to-vault/plan.txt',
-    'to-vault/*',
-  ],
-  ...['door/notes.txt', '../outside/notes.txt', 'deep/../../.env', 'deep/../to-vault/plan.txt', '$(echo .env)'],
-];
+const PATHS =
+  `src/a.txt a.txt ../src/a.txt src tests . */* src/* .e* .env ../.env ".en"v vault/plan.txt ../vault/plan.txt
+  v?ult/* {src,vault}/plan.txt tests/to-vault/plan.txt to-vault/* door/notes.txt ../outside/notes.txt deep/../../.env
+  deep/../to-vault/plan.txt`
+    .split(/\s+/)
+    .concat('$(echo .env)');
 const reading = fc.oneof(
   harmless,
   joined(
@@ -113,7 +118,12 @@ const reading = fc.oneof(
     PATHS,
   ),
   joined(['find '], PATHS, ['', " -name '*.txt'", ' -name a.txt -o -type f'], [' | xargs cat', ' -exec cat {} +']),
-  joined(['for f in '], PATHS, ['; do cat $f; done', '; do cat "$f"/*; done', '; do (cd src && cat ../$f); done']),
+  joined(['for f in '], PATHS, [
+    '; do cat $f; done',
+    '; do f=.env; cat $f; done',
+    '; do cat "$f"/*; done',
+    '; do (cd src && cat ../$f); done',
+  ]),
 );
 
 async function checkAllowed(

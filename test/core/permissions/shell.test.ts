@@ -57,6 +57,7 @@ describe('everyday reading needs no rule', () => {
     find src -type f -exec grep -n TODO {} +
     git ls-files | xargs wc -l | tail -1
     for f in src/*.ts; do echo "== $f"; head -3 "$f"; done
+    for file in src/*; do echo "file $file"; wc -l $file; done
     cd src && cat a.ts ../README.md
     (cd src && ls); ls
     diff <(sort src/a.ts) <(sort src/b.ts)

@@ -4,12 +4,12 @@ import { literalOf, plainWord, unknownWord, type Word, wordsOf } from './words.t
 import { type Invocation, unwrap } from './wrappers.ts';
 
 /** A `cd` on the way to a step. One that is not certain may have failed or been skipped. */
-export interface Move {
+interface Move {
   readonly to: Word;
   readonly certain: boolean;
 }
 
-export interface Loop {
+interface Loop {
   readonly name: string;
   readonly values: readonly Word[];
   /** How many moves came before the values were listed. */
@@ -189,16 +189,18 @@ function visitFor({ name, wordlist, body }: For, walk: Walk): void {
   for (const word of wordlist ?? []) visit(word, walk);
   const isLocal = SHELL_VARIABLE.test(name.value);
   if (!isLocal) add(walk, [plainWord('for'), plainWord(name.value)]);
-  // The list gives the variable's values only when nothing else in the body can set it.
-  const setsIt = new RegExp(
-    `(?<![\\w$./-]|\\$\\{)${isLocal ? name.value : ''}(?![\\w./-])|\\b(read|eval|source|declare)\\b`,
-  );
-  const isKnown = wordlist !== undefined && !setsIt.test(walk.source.slice(body.pos, body.end));
+  const isKnown = wordlist !== undefined && isLocal && !maySet(walk.source.slice(body.pos, body.end), name.value);
   const outer = walk.loops;
   const values = isKnown ? wordlist.flatMap(wordsOf) : [unknownWord(name.text)];
   walk.loops = [...outer, { name: name.value, values, after: walk.moves.length }];
   repeating(walk, () => visit(body, walk));
   walk.loops = outer;
+}
+
+/** A loop's list gives the values of its variable only when nothing in the body can set that. */
+function maySet(body: string, name: string): boolean {
+  const setter = `\\b(${name}([+:]?=|\\[)|(for|select)\\s+${name}\\b|(read|mapfile|getopts|eval|source)\\b|printf\\s+-v)`;
+  return new RegExp(setter).test(body.replaceAll('\\\n', ''));
 }
 
 /** A body that changes folder starts each further round somewhere else. */
