@@ -46,6 +46,9 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
   await expect(row(editor, /^Project/)).toHaveText(['Projectproject', 'Projectsecond']);
   await expect(row(editor, /^other/)).toContainText('worktree');
 
+  await row(editor, /^helper/).hover();
+  await expect(editor.page.locator('.monaco-hover:visible')).toContainText('Tools: Read, Grep');
+
   await test.step('folders that did not exist are noticed', async () => {
     project.write(user('agents/helper.md'), agentFile('helper'));
     await expect(row(editor, 'Shadowed by .claude/agents/helper.md')).toBeVisible();
@@ -59,6 +62,7 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
       [user('settings.json')]: { enabledPlugins: { 'kit@shop': true } },
     });
     await expect(row(editor, 'kit:first')).toBeVisible();
+    await editor.theme('dark');
     await editor.screenshot('agents-tree');
     project.write(join(installPath, 'agents/first.md'), agentFile('first', { model: 'opus' }));
     await expect(row(editor, 'kit:first')).toContainText('opus');
@@ -161,4 +165,11 @@ test('New Agent starts from a template or a draft, and the agent runs', async ({
   await expect.poll(() => api.requests).toHaveLength(2);
   expect(JSON.stringify(api.requests[1]?.system)).toContain('Unsaved words.');
   await editor.webview('text=No dead links.');
+
+  await editor.contextMenu(row(editor, /^orders/), 'Chat as Agent');
+  const message = (await editor.webview('textarea:focus')).locator('textarea:focus');
+  await message.fill('How many orders?');
+  await message.press('Enter');
+  await expect.poll(() => api.requests).toHaveLength(3);
+  expect(JSON.stringify(api.requests[2]?.system)).toContain('You answer questions from a database');
 });
