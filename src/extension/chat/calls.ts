@@ -1,13 +1,14 @@
 // What the extension does for each call of a page.
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
+import { isConducted } from '../../core/runs/agents.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import type { Call, CallOf, Choices } from '../../protocol/views.ts';
 import type { Services } from '../services.ts';
 import { contentOf, selectionAttachment } from './attachments.ts';
 import { openFile, openMarkdown, openRequest } from './documents.ts';
 import { defaultChoices, pickChoice } from './pickers.ts';
-import { runSlashCommand } from './slash-commands.ts';
+import { readSlashCommand } from './slash-commands.ts';
 import { suggest } from './suggestions.ts';
 
 interface Page {
@@ -46,13 +47,20 @@ export async function answerCall(
   }
 }
 
-async function send(services: Services, page: Page, call: CallOf<'send'>): Promise<void> {
+async function send(services: Services, page: Page, { text, attachments, choices }: CallOf<'send'>): Promise<void> {
   const workspace = await services.workspace();
-  if (page.name === 'chat' && call.attachments.length === 0 && (await runSlashCommand(workspace, call.text))) return;
-  const content = await contentOf(workspace, call.text, call.attachments);
+  const command = page.name === 'chat' ? readSlashCommand(workspace, text) : undefined;
+  if (typeof command === 'string' && attachments.length === 0) return vscode.commands.executeCommand(command);
+  if (command && attachments.length > 0) {
+    throw new UserError(vscode.l10n.t('A command takes no attachments. Remove them, and name the files in the text.'));
+  }
   const engine = await services.engine();
-  const { agent, model, mode } = call.choices;
-  if (page.run) await engine.send({ type: 'message', runId: page.run.id, content });
+  // A workflow or a review has no model to talk to, so a message after one begins a chat.
+  const run = page.run && !isConducted(page.run) ? page.run : undefined;
+  const { agent, model, mode } = choices;
+  if (typeof command === 'object') return page.show(await engine.send({ ...command, model, mode: run?.mode ?? mode }));
+  const content = await contentOf(workspace, text, attachments);
+  if (run) await engine.send({ type: 'message', runId: run.id, content });
   else if (page.name === 'chat')
     await page.show(await engine.send({ type: 'chat', content, agent: agent || undefined, model, mode }));
   else throw new UserError(vscode.l10n.t('This run is no longer there. Start a new one in the chat.'));

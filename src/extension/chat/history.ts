@@ -16,7 +16,7 @@ export async function pickConversation(engine: Engine): Promise<string | undefin
   const picker = vscode.window.createQuickPick<Entry>();
   picker.items = engine
     .conversations()
-    .filter((tree) => tree.kind === 'chat')
+    .filter((tree) => tree.kind === 'chat' || tree.kind === 'workflow')
     .map((tree) => ({
       id: tree.id,
       label: tree.title,

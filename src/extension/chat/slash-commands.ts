@@ -1,29 +1,34 @@
 import * as vscode from 'vscode';
+import { discoverWorkflows, findWorkflow } from '../../core/workflows/discover.ts';
+import { inputsFromText, workflowCommand } from '../../core/workflows/start.ts';
 import type { Workspace } from '../../core/workspace.ts';
 
 interface SlashCommand {
   readonly name: string;
   readonly description: string;
-  run(argumentText: string): Thenable<unknown>;
+  /** The editor command that it stands for. Any other is a workflow. */
+  readonly id?: string;
 }
 
-export async function slashCommands(_workspace: Workspace): Promise<SlashCommand[]> {
-  const builtIn = (name: string, description: string, command: string): SlashCommand => ({
-    name,
-    description,
-    run: () => vscode.commands.executeCommand(command),
-  });
+export function slashCommands(workspace: Workspace): SlashCommand[] {
   return [
-    builtIn('agents', vscode.l10n.t('Show the agents'), 'deputy.agents.focus'),
-    builtIn('new', vscode.l10n.t('Start a new chat'), 'deputy.newChat'),
-    builtIn('history', vscode.l10n.t('Open an earlier chat'), 'deputy.chatHistory'),
+    { name: 'agents', description: vscode.l10n.t('Show the agents'), id: 'deputy.agents.focus' },
+    { name: 'new', description: vscode.l10n.t('Start a new chat'), id: 'deputy.newChat' },
+    { name: 'history', description: vscode.l10n.t('Open an earlier chat'), id: 'deputy.chatHistory' },
+    ...discoverWorkflows(workspace),
   ];
 }
 
-/** Gives false when the text names no command: a message may well begin with a path. */
-export async function runSlashCommand(workspace: Workspace, text: string): Promise<boolean> {
+/** An editor command's id, or the start of a workflow. Text that names neither may just begin with a path. */
+export function readSlashCommand(
+  workspace: Workspace,
+  text: string,
+): string | ReturnType<typeof workflowCommand> | undefined {
   const [, name, rest = ''] = /^\/(\S+)([\s\S]*)/.exec(text) ?? [];
-  const command = name && (await slashCommands(workspace)).find((candidate) => candidate.name === name);
-  if (command) void command.run(rest.trim());
-  return Boolean(command);
+  const command = name && slashCommands(workspace).find((candidate) => candidate.name === name);
+  if (!command) return undefined;
+  // A message such as "/new is a route" must not vanish into a command.
+  if (command.id) return rest.trim() ? undefined : command.id;
+  const { workflow } = findWorkflow(workspace, command.name);
+  return workflowCommand(command.name, workflow, inputsFromText(workflow, rest));
 }

@@ -14,7 +14,7 @@ const LISTING_KEPT_MS = 10_000;
 
 export async function suggest(workspace: Workspace, { source, query }: CallOf<'suggest'>): Promise<Suggestion[]> {
   if (source === 'commands') {
-    return best(await slashCommands(workspace), query, ({ name }) => name).map(({ name, description }) => ({
+    return best(slashCommands(workspace), query, ({ name }) => name).map(({ name, description }) => ({
       kind: 'command',
       label: `/${name}`,
       detail: headline(description, 200),

@@ -6,17 +6,18 @@ import { Facts, Icon } from '../base/controls.tsx';
 import { onHost } from '../base/host.ts';
 import { Composer } from '../composer/composer.tsx';
 import { attach, text } from '../composer/draft.ts';
+import { RunName } from '../run/card.tsx';
 import { Dock } from '../run/dock.tsx';
 import { List, liveRows } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
-import { prompts, run, runId, shown } from '../run/store.ts';
+import { conducted, prompts, run, runId, shown } from '../run/store.ts';
 import { choices, Pickers } from './pickers.tsx';
 import './chat.css';
 
 const rows = liveRows(false);
 
 function Chat(): JSX.Element {
-  const working = run.value && isLive(run.value.status);
+  const working = run.value && isLive(run.value.status) && !conducted.value;
   return (
     <>
       {runId.value ? <List key={runId.value} rows={rows} detailed={false} /> : <Welcome />}
@@ -26,7 +27,7 @@ function Chat(): JSX.Element {
           placeholder={working ? l10n.t('Add to the task or correct it') : l10n.t('Describe a task, or @ an agent')}
           choices={choices.value}
         >
-          <Pickers />
+          {conducted.value && run.value ? <RunName run={run.value} /> : <Pickers />}
         </Composer>
       )}
       <Spending />

@@ -91,10 +91,12 @@ function link(href: string, children: MarkdownNode[]): MarkdownNode {
   if (/^(https?:\/\/|mailto:)/i.test(href)) return { kind: 'web', href, children };
   const [, path, line] =
     /^((?:[A-Za-z]:)?[^:#]+)(?:(?::|#L)(\d{1,7})[\dL:-]*|#.*)?$/.exec(parser.normalizeLinkText(href)) ?? [];
-  return path && !/^[/\\]{2}/.test(path) ? file(path, line, children) : { kind: 'element', tag: 'span', children };
+  return file(path, line, children);
 }
 
-function file(path: string, line: string | undefined, children: MarkdownNode[]): MarkdownNode {
+/** A path on another machine is no link, since looking for the file would contact that machine. */
+function file(path: string | undefined, line: string | undefined, children: MarkdownNode[]): MarkdownNode {
+  if (!path || /^[/\\]{2}/.test(path)) return { kind: 'element', tag: 'span', children };
   return { kind: 'file', path, line: Number(line) || undefined, children };
 }
 
@@ -102,7 +104,7 @@ function withPlaces(text: string): MarkdownNode[] {
   const nodes: MarkdownNode[] = [];
   let end = 0;
   for (const match of text.matchAll(PLACE_IN_TEXT)) {
-    nodes.push(text.slice(end, match.index), file(match[1] ?? '', match[2], [match[0]]));
+    nodes.push(text.slice(end, match.index), file(match[1], match[2], [match[0]]));
     end = match.index + match[0].length;
   }
   return [...nodes, text.slice(end)];

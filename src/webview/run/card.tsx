@@ -53,7 +53,7 @@ export function RunName({ run }: { run: RunSummary }): JSX.Element {
       type="button"
       class="run-name"
       title={l10n.t('Open the transcript: {0}', run.title)}
-      onClick={() => act('openTranscript', run)}
+      onClick={() => act(run.kind === 'workflow' ? 'openWorkflowRun' : 'openTranscript', run)}
     >
       <StatusIcon status={run.status} />
       <strong>{run.agent}</strong> <span class="clipped">{run.title}</span>
