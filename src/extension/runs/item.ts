@@ -23,21 +23,20 @@ export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
   const record = recordOf(workspace, run);
   const [icon, color] = ICONS[run.status];
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-  const label = run.parentId ? run.agent : run.title;
   const description = joined(
     run.foreign && !run.parentId && 'Claude Code',
     run.status !== 'completed' && run.status !== 'running' && statusLabel(run.status),
     record?.ownerId === run.id && worktreeLabel(record),
-    formatCost(run.total.costUsd),
-    run.parentId ? run.title : run.kind !== 'chat' && run.agent,
+    run.agent !== 'main' && run.agent,
+    run.total.costUsd !== 0 && formatCost(run.total.costUsd),
   );
   return {
     id: run.id,
-    label,
+    label: run.title,
     description,
     tooltip: tooltipOf(run, record),
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    accessibilityInformation: { label: joined(label, statusLabel(run.status), description) },
+    accessibilityInformation: { label: joined(run.title, statusLabel(run.status), description) },
     collapsibleState: run.children.length === 0 ? None : isBusy(run) ? Expanded : Collapsed,
     contextValue: run.foreign ? 'run' : flagsOf(run, record),
     command: { title: vscode.l10n.t('Open Transcript'), command: 'deputy.openTranscript', arguments: [run.id] },
