@@ -19,3 +19,12 @@ export function ifPresent<Result>(operation: () => Result): Result | undefined {
     throw error;
   }
 }
+
+/** The result of a look at the disk, or undefined when the path cannot be followed, for whatever reason. */
+export function attempt<Result>(look: () => Result): Result | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

@@ -3,8 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { dirname, join, resolve } from 'node:path';
 import { bodyOf } from '../definitions/definition.ts';
 import { findFrontmatter } from '../definitions/frontmatter.ts';
-import { messageOf } from '../errors.ts';
-import { attempt } from '../permissions/places.ts';
+import { attempt, messageOf } from '../errors.ts';
 import { visibility } from '../permissions/visibility.ts';
 import type { RunScope } from '../scope.ts';
 import { projectFolders } from '../settings/files.ts';

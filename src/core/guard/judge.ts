@@ -4,6 +4,7 @@ import { textOf } from '../../protocol/wire.ts';
 import { objectIn } from '../hooks/execute.ts';
 import type { Question } from '../permissions/verdict.ts';
 import type { RunScope } from '../scope.ts';
+import { clip } from '../tools/bounds.ts';
 import type { Request, Ruling } from './approval.ts';
 import system from './judge.md';
 
@@ -16,7 +17,7 @@ const MAX_CALL_LENGTH = 60_000;
 const tasks = new WeakMap<RunScope, string>();
 
 export function noteTask(run: RunScope, task: string): void {
-  tasks.set(run, task.slice(0, MAX_TASK_LENGTH));
+  tasks.set(run, clip(task, MAX_TASK_LENGTH));
 }
 
 /** Gives undefined when the question is not for the model, or it is unsure or cannot be reached. */

@@ -9,7 +9,7 @@ import { noteTask } from './judge.ts';
 import { likelyRules } from './likely-rules.ts';
 
 /** A run that is resumed is not asked its questions again. */
-export async function prepareGuard(run: RunScope, task: string, isResumed = false): Promise<void> {
+export async function prepareGuard(run: RunScope, task: string, isResumed: boolean): Promise<void> {
   const agent = run.agent();
   const { hooksDisabledBy } = loadSettings(run.workspace);
   if (hooksDisabledBy && agent.hooks.some((hook) => hook.event === 'PreToolUse')) {

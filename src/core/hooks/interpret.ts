@@ -1,6 +1,7 @@
 // What one hook's reply means for the event that it answers.
 import { headline } from '../../protocol/format.ts';
 import { recordOf } from '../settings/layer.ts';
+import { clip } from '../tools/bounds.ts';
 import type { HookEvent } from './events.ts';
 import { objectIn, type Reply } from './execute.ts';
 import type { Hook, HookOutcome } from './hook.ts';
@@ -91,8 +92,5 @@ function subjectOf(hook: Hook): string {
 }
 
 function textOf(value: unknown): string | undefined {
-  const text = typeof value === 'string' ? value.trim() : '';
-  return text.length > MAX_TEXT_LENGTH
-    ? `${text.slice(0, MAX_TEXT_LENGTH).replace(/[\ud800-\udbff]$/, '')}…`
-    : text || undefined;
+  return typeof value === 'string' ? clip(value.trim(), MAX_TEXT_LENGTH) || undefined : undefined;
 }

@@ -1,6 +1,7 @@
 // What is known of a path without any rule: where it really leads, and whether it is secret or protected.
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { attempt } from '../errors.ts';
 import { isInside } from '../workspace.ts';
 import type { Policy } from './policy.ts';
 
@@ -43,15 +44,6 @@ function followMissing(real: string, next: string, rest: readonly string[], link
   if (!isLink) return resolveLinks(join(path, ...rest), links);
   const target = readlinkSync(path);
   return resolveLinks([...(isAbsolute(target) ? [] : [real]), target, ...rest].join(sep), links);
-}
-
-/** The result of a look at the disk, or undefined when the path cannot be followed, for whatever reason. */
-export function attempt<Result>(look: () => Result): Result | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }
 
 export function slashed(path: string): string {

@@ -6,6 +6,7 @@ import { UserError } from '../errors.ts';
 import type { Hook } from '../hooks/hook.ts';
 import { type HookProblem, parseHooks } from '../hooks/parse.ts';
 import { parseRule, splitRules } from '../permissions/rule.ts';
+import { CREDENTIALS } from '../workspace.ts';
 import { isRecord, type JsonFile, type SettingsFile } from './files.ts';
 
 type Path = readonly (string | number)[];
@@ -28,15 +29,13 @@ export interface Layer {
   readonly faults: readonly { readonly path: Path; readonly message: string }[];
 }
 
-const ENDPOINT_VARIABLES = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|\w*BASE_URL)$/i;
-
 export function readLayer(file: SettingsFile): Layer {
   const { data } = file;
   const [permissions, worktree] = [recordOf(data.permissions), recordOf(data.worktree)];
   const { hooks, problems } = parseHooks(data.hooks, file.path);
   const lostGuards = problems.filter((problem) => problem.losesGuard);
   const env = Object.entries(recordOf(data.env)).flatMap(([name, value]) =>
-    typeof value === 'object' || ENDPOINT_VARIABLES.test(name) ? [] : [[name, String(value as string)] as const],
+    typeof value === 'object' || CREDENTIALS.test(name) ? [] : [[name, String(value as string)] as const],
   );
   return {
     file,

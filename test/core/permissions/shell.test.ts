@@ -248,6 +248,11 @@ test.each([
   expect((await shellVerdict(project, command, { allow: rules })).decision).toBe(rules.length > 0 ? 'allow' : 'ask');
 });
 
+test("a loop's variable that is set again is unknown, also inside backticks", async () => {
+  const verdict = await shellVerdict(project, 'echo a long start `for f in src; do f=.env; cat \\$f; done`');
+  expect(verdict.decision).toBe('ask');
+});
+
 test('a command that is too long or too deep to check is not let through', async () => {
   expect((await shellVerdict(project, 'ls;'.repeat(3000))).decision).toBe('deny');
   expect((await shellVerdict(project, `${'echo $('.repeat(5000)}ls${')'.repeat(5000)}`)).decision).not.toBe('allow');

@@ -2,8 +2,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
+import { attempt } from '../../errors.ts';
 import { isInside } from '../../workspace.ts';
-import { attempt, type Place, resolveLinks, slashed } from '../places.ts';
+import { type Place, resolveLinks, slashed } from '../places.ts';
 import { matchesWildcards } from '../rule.ts';
 import type { Reach } from './options.ts';
 

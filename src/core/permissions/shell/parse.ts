@@ -51,7 +51,8 @@ function visit(node: SyntaxNode, walk: Walk): void {
   switch (node.type) {
     case 'Script':
       if (node.errors?.length) add(walk, [unknownWord(walk.source)]);
-      return children();
+      // Positions inside backticks with escapes refer to the decoded text.
+      return children(node.source === undefined ? walk : { ...walk, source: node.source });
     case 'Command':
       children();
       return visitCommand(node, walk);

@@ -1,7 +1,8 @@
 // The verdict on the files that a command reads and writes.
 import { statSync } from 'node:fs';
+import { attempt } from '../../errors.ts';
 import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn, restricts } from '../files.ts';
-import { attempt, isInAny, isSecret, placeOf } from '../places.ts';
+import { isInAny, isSecret, placeOf } from '../places.ts';
 import type { Policy } from '../policy.ts';
 import { cite, namesTool, type Rule } from '../rule.ts';
 import { ask, outOfScope, READ_ONLY_MODE, strictest, type Verdict } from '../verdict.ts';
