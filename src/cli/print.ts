@@ -52,7 +52,9 @@ export function printOutcome(run: RunTree): void {
   }
   tell(`${run.status} · ${spendLine(run)} · run ${run.id}`);
   if (run.status === 'paused' || run.status === 'partial') {
-    tell(`Go on with: deputy resume ${run.id}${run.cause === 'budget' ? ' --max-budget-usd NEW_TOTAL' : ''}`);
+    // The reason names the agent whose own budget is used up, if it is not the conversation's.
+    const { id } = runsOf(run).findLast((each) => run.reason?.includes(`(${each.id})`)) ?? run;
+    tell(`Go on with: deputy resume ${run.cause === 'budget' ? `${id} --max-budget-usd NEW_TOTAL` : run.id}`);
   }
 }
 

@@ -67,6 +67,17 @@ test('a resumed conversation keeps its own agents and its deny rules', async () 
   expect(lastResults(api.requests[2]!)).toMatchObject([{ isError: true }]);
 });
 
+test("a conversation that began without the project's configuration resumes without it", async () => {
+  const project = team();
+  project.write('.claude/settings.json', { hooks: { Stop: [{ hooks: [{ type: 'command', command: 'touch ran' }] }] } });
+  const api = await useStandIn(() => 'Done.');
+  const { id } = (await runCli(project, ['run', 'Hi', '--no-project-config', '--json'], { api })).json<{
+    id: string;
+  }>();
+  expect((await runCli(project, ['resume', id, 'More'], { api })).exitCode).toBe(0);
+  expect(readdirSync(project.dir)).not.toContain('ran');
+});
+
 test('exit statuses tell partial, paused and failed from completed', async () => {
   const project = team();
   const api = await useStandIn(byTurn(read, 'Done.'));
@@ -78,6 +89,14 @@ test('exit statuses tell partial, paused and failed from completed', async () =>
   ).toBe('Done.\n');
   api.script = () => refusal('no');
   expect((await runCli(project, ['run', 'Go'], { api })).exitCode).toBe(1);
+});
+
+test("the advice for an agent's own budget works", async () => {
+  const project = makeProject({ '.claude/agents/worker.md': agentFile('worker', { deputy: { maxBudgetUsd: 0.001 } }) });
+  const api = await useStandIn(() => 'Done.');
+  const { stderr } = await runCli(project, ['run', '@worker Go'], { api });
+  const advice = /deputy (resume .*) NEW_TOTAL/.exec(stderr)![1]!.split(' ');
+  expect(await runCli(project, [...advice, '1'], { api })).toMatchObject({ exitCode: 0, stdout: 'Done.\n' });
 });
 
 test.for([

@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Engine } from '../../core/runs/api.ts';
 import { conversationOf } from '../../protocol/summary.ts';
-import { type RunOptions, withRunOptions } from '../options.ts';
+import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printRun } from '../print.ts';
 
 export function declare(program: Command): void {
@@ -24,7 +24,11 @@ export function declare(program: Command): void {
     .action(async (runId: string, message: string | undefined, options: RunOptions) => {
       const { execute } = await import('../execute.ts');
       const content = await messageOf(message);
-      printRun(await execute(options, (engine) => resume(engine, runId, content, options)), options);
+      const { readTree } = await import('../../core/journal/store.ts');
+      // A conversation that began without the project's configuration goes on without it, and so needs no trust.
+      const { overrides } = readTree(workspaceOf(), conversationOf(runId));
+      const kept = overrides?.projectConfig === false ? { ...options, projectConfig: false } : options;
+      printRun(await execute(kept, (engine) => resume(engine, runId, content, options)), options);
     });
 }
 
@@ -36,6 +40,7 @@ async function resume(engine: Engine, runId: string, content: string, options: R
   const { model, permissionMode: mode, maxBudgetUsd: budgetUsd, maxTurns } = options;
   if (model) await engine.send({ type: 'configure', runId, model });
   if (mode) await engine.send({ type: 'configure', runId: conversationOf(runId), mode });
-  if (budgetUsd) await engine.send({ type: 'configure', runId: conversationOf(runId), budgetUsd });
+  const capped = engine.tree(runId).budgetUsd === undefined ? conversationOf(runId) : runId;
+  if (budgetUsd) await engine.send({ type: 'configure', runId: capped, budgetUsd });
   return engine.send(content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns });
 }

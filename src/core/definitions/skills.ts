@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { headline } from '../../protocol/format.ts';
 import { projectFolders, readSettingsFiles } from '../settings/files.ts';
@@ -6,7 +6,7 @@ import type { Workspace } from '../workspace.ts';
 import { bodyOf } from './definition.ts';
 import { fileCache } from './file-cache.ts';
 import { findFrontmatter } from './frontmatter.ts';
-import { enabledPlugins } from './places.ts';
+import { enabledPlugins, isMarkdown } from './places.ts';
 
 export interface Skill {
   /** The name of its folder, after `plugin:` for a plugin's. */
@@ -44,10 +44,15 @@ export function skillFor(skills: readonly Skill[], agent: string, name: string):
 export function skillsIn(holder: string, prefix: string): Skill[] {
   return namesIn(join(holder, 'skills'))
     .map((name) => join(holder, 'skills', name, 'SKILL.md'))
-    .filter((file) => existsSync(file))
+    .filter(isSkillFile)
     .flatMap((file) =>
       cached(file, prefix, (content) => (content.fault === undefined ? [parseSkill(file, prefix, content.text)] : [])),
     );
+}
+
+/** A link in somebody's repository must not lead another kind of file into a prompt. */
+function isSkillFile(file: string): boolean {
+  return existsSync(file) && isMarkdown(realpathSync.native(file));
 }
 
 function namesIn(folder: string): string[] {

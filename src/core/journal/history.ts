@@ -13,6 +13,8 @@ import {
 } from '../../protocol/wire.ts';
 import { weigh } from '../model/weigh.ts';
 
+const TASK_LENGTH = 20_000;
+
 /**
  * A run as its model sees it: a fold over its events. Input collects in an inbox and joins the messages at the next
  * `request` event, so whenever it arrives, each request only extends the one before.
@@ -21,7 +23,7 @@ export class History {
   prepared: EventOf<'prepared'> | undefined;
   /** What a conducted run carries out. */
   plan: unknown;
-  /** The text of the first message. */
+  /** The start of what it has been asked to do, the latest request first. */
   task = '';
   /** The agents that the model has been told of. */
   roster: readonly string[] = [];
@@ -107,7 +109,9 @@ export class History {
         this.#freshBytes += preambleBytes(event);
         break;
       case 'message':
-        this.task ||= textOf(event.content);
+        if (event.from === 'user' || event.from === 'parent') {
+          this.task = `${textOf(event.content)}\n\n${this.task}`.slice(0, TASK_LENGTH).trim();
+        }
         this.#inbox.push(...event.content);
         this.#freshBytes += weigh(event.content);
         this.#woken ||= !event.quiet;

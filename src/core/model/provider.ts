@@ -31,8 +31,6 @@ export interface ModelRequest extends RequestSettings {
   readonly system: readonly string[];
   readonly tools: readonly ToolUnion[];
   readonly messages: readonly Message[];
-  /** Keeps the tools in the prompt, for the cache's sake, but forbids calls. */
-  readonly textOnly?: boolean;
 }
 
 export interface Reply {

@@ -16,7 +16,7 @@ export function requestBody(request: ModelRequest): MessageCreateParamsBase {
     ...(request.thinking && { thinking: { type: 'adaptive', display: 'summarized' } }),
     ...(effort && { output_config: { effort } }),
     ...cache,
-    ...(tools.length > 0 && { tools: [...tools], ...(request.textOnly && { tool_choice: { type: 'none' } }) }),
+    ...(tools.length > 0 && { tools: [...tools] }),
     ...(system.length > 0 && { system }),
     messages: [...request.messages],
   };

@@ -6,6 +6,9 @@ import { ModelError } from './provider.ts';
 
 /** Below about a thousand tokens, waiting for a sibling costs more time than the cache saves money. */
 const LARGE_PREFIX_CHARACTERS = 4096;
+/** The larger the prefix, the longer the wait that it is worth. */
+const WAIT_MS_PER_CHARACTER = 0.2;
+const LONGEST_CACHE_WAIT_MS = 15_000;
 /** A cache entry lives five minutes. */
 const CACHE_WARM_MS = 240_000;
 export const LONGEST_HOLD_MS = 300_000;
@@ -15,33 +18,30 @@ export class Scheduler {
   #heldUntil = 0;
   /** The first request after a hold goes alone, so that the others learn from its headers. */
   #probe: Promise<void> | undefined;
-  readonly #cacheWrites = new Map<string, Promise<void>>();
-  readonly #cachedAt = new Map<string, number>();
+  /** For each large prefix, when a request took it to the cache, and the wait for that request's reply. */
+  readonly #caches = new Map<string, { readonly at: number; readonly ready: Promise<unknown> }>();
 
   async send(provider: Provider, request: ModelRequest, listener: ReplyListener): Promise<Reply> {
     const { signal } = listener;
-    const prefix = largePrefix(request);
-    for (let wait = this.#obstacle(prefix, signal); wait; wait = this.#obstacle(prefix, signal)) await wait;
-
-    let clear = (): void => undefined;
+    let begin = (): void => undefined;
     const begun = new Promise<void>((resolve) => {
-      clear = resolve;
+      begin = resolve;
     });
-    if (this.#heldUntil > 0) this.#probe = begun;
-    if (prefix && Date.now() - (this.#cachedAt.get(prefix) ?? 0) > CACHE_WARM_MS) this.#cacheWrites.set(prefix, begun);
     const release = (): void => {
       if (this.#probe === begun) this.#probe = undefined;
-      if (prefix && this.#cacheWrites.get(prefix) === begun) this.#cacheWrites.delete(prefix);
-      clear();
+      begin();
     };
     const onStart = (holdMs: number): void => {
       if (holdMs > 0) this.#hold(holdMs);
       else if (this.#probe === begun && this.#heldUntil <= Date.now()) this.#heldUntil = 0;
-      if (prefix) this.#cachedAt.set(prefix, Date.now());
       release();
       listener.onStart(holdMs);
     };
     try {
+      const sibling = this.#cacheWriter(request, begun);
+      if (sibling) await unlessAborted(sibling, signal);
+      for (let wait = this.#rateLimit(signal); wait; wait = this.#rateLimit(signal)) await wait;
+      if (this.#heldUntil > 0) this.#probe = begun;
       return await provider.send(request, { ...listener, onStart });
     } catch (error) {
       if (error instanceof ModelError && error.trouble === 'rate-limit') this.#hold(error.retryAfterMs ?? 1000);
@@ -56,17 +56,22 @@ export class Scheduler {
     if (ms <= LONGEST_HOLD_MS) this.#heldUntil = Math.max(this.#heldUntil, Date.now() + ms);
   }
 
-  #obstacle(prefix: string | undefined, signal: AbortSignal): Promise<unknown> | undefined {
+  #rateLimit(signal: AbortSignal): Promise<unknown> | undefined {
     signal.throwIfAborted();
     if (this.#heldUntil > Date.now()) return sleep(this.#heldUntil - Date.now(), undefined, { signal });
-    const ahead = this.#probe ?? (prefix === undefined ? undefined : this.#cacheWrites.get(prefix));
-    return ahead && unlessAborted(ahead, signal);
+    return this.#probe && unlessAborted(this.#probe, signal);
   }
-}
 
-/** Names the prefix of a run's first request, when siblings would gain by sharing its cache entry. */
-function largePrefix({ cacheTtl, messages, model, tools, system }: ModelRequest): string | undefined {
-  if (!cacheTtl || messages.length > 1) return undefined;
-  const prefix = JSON.stringify([model, tools, system[0]]);
-  return prefix.length >= LARGE_PREFIX_CHARACTERS ? sha256(prefix) : undefined;
+  /** A cache entry can be read once its first reply has begun, so a run's first request waits for that sibling's. */
+  #cacheWriter(request: ModelRequest, begun: Promise<void>): Promise<unknown> | undefined {
+    const { cacheTtl, messages, model, tools, system } = request;
+    const prefix = cacheTtl && messages.length === 1 ? JSON.stringify([model, tools, system[0]]) : '';
+    if (prefix.length < LARGE_PREFIX_CHARACTERS) return undefined;
+    const key = sha256(prefix);
+    const known = this.#caches.get(key);
+    if (known && Date.now() - known.at < CACHE_WARM_MS) return known.ready;
+    const patience = Math.min(prefix.length * WAIT_MS_PER_CHARACTER, LONGEST_CACHE_WAIT_MS);
+    this.#caches.set(key, { at: Date.now(), ready: Promise.race([begun, sleep(patience, undefined, { ref: false })]) });
+    return undefined;
+  }
 }

@@ -62,8 +62,8 @@ export class Budget {
       this.#log.run(runId).costUsd === null
         ? `${tokens(used)} of ${tokens(limit)} tokens used, since the model's price is unknown`
         : `${formatCost(used)} of ${formatCost(limit)} spent`;
-    const whose = run.parentId === undefined ? 'The' : `${run.agent}'s own`;
-    const reason = `${whose} budget does not cover another request (${figures}). Extend it to go on.`;
+    const whose = run.parentId === undefined ? 'The budget' : `The budget of ${run.agent} (${run.id})`;
+    const reason = `${whose} does not cover another request (${figures}). Extend it to go on.`;
     return new Halt({ status: 'paused', cause: 'budget', reason });
   }
 

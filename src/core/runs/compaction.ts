@@ -1,6 +1,6 @@
 import { type Block, type Message, textOf, toBlocks } from '../../protocol/wire.ts';
 import { fireHooks } from '../hooks/fire.ts';
-import { type Model, ModelError, type Reply } from '../model/provider.ts';
+import { type Model, ModelError, type ModelRequest, type Reply } from '../model/provider.ts';
 import { weigh } from '../model/weigh.ts';
 import { Halt } from './halt.ts';
 import instruction from './prompts/compact.md';
@@ -25,8 +25,12 @@ export async function compact(run: Run, model: Model): Promise<void> {
   const tokensBefore = history.likelyTokens;
   // The history as it stands is read from the cache. One that no longer fits is retold, with long parts cut.
   const summary =
-    (await summarize(run, model, history.followedBy(toBlocks(instruction)), history.mostTokens)) ||
-    (await summarizeRetold(run, model));
+    (await summarize(
+      run,
+      model,
+      { ...history.prepared, messages: history.followedBy(toBlocks(instruction)) },
+      history.mostTokens,
+    )) || (await summarizeRetold(run, model));
   if (!summary)
     throw new Halt({ status: 'failed', reason: 'The context is full and could not be summarised. Start anew.' });
   run.record({
@@ -43,20 +47,20 @@ function summarizeRetold(run: Run, model: Model): Promise<string> {
   const [task = '', ...rest] = parts.filter(Boolean);
   const text = `${cut(task, room / 4)}\n\n${cut(rest.map((part) => cut(part, 4000)).join('\n\n'), room)}`;
   const content = toBlocks(`${text}\n\n${instruction}`);
-  return summarize(
-    run,
-    model,
-    [{ role: 'user', content }],
-    weigh(content) + JSON.stringify(run.history.prepared).length,
-  );
+  return summarize(run, model, { messages: [{ role: 'user', content }] }, weigh(content));
 }
 
-async function summarize(run: Run, model: Model, messages: Message[], bound: number): Promise<string> {
-  const { system = [], tools = [] } = run.history.prepared ?? {};
+/** Gives the empty text when there is no summary. */
+async function summarize(
+  run: Run,
+  model: Model,
+  { system = [], tools = [], messages }: Pick<ModelRequest, 'messages'> & Partial<ModelRequest>,
+  bound: number,
+): Promise<string> {
   const settings = settingsFor(model, SUMMARY_TOKENS, run.summary.effort, run.scope.agent().cacheTtl);
   const reply: Reply | undefined = await send(run, {
     model,
-    request: { ...settings, system, tools, textOnly: true },
+    request: { ...settings, system, tools },
     promptBound: () => bound + instruction.length,
     begin: () => messages,
     retries: run.shared.limits.retries,

@@ -66,6 +66,7 @@ function withoutReply(run: Run): Outcome {
   });
   const result = results.join('\n\n');
   if (run.rejection !== undefined) return { status: 'failed', result, reason: run.rejection };
+  if (children.length === 0) return { status: 'failed', reason: 'Its task was lost in a crash. Send it again.' };
   const worst = children.find((child) => child.status !== 'completed');
   if (!worst) return { status: 'completed', result };
   const status = worst.status === 'partial' || worst.status === 'cancelled' ? worst.status : 'failed';

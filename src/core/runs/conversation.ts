@@ -1,6 +1,6 @@
 import type { StartCommand } from '../../protocol/commands.ts';
 import type { Configuration, Outcome } from '../../protocol/events.ts';
-import { hasEnded, isLive } from '../../protocol/summary.ts';
+import { hasEnded, isLive, type RunSummary } from '../../protocol/summary.ts';
 import { type Content, toBlocks } from '../../protocol/wire.ts';
 import { UserError } from '../errors.ts';
 import { allowsBackground } from '../settings/background.ts';
@@ -38,7 +38,6 @@ export class Conversation implements Crew {
   /** Begins the conversation. A chat's first message follows through `message`. */
   begin(identity: Identity, command: StartCommand): void {
     this.#create(identity, command.type === 'launch' ? command.task : []);
-    if (command.type !== 'chat') this.#start(identity.started.id);
   }
 
   spawn(parent: Run, spawn: Spawn): string {
@@ -50,7 +49,6 @@ export class Conversation implements Crew {
     const identity = subagentIdentity(this.shared, id, spawn, parent.summary);
     this.#lastNumber++;
     this.#create(identity, spawn.task);
-    this.#start(id);
     return id;
   }
 
@@ -122,26 +120,23 @@ export class Conversation implements Crew {
   /** Raises each budget that has paused the run or a descendant, and resumes. */
   extendBudget(runId: string, addUsd: number): void {
     const { log, budget } = this.shared;
-    const paused = log.family(runId).filter((run) => run.cause === 'budget');
+    const isShort = (run: RunSummary): boolean => run.cause === 'budget';
+    // A parent that waits for such a child has paused for the child's reason, and not for its own.
+    const paused = log.family(runId).filter((run) => isShort(run) && !log.children(run.id).some(isShort));
     for (const id of new Set(
       (paused.length > 0 ? paused : [log.run(runId)]).map((run) => budget.tightest(run.id).id),
     )) {
       this.configure(id, { budgetUsd: (log.run(id).budgetUsd ?? 0) + addUsd });
     }
-    for (const { id } of log.all()) if (log.run(id).cause === 'budget') this.resume(id);
+    for (const { id } of log.all()) if (isShort(log.run(id))) this.resume(id);
   }
 
   #create({ started, replaces }: Identity, task: Content): void {
-    const { log } = this.shared;
-    log.record(started.id, started);
-    const from = started.parentId === undefined || started.direct ? 'user' : 'parent';
-    if (toBlocks(task).length > 0) log.record(started.id, { type: 'message', from, content: toBlocks(task) });
-    if (replaces)
-      log.record(started.id, {
-        type: 'notice',
-        level: 'warning',
-        text: `${replaces} is retired, so this runs on ${started.model}.`,
-      });
+    this.shared.log.record(started.id, started);
+    const run = this.#start(started.id);
+    run.say(started.parentId === undefined || started.direct ? 'user' : 'parent', task);
+    const text = `${replaces} is retired, so this runs on ${started.model}.`;
+    if (replaces) run.record({ type: 'notice', level: 'warning', text });
   }
 
   /** Refuses, and changes nothing, when the run's agent is gone or broken. */

@@ -14,7 +14,8 @@ import type { Run } from './run.ts';
 export async function drive(run: Run): Promise<Outcome> {
   const outcome = await work(run).catch((error: unknown) => outcomeOf(run.signal.aborted ? run.signal.reason : error));
   run.closing = true;
-  run.halt(outcome);
+  // After a success nothing is pending but asynchronous hooks, which may finish.
+  if (outcome.status !== 'completed') run.halt(outcome);
   try {
     await run.submitted;
     await run.cleanUp();

@@ -86,7 +86,7 @@ async function exchange(
     ...request.messages.map(messageFor),
   ];
   const justification = vscode.l10n.t('Deputy runs your agents on this model.');
-  const response = await model.sendRequest(messages, { justification, tools: request.textOnly ? [] : tools }, token);
+  const response = await model.sendRequest(messages, { justification, tools }, token);
   listener.onStart(0);
 
   let text = '';

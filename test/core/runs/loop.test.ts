@@ -7,6 +7,7 @@ import {
   inOrder,
   lastResults,
   lastText,
+  type Request,
   refusal,
   silence,
   systemText,
@@ -18,6 +19,7 @@ import { agentFile, makeProject } from '../../support/project.ts';
 
 const reader = (fields = {}) =>
   makeProject({ '.claude/agents/reader.md': agentFile('reader', { tools: 'Read', ...fields }), 'a.txt': 'alpha\n' });
+const asksForSummary = (request: Request) => lastText(request).includes('context is nearly full');
 const read = call('Read', { file_path: 'a.txt' });
 
 test("a request holds the file's body and exactly its tools, and the journal can show it again", async () => {
@@ -154,7 +156,7 @@ test('a run compacts its context near the window, and the journal keeps everythi
   let reads = 0;
   const { launch, api, eventsOf } = await useEngine(
     project,
-    (request) => (request.tool_choice ? 'I was reading a.txt.' : reads++ < 12 ? read : 'Done.'),
+    (request) => (asksForSummary(request) ? 'I was reading a.txt.' : reads++ < 12 ? read : 'Done.'),
     { standIn: { contextWindow: 20_000 } },
   );
   const run = await launch('reader');
@@ -170,7 +172,7 @@ test('a history that the server finds too long is retold and summarised', async 
   let reads = 0;
   const { launch, eventsOf } = await useEngine(
     project,
-    (request) => (request.tool_choice ? 'I was reading.' : reads++ < 8 ? read : 'Done.'),
+    (request) => (asksForSummary(request) ? 'I was reading.' : reads++ < 8 ? read : 'Done.'),
     { standIn: { contextWindow: 12_000 }, allowRejections: true },
   );
   const run = await launch('reader');

@@ -5,6 +5,7 @@ import {
   byTurn,
   call,
   delegate,
+  gate,
   inOrder,
   rateLimited,
   rateLimitHeaders,
@@ -70,7 +71,7 @@ test("an agent's own budget pauses it, and is the one that gets extended", async
     led(1, byTurn(greedy, greedy, greedy, greedy, greedy, 'Read.')),
   );
   const paused = await run('Go');
-  expect(paused).toMatchObject({ status: 'paused', reason: expect.stringContaining("worker's own budget") });
+  expect(paused).toMatchObject({ status: 'paused', reason: expect.stringContaining('budget of worker') });
   expect(paused.children[0]!.costUsd).toBeLessThanOrEqual(0.3);
   expect(await run({ type: 'extendBudget', runId: paused.id, addUsd: 1 })).toMatchObject({
     status: 'completed',
@@ -97,6 +98,14 @@ test('siblings with a large shared prefix write the cache once', async () => {
   const { children } = await run('Go');
   expect(children.filter((child) => child.usage.cacheWriteTokens > 1000)).toHaveLength(1);
   expect(children.filter((child) => child.usage.cacheReadTokens > 5000)).toHaveLength(7);
+});
+
+test('siblings do not wait for ever for the one that writes the cache', async () => {
+  const all = gate();
+  let arrived = 0;
+  const meet = () => (++arrived === 3 ? (all.open(), 'Ok.') : all.opened.then(() => 'Ok.'));
+  const { run } = await useEngine(team({}, 'Mind the house rules. '.repeat(100)), led(3, meet));
+  expect((await run('Go')).status).toBe('completed');
 });
 
 test.each([
