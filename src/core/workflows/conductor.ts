@@ -3,14 +3,14 @@ import type { Outcome } from '../../protocol/events.ts';
 import type { Finding } from '../../protocol/findings.ts';
 import { headline } from '../../protocol/format.ts';
 import type { Launch } from '../../protocol/launch.ts';
+import { type Ranking, type StepState, stateEvent } from '../../protocol/progress.ts';
 import { findAgent } from '../definitions/discover.ts';
 import { UserError } from '../errors.ts';
 import type { Conduct } from '../runs/conduct.ts';
 import { isRecord } from '../settings/files.ts';
 import { type Plan, planSchema, type Step } from './format.ts';
 import { itemsOf } from './items.ts';
-import { judge, type Ranking } from './judge.ts';
-import { type StepState, stateEvent } from './progress.ts';
+import { judge } from './judge.ts';
 import { doItem } from './rounds.ts';
 import { asText, referencesIn, type Values } from './template.ts';
 import { agentOf, type Done } from './work.ts';
@@ -42,7 +42,7 @@ export async function conductWorkflow(stored: unknown, conduct: Conduct): Promis
       await Promise.all(steps.filter(({ id }) => step.needs.includes(id)).map(start));
       const end = await runStep(conduct, plan, step, ended);
       ended.set(step.id, end);
-      conduct.run.record(stateEvent(step.id, { status: end.status, reason: end.reason, ranking: end.ranking }));
+      conduct.run.record(stateEvent(step.id, { status: end.status, failures: end.failures, ranking: end.ranking }));
     };
     const promise = started.get(step.id) ?? work();
     started.set(step.id, promise);
@@ -74,8 +74,8 @@ function launchesOf(step: Step, items: readonly unknown[], values: Values): Pick
 
 async function runStep(conduct: Conduct, plan: Plan, step: Step, ended: ReadonlyMap<string, Ended>): Promise<Ended> {
   const needed = step.needs.flatMap((id) => ended.get(id) ?? []);
-  const blocker = needed.find(({ status }) => status === 'failed' || status === 'skipped');
-  if (blocker) return { step, status: 'skipped', reason: `It needs ${blocker.step.id}.`, items: [], result: '' };
+  const isBlocked = needed.some(({ status }) => status === 'failed' || status === 'skipped');
+  if (isBlocked) return { step, status: 'skipped', items: [], result: '' };
   conduct.run.record(stateEvent(step.id, { status: 'running' }));
 
   const steps = Object.fromEntries([...ended].map(([id, { result, output }]) => [id, { result, output }]));
@@ -116,32 +116,20 @@ function labelOf(item: unknown, index: number): string {
 
 /** Among candidates for a judge, a failure is just a loss. */
 function endOf(step: Step, items: readonly Done[], labels: readonly string[], isJudged: boolean): Ended {
-  const labelled = (text: string, index: number, form: (label: string) => string): string =>
-    labels[index] === undefined ? text : form(labels[index]) + text;
-  const failures = items.flatMap(({ failure }, index) =>
-    failure ? [labelled(failure, index, (label) => `${label}: `)] : [],
+  const failures = items.flatMap(({ failure }, item) =>
+    failure ? { item, label: labels[item], reason: failure } : [],
   );
   const results = items.map(({ result, failure, caveat }, index) =>
-    labelled(
-      [failure ? `FAILED: ${failure}` : result, caveat].filter(Boolean).join('\n\n'),
-      index,
-      (label) => `## ${label}\n\n`,
-    ),
+    [labels[index] && `## ${labels[index]}`, failure ? `FAILED: ${failure}` : result, caveat]
+      .filter(Boolean)
+      .join('\n\n'),
   );
   const allFailed = failures.length > 0 && failures.length === items.length;
   const status = allFailed ? 'failed' : failures.length > 0 && !isJudged ? 'partial' : 'completed';
   const output =
     step.forEach === undefined ? items[0]?.output : items.map((done) => (done.failure ? null : done.output));
   const ranking = step.judge && !allFailed ? (output as Ranking) : undefined;
-  return {
-    step,
-    items,
-    status,
-    output,
-    ranking,
-    result: results.join('\n\n'),
-    reason: failures.join('\n') || undefined,
-  };
+  return { step, items, status, output, ranking, failures, result: results.join('\n\n') };
 }
 
 /** The workflow's result is that of the steps which nothing else needs. */
@@ -155,7 +143,9 @@ function outcomeOf(ends: readonly Ended[]): Outcome {
     items.flatMap(({ caveat }) => (caveat ? [`${step.id}: ${caveat}`] : [])),
   );
   const reviews = last.filter(({ step }) => step.output === 'findings');
-  const reasons = troubled.map(({ step, reason }) => `Step ${step.id}: ${reason}`);
+  const reasons = troubled.flatMap(({ step, failures = [] }) =>
+    failures.map(({ label, reason }) => [`Step ${step.id}`, label, reason].filter(Boolean).join(': ')),
+  );
   return {
     status:
       troubled.length === 0 ? 'completed' : troubled.some(({ status }) => status === 'failed') ? 'failed' : 'partial',

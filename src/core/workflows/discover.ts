@@ -16,7 +16,7 @@ import qualityGate from './ready/quality-gate.yaml';
 import verify from './ready/verify.yaml';
 
 const READY = [feature, verify, fanOut, pipeline, bestOf, qualityGate];
-const IN_PROJECT = join('.deputy', 'workflows');
+export const IN_PROJECT = join('.deputy', 'workflows');
 
 export interface WorkflowEntry {
   readonly name: string;
@@ -43,16 +43,24 @@ export function workflowFolders(
 
 /** One entry for each name. A broken file holds its name too, so that no other workflow runs in its place. */
 export function discoverWorkflows(workspace: Workspace): WorkflowEntry[] {
-  const files = workflowFolders(workspace).flatMap(({ source, folder }) =>
-    (ifPresent(() => readdirSync(folder)) ?? [])
-      .filter(isYaml)
-      .sort()
-      .map((name) => entryOfFile(workspace, source, join(folder, name))),
-  );
+  const files = workflowFolders(workspace).flatMap(({ source, folder }) => entriesIn(workspace, source, folder));
   const entries = [...files, ...READY.map((text) => entryOf(workspace, 'built-in', text))];
-  return [...new Map(entries.toReversed().map((entry) => [entry.name, entry])).values()].sort(
-    (a, b) => entries.indexOf(a) - entries.indexOf(b),
-  );
+  const strongest = new Map(entries.toReversed().map((entry) => [entry.name, entry]));
+  return entries.filter((entry) => strongest.get(entry.name) === entry);
+}
+
+function entriesIn(workspace: Workspace, source: WorkflowEntry['source'], folder: string): WorkflowEntry[] {
+  const entries = (ifPresent(() => readdirSync(folder)) ?? [])
+    .filter(isYaml)
+    .sort()
+    .map((name) => entryOfFile(workspace, source, join(folder, name)));
+  // A copy of a file keeps its `name`, and nothing says which of the two is meant.
+  return entries.map((entry) => {
+    const namesakes = entries.filter(({ name }) => name === entry.name).map(({ file = '' }) => basename(file));
+    if (namesakes.length === 1) return entry;
+    const fault = `${shownPath(workspace.root, folder)}: ${namesakes.join(' and ')} are both named ${entry.name}. Change the \`name\` of one.`;
+    return { ...entry, workflow: undefined, faults: [fault] };
+  });
 }
 
 export function findWorkflow(workspace: Workspace, name: string): WorkflowEntry & { readonly workflow: Workflow } {
@@ -90,7 +98,8 @@ function entryOf(workspace: Workspace, source: WorkflowEntry['source'], text: st
 }
 
 function isYaml(file: string): boolean {
-  return /\.ya?ml$/i.test(file);
+  // Editors and macOS leave hidden files beside the real ones.
+  return /^[^.].*\.ya?ml$/i.test(basename(file));
 }
 
 function stem(file: string): string {

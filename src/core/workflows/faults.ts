@@ -3,9 +3,10 @@ import * as z from 'zod';
 import { findAgent } from '../definitions/discover.ts';
 import { didYouMean, nearest } from '../definitions/spelling.ts';
 import { messageOf } from '../errors.ts';
+import { isRecord } from '../settings/files.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Step, Until, Workflow } from './format.ts';
-import { commandFault, fill, referencesIn, soleReference } from './template.ts';
+import { commandFault, fill, malformedIn, referencesIn, soleReference } from './template.ts';
 
 export interface Fault {
   readonly path: readonly PropertyKey[];
@@ -42,16 +43,11 @@ function under(key: PropertyKey, faults: Iterable<Fault>): Fault[] {
 }
 
 function earlierSteps({ steps }: Workflow, step: Step): Map<string, Step> {
-  const earlier = new Map<string, Step>();
-  const visit = ({ needs }: Step): void => {
-    for (const needed of steps.filter(({ id }) => needs.includes(id))) {
-      if (earlier.has(needed.id)) continue;
-      earlier.set(needed.id, needed);
-      visit(needed);
-    }
-  };
-  visit(step);
-  return earlier;
+  const byId = new Map(steps.map((each) => [each.id, each]));
+  const ids = new Set(step.needs);
+  // A set's loop also visits what is added on the way.
+  for (const id of ids) for (const needed of byId.get(id)?.needs ?? []) ids.add(needed);
+  return new Map([...byId].filter(([id]) => ids.has(id)));
 }
 
 function* orderFaults(site: Site, index: number): Generator<Fault> {
@@ -90,6 +86,10 @@ function* workFaults(site: Site, work: Step | Until, isCheck: boolean): Generato
   else if (work.agent !== undefined && work.prompt === undefined) yield incomplete('An agent needs a `prompt`.');
   for (const key of ['agent', 'prompt', 'model', 'run'] as const) {
     const faults = referencesIn(work[key] ?? '').flatMap((path) => referenceFault(site, path, isCheck) ?? []);
+    for (const word of malformedIn(work[key] ?? '')) {
+      const message = `${word} is no reference. Write names with dots between them, as in {{steps.ID.output.files.0}}.`;
+      faults.push({ code: 'bad-reference', word, message });
+    }
     yield* faults.map((fault) => ({ ...fault, path: [key] }));
     if (key === 'agent' && work.agent !== undefined && faults.length === 0) yield* agentFaults(site, work.agent);
   }
@@ -134,7 +134,9 @@ function referenceFault(site: Site, path: string, isCheck: boolean): Omit<Fault,
     case 'steps': {
       const other = earlier.get(name);
       if (!other) return notEarlier(site, name);
-      if (part === 'output') return other.output || other.judge ? undefined : bad(`${name} declares no \`output\`.`);
+      if (part === 'output' && !other.output && !other.judge) return bad(`${name} declares no \`output\`.`);
+      if (part === 'output')
+        return undeclared(other.forEach ? { type: 'array', items: other.output } : other.output, rest);
       return part === 'result' && rest.length === 0
         ? undefined
         : bad(`Write {{steps.${name}.result}} or {{steps.${name}.output}}.`);
@@ -142,6 +144,24 @@ function referenceFault(site: Site, path: string, isCheck: boolean): Omit<Fault,
     default:
       return bad(`{{${path}}} is not one of inputs, steps and item. For the braces themselves, write \\{{${path}}}.`);
   }
+}
+
+/** The first of these keys that an output's schema has no place for. */
+function undeclared(schema: unknown, [word, ...rest]: readonly string[]): Omit<Fault, 'path'> | undefined {
+  if (word === undefined || !isRecord(schema)) return undefined;
+  const code = 'bad-reference';
+  if (schema.type === 'array') {
+    if (/^\d+$/.test(word)) return undeclared(schema.items, rest);
+    return {
+      code,
+      word,
+      message: `This output is a list, so it has no "${word}". Give an index, or use the whole list.`,
+    };
+  }
+  if (!isRecord(schema.properties)) return undefined;
+  if (Object.hasOwn(schema.properties, word)) return undeclared(schema.properties[word], rest);
+  const meant = nearest(word, Object.keys(schema.properties));
+  return { code, word, meant, message: `The output's schema has no property "${word}".${didYouMean(meant)}` };
 }
 
 /** An agent that depends on an input or a result is looked up when the run knows it. */

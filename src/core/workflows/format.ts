@@ -33,21 +33,27 @@ const step = z.strictObject({
   ...work,
   effort: z.enum(EFFORTS).optional(),
   needs: z
-    .union([z.array(name), name.transform((id) => [id])])
+    .union(
+      [z.array(name), name.transform((id) => [id]), z.null().transform((): string[] => [])],
+      'Give step ids, as in [a, b]',
+    )
     .default([])
     .describe('Steps that must end first.'),
   forEach: z
-    .union([
-      z.array(z.union([scalar, z.record(z.string(), scalar)])).max(MOST_ITEMS),
-      z.strictObject({ glob: text }),
-      text,
-    ])
+    .union(
+      [
+        z.array(z.union([scalar, z.record(z.string(), scalar)])).max(MOST_ITEMS, `A step can have ${MOST_ITEMS} items`),
+        z.strictObject({ glob: text }),
+        text,
+      ],
+      'Give a list of values or of flat maps, { glob: … }, or one reference',
+    )
     .optional()
     .describe(
       'Runs the step for each `{{item}}` of a list, of a glob, or of a reference such as "{{steps.ID.output.files}}".',
     ),
   output: z
-    .union([z.literal('findings'), z.record(z.string(), z.unknown())])
+    .union([z.literal('findings'), z.record(z.string(), z.unknown())], 'Give a JSON schema, or the word findings')
     .optional()
     .describe(
       'A JSON schema that the result must fit, or `findings` for a review. Later steps read `{{steps.ID.output}}`.',
@@ -58,21 +64,28 @@ const step = z.strictObject({
   judge: name.optional().describe('Ranks the items of this earlier step that succeeded, by their reports and changes.'),
 });
 
-const input = z.strictObject({
-  description: z.string().optional(),
-  default: scalar.transform(String).optional().describe('An input with no default is required.'),
-});
+const input = z.strictObject(
+  {
+    description: z.string().optional(),
+    default: scalar.transform(String).optional().describe('An input with no default is required.'),
+  },
+  'Write an input as { description: …, default: … }',
+);
 
 export const workflowSchema = z.strictObject({
   version: z.literal(WORKFLOW_VERSION, 'This file needs a newer Deputy. Update Deputy').optional(),
   name: name.optional().describe("What `/name` and `deputy workflow` call it: the file's name by default."),
-  description: z.string().default(''),
+  description: z
+    .string()
+    .nullish()
+    .transform((given) => given ?? ''),
   inputs: z
     .record(
       name,
       input.nullable().transform((given) => given ?? {}),
     )
-    .default({}),
+    .nullish()
+    .transform((given) => given ?? {}),
   steps: z.array(step).min(1).max(100),
 });
 

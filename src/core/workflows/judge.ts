@@ -1,3 +1,4 @@
+import type { Placing, Ranking } from '../../protocol/progress.ts';
 import { UserError } from '../errors.ts';
 import type { RunScope } from '../scope.ts';
 import { clip } from '../tools/bounds.ts';
@@ -9,20 +10,6 @@ import { type Done, type Job, runAgent } from './work.ts';
 
 /** All the candidates' diffs together. */
 const ROOM = 300_000;
-
-export interface Placing {
-  /** Its place in the step's list, from 1. */
-  readonly candidate: number;
-  readonly runId?: string;
-  /** The run to apply. */
-  readonly worktreeOf?: string;
-}
-
-export interface Ranking {
-  /** The best first. Candidates that failed are not in it. */
-  readonly ranking: readonly Placing[];
-  readonly reason: string;
-}
 
 /** Only candidates that succeeded are shown to the judge, and its answer can name no other. */
 export async function judge(job: Job, step: Step, items: readonly Done[]): Promise<Done> {

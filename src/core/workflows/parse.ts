@@ -1,14 +1,11 @@
-import { type Document, isMap, isNode, isScalar, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar } from 'yaml';
 import type * as z from 'zod';
 import { guess, type Problem, problem, type Span } from '../definitions/problem.ts';
 import { didYouMean, nearest } from '../definitions/spelling.ts';
-import { messageOf } from '../errors.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Fault, faultsOf } from './faults.ts';
 import { type Workflow, workflowSchema } from './format.ts';
-
-const LONGEST_FILE = 256 * 1024;
-const QUOTE_IT = 'Put quotes around a value that begins with {{ or holds ": ".';
+import { QUOTE_IT, readYaml } from './yaml.ts';
 
 export interface Parsed {
   /** Present when the file has the right shape, even if there are problems. */
@@ -17,26 +14,9 @@ export interface Parsed {
 }
 
 export function parseWorkflow(workspace: Workspace, text: string): Parsed {
-  const refuse = (code: string, start: number, message: string): Parsed => ({
-    problems: [problem('error', code, { start, end: start + 1 }, message)],
-  });
-  if (text.length > LONGEST_FILE) return refuse('file-too-large', 0, 'A workflow file can hold 256 KB. Split it.');
-  if (text.includes('\0')) return refuse('not-text', 0, 'The file is not UTF-8 text. Save it as UTF-8.');
-  const document = parseDocument(text, { prettyErrors: false, logLevel: 'silent' });
-  const [error] = document.errors;
-  if (error)
-    return refuse(
-      'invalid-yaml',
-      error.pos[0],
-      `${error.message}.${error.code === 'TAB_AS_INDENT' ? '' : ` ${QUOTE_IT}`}`,
-    );
-
-  let data: unknown;
-  try {
-    data = document.toJS() ?? {};
-  } catch (thrown) {
-    return refuse('invalid-yaml', 0, messageOf(thrown));
-  }
+  const read = readYaml(text);
+  if ('refusal' in read) return { problems: [read.refusal] };
+  const { document, data } = read;
   const { data: workflow, error: misfit } = workflowSchema.safeParse(data);
   const faults = workflow
     ? faultsOf(workspace, workflow)
@@ -72,6 +52,9 @@ function shapeFaults(issue: z.core.$ZodIssue, document: Document): Fault[] {
   const key = String(path.findLast((part) => typeof part === 'string') ?? 'workflow');
   const node = document.getIn(path, true);
   if (node === undefined) return [{ path, code: 'missing-key', message: `\`${key}\` is missing.` }];
+  if (isScalar(node) && node.value === null) {
+    return [{ path, code: 'bad-value', message: `\`${key}\` is empty. Give it a value, or remove it.` }];
+  }
   const unquoted = isMap(node) && isMap(node.items[0]?.key);
   return [{ path, code: 'bad-value', message: unquoted ? QUOTE_IT : `\`${key}\`: ${issue.message}.` }];
 }

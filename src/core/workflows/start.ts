@@ -2,7 +2,8 @@ import type { StartCommand } from '../../protocol/commands.ts';
 import { headline } from '../../protocol/format.ts';
 import { didYouMean, nearest } from '../definitions/spelling.ts';
 import { UserError } from '../errors.ts';
-import type { Plan, Workflow } from './format.ts';
+import { commandsOf, type Plan, type Workflow } from './format.ts';
+import { fillCommand, referencesIn } from './template.ts';
 
 /** The command that runs a workflow. Throws a UserError when an input is unknown or missing. */
 export function workflowCommand(
@@ -25,17 +26,26 @@ export function workflowCommand(
     );
   });
   const plan: Plan = { workflow, inputs: Object.fromEntries(entries) };
-  const [subject] = Object.values(given);
+  // A command that cannot run is refused now, and not after the agents before it have been paid.
+  for (const command of commandsOf(workflow)) {
+    if (referencesIn(command).every((path) => path.startsWith('inputs.')))
+      fillCommand(command, { inputs: plan.inputs });
+  }
+  const subject = keys.map((key) => given[key]).find(Boolean);
   return { type: 'conduct', kind: 'workflow', name, title: headline(subject ? `${name}: ${subject}` : name), plan };
 }
 
-/** Reads what follows `/name`: `key=value` pairs of known inputs, and any other words as the first input. */
+/**
+ * Reads what follows `/name`. The value of a known input's `key=` is what its quotes hold, or else all up to the next
+ * key. Any other words are the first input.
+ */
 export function inputsFromText(workflow: Workflow, text: string): Record<string, string> {
   const keys = Object.keys(workflow.inputs);
+  const known = `(?:${keys.join('|') || '(?!)'})`;
+  const pair = new RegExp(`(?<=^|\\s)(${known})=(?:["“]([^"”]*)["”]|'([^']*)'|([^]*?)(?=\\s${known}=|$))`, 'g');
   const given: Record<string, string> = {};
-  const rest = text.replace(/(?<=^|\s)([\p{L}\p{N}_-]+)=(?:"([^"]*)"|(\S+))/gu, (whole, key: string, quoted, plain) => {
-    if (!keys.includes(key)) return whole;
-    given[key] = quoted ?? plain;
+  const rest = text.replace(pair, (_whole, key: string, double, single, plain) => {
+    given[key] = double ?? single ?? plain.trim();
     return '';
   });
   if (rest.trim() === '') return given;

@@ -10,6 +10,11 @@ export function referencesIn(text: string): string[] {
   return [...text.matchAll(REFERENCE)].flatMap(([, escaped, path = '']) => (escaped ? [] : path));
 }
 
+/** What begins like a reference and is none, such as `{{inputs.a | trim}}`, and would reach the model as it stands. */
+export function malformedIn(text: string): string[] {
+  return text.replace(REFERENCE, '').match(/(?<!\\)\{\{\s*(?:inputs|steps|item)\b[^{}\n]{0,60}\}{0,2}/g) ?? [];
+}
+
 /** The path, when the text is one reference and nothing else. */
 export function soleReference(text: string): string | undefined {
   return text.replace(REFERENCE, '').trim() === '' && referencesIn(text).length === 1
@@ -47,11 +52,26 @@ export function commandFault(command: string): string | undefined {
 export function fillCommand(command: string, values: Values): string {
   const quoted = (value: string): string => `'${value.replaceAll("'", "'\\''")}'`;
   const word = (value: string): string => (/^[\w./:@+-]+$/.test(value) ? value : quoted(value));
-  if (soleReference(command)) return fill(command, values).trim().split(/\s+/).map(word).join(' ');
+  if (soleReference(command)) return wordsOf(fill(command, values).trim()).map(word).join(' ');
   return fill(command, values, (value, offset) => {
     const open = openQuote(command.slice(0, offset));
     return `${open}${quoted(value)}${open}`;
   });
+}
+
+/** Shell syntax is refused: as mere words, `lint && test` would pass without the tests having run. */
+function wordsOf(command: string): string[] {
+  const QUOTED = /"[^"]*"|'[^']*'/g;
+  const [syntax] = /[|&;<>$`()"'\n]+|^\w+=/.exec(command.replace(QUOTED, '')) ?? [];
+  if (command === '') throw new UserError('The command is empty, and would accept anything. Give one.');
+  if (syntax === undefined) {
+    return (command.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
+      word.replace(QUOTED, (part) => part.slice(1, -1)),
+    );
+  }
+  throw new UserError(
+    `A command that is given as a value is one program with its arguments, so \`${command}\` cannot use ${JSON.stringify(syntax)}. Put it in a script, or in the workflow file itself.`,
+  );
 }
 
 /** The quotation mark that is open at the end of some shell text, if any. */

@@ -4,8 +4,8 @@ import { expect, test, vi } from 'vitest';
 import { positionAt } from '../../../src/core/definitions/problem.ts';
 import { findWorkflow } from '../../../src/core/workflows/discover.ts';
 import { checkWorkflowText } from '../../../src/core/workflows/parse.ts';
-import { progressOf } from '../../../src/core/workflows/progress.ts';
 import { inputsFromText, workflowCommand } from '../../../src/core/workflows/start.ts';
+import { progressOf } from '../../../src/protocol/progress.ts';
 import { byTurn, call, delegate, gate, lastResults, refusal, systemText, taskText } from '../../stand-in/server.ts';
 import { useStandIn } from '../../support/api.ts';
 import { runCli, startCli } from '../../support/cli.ts';
@@ -35,6 +35,8 @@ steps:
 
 test.each([
   ['plain', AUDIT],
+  ['copied from a web page', AUDIT.replaceAll('  ', '\u00a0 ').replaceAll('id: ', 'id:\u00a0').replaceAll('\n', '\r')],
+  ['half filled in', AUDIT.replace(/description.*/, 'description:').replace('    forEach', '    needs:\n$&')],
   ['saved on Windows', `\uFEFF${AUDIT.replaceAll('\n', '\r\n')}`],
 ])('a %s file runs with no coordinating request, results in order, and nothing expanded twice', async (_form, text) => {
   const project = withFlow(text);
@@ -65,6 +67,13 @@ test.each([
   ['prompt: Audit {{item}}', 'prompt: {{item}}', 8, 'quotes'],
   ['agent: worker', 'run: echo $(cat {{item}})', 6, 'read the value as code'],
   ['agent: worker', 'agent: worker\n    output: { files: list }', 7, 'accept anything'],
+  ['name: flow', '```yaml', 1, 'Remove the ```'],
+  ['Audit {{item}}', 'Audit issue #12 in {{item}}', 8, 'as a comment'],
+  ['{{inputs.focus}}', '{{ inputs.focus | trim }}', 8, 'is no reference'],
+  ['{{inputs.focus}}', '{{inputs.focus}', 8, 'is no reference'],
+  ['agent: worker', 'agent: worker\n    isolation:', 7, '`isolation` is empty'],
+  ['{ default: injection }', 'injection', 3, 'Write an input as'],
+  ['needs: [scan]', 'needs: scan, other', 11, 'needs'],
   ['name: flow', 'version: 2', 1, 'newer Deputy'],
 ])('%s as %s is refused on its line', (right, wrong, line, message) => {
   const text = AUDIT.replace(right, () => wrong);
@@ -72,6 +81,45 @@ test.each([
   expect(
     problems.map((problem) => ({ line: positionAt(text, problem.start).line, message: problem.message })),
   ).toContainEqual({ line, message: expect.stringContaining(message) });
+});
+
+test.each([
+  ['{{steps.list.output.files.0}}', undefined],
+  ['{{steps.list.output.file}}', 'Did you mean files'],
+  ['{{steps.list.output.files.first}}', 'is a list'],
+])('%s is checked against the schema of the output', (prompt, message) => {
+  const output = { type: 'object', properties: { files: { type: 'array' } } };
+  const text = JSON.stringify({ steps: [step('list', { output }), step('use', { needs: 'list', prompt })] });
+  const messages = checkWorkflowText(withFlow(text).workspace, text).map((problem) => problem.message);
+  expect(messages).toEqual(message ? [expect.stringContaining(message)] : []);
+});
+
+test('numbers in items and defaults stay as they were typed', () => {
+  const text = AUDIT.replace('injection', '007').replace('frontend, backend, infra', '1.10, 1.20');
+  expect(findWorkflow(withFlow(text).workspace, 'flow').workflow).toMatchObject({
+    inputs: { focus: { default: '007' } },
+    steps: [{ forEach: ['1.10', '1.20'] }, {}],
+  });
+});
+
+test('a copy of a file does not take its name unnoticed, and a hidden file is no workflow', () => {
+  const project = withFlow(AUDIT);
+  project.write('.deputy/workflows/.flow.yaml', AUDIT);
+  expect(findWorkflow(project.workspace, 'flow').file).toBe(project.path(FILE));
+  project.write('.deputy/workflows/flow copy.yaml', AUDIT);
+  expect(() => findWorkflow(project.workspace, 'flow')).toThrow('flow copy.yaml and flow.yaml are both named flow');
+});
+
+test('a command that is given as an input runs whole, or is refused before the start', async () => {
+  const project = withFlow({ inputs: { check: null }, steps: [{ id: 'check', run: '{{inputs.check}}' }] });
+  for (const check of ['true && false', 'true\nfalse', 'CI=1 true', 'echo "open', ' ']) {
+    expect(() => start(project, { check })).toThrow(/cannot use|is empty/);
+  }
+  const { run } = await useEngine(project, () => '');
+  const { result } = await run(start(project, { check: `printf '<%s>' "a && b" --c='$HOME'` }), {
+    mode: 'bypassPermissions',
+  });
+  expect(result).toBe('<a && b><--c=$HOME>');
 });
 
 test('no mangling of a file makes the check throw', async () => {
@@ -233,12 +281,14 @@ test('a workflow killed at step 3 of 5 resumes without paying for steps 1 and 2 
   expect(api.requests.map(taskText)).toEqual(['s1', 's2', 's3', 's3', 's4', 's5']);
 });
 
-test('the words after /name fill its inputs', () => {
+test.each([
+  'make x=1 work check="node --test"',
+  'make x=1 work check=node --test',
+  'check=“node --test” make x=1 work',
+  'check=node --test task=make x=1 work',
+])('the words after /name fill its inputs: %s', (text) => {
   const { workflow } = findWorkflow(makeProject().workspace, 'best-of-n');
-  expect(inputsFromText(workflow, 'make x=1 work check="node --test"')).toEqual({
-    task: 'make x=1 work',
-    check: 'node --test',
-  });
+  expect(inputsFromText(workflow, text)).toEqual({ task: 'make x=1 work', check: 'node --test' });
 });
 
 test('a quality gate also loops from the chat, through a flat SubagentStop hook', async () => {

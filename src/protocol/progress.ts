@@ -1,0 +1,117 @@
+// How far a workflow has come, as its journal tells.
+import type { NewEvent, RunEvent } from './events.ts';
+import { isLive } from './summary.ts';
+import type { RunTree } from './tree.ts';
+import { addSpend, NO_SPEND, type Spend } from './usage.ts';
+
+export interface Placing {
+  /** Its place in the step's list, from 1. */
+  readonly candidate: number;
+  readonly runId?: string;
+  /** The run to apply. */
+  readonly worktreeOf?: string;
+}
+
+export interface Ranking {
+  /** The best first. Candidates that failed are not in it. */
+  readonly ranking: readonly Placing[];
+  readonly reason: string;
+}
+
+export interface Failure {
+  /** Its place in the step's list, from 0. */
+  readonly item: number;
+  /** Absent for a step with no `forEach`. */
+  readonly label?: string;
+  readonly reason: string;
+}
+
+export interface StepState {
+  /** `partial` means that some items failed, and `skipped` that a step which it needs did. */
+  readonly status: 'pending' | 'running' | 'completed' | 'partial' | 'failed' | 'skipped';
+  readonly failures?: readonly Failure[];
+  readonly ranking?: Ranking;
+}
+
+export interface StepRun extends RunTree {
+  readonly item: number;
+  /** A later run has done the same work with newer input. */
+  readonly superseded: boolean;
+}
+
+export interface StepProgress extends Omit<StepState, 'status'>, Spend {
+  readonly id: string;
+  readonly needs: readonly string[];
+  /** Its agents, or its command. */
+  readonly label: string;
+  readonly status: StepState['status'] | 'waiting' | 'paused' | 'cancelled';
+  readonly runs: readonly StepRun[];
+}
+
+/** The part of a stored plan that the views read. */
+interface Outline {
+  readonly workflow: { readonly steps: readonly { id: string; needs: string[]; agent?: string; run?: string }[] };
+}
+
+const STATE = 'state:';
+
+export function stateEvent(stepId: string, state: StepState): NewEvent {
+  return { type: 'step', key: STATE + stepId, value: state };
+}
+
+export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgress[] {
+  const [first] = events;
+  if (first?.type !== 'started' || first.kind !== 'workflow') return [];
+  const states = statesOf(events);
+  return (first.plan as Outline).workflow.steps.map(({ id, needs, agent = '', run: command }) => {
+    const state = states.get(id) ?? { status: 'pending' };
+    const runs = runsOfStep(run, id);
+    const agents = [...new Set(runs.map((child) => child.agent))].join(', ');
+    return {
+      ...state,
+      id,
+      needs,
+      runs,
+      ...runs.reduce((sum, child) => addSpend(sum, child.total), NO_SPEND),
+      label: command ?? (agents || (agent.includes('{{') ? '' : agent)),
+      status: state.status === 'running' ? statusUnderWay(run, runs) : state.status,
+    };
+  });
+}
+
+function statesOf(events: readonly RunEvent[]): Map<string, StepState> {
+  const states = new Map<string, StepState>();
+  for (const event of events) {
+    if (event.type === 'step' && event.key.startsWith(STATE)) {
+      states.set(event.key.slice(STATE.length), event.value as StepState);
+    } else if (event.type === 'status' && event.status === 'queued') {
+      // A resume gives every step that has not completed another chance.
+      for (const [id, { status }] of states) if (status !== 'completed') states.delete(id);
+    }
+  }
+  return states;
+}
+
+/** A run's key is `step/item/…/input`: what it does, and then a hash of what it was given. */
+function runsOfStep(workflow: RunTree, id: string): StepRun[] {
+  const workOf = ({ key = '' }: RunTree): string => key.slice(0, key.lastIndexOf('/'));
+  const runs = workflow.children.filter((child) => child.key?.startsWith(`${id}/`));
+  const latest = new Map(runs.map((child) => [workOf(child), child]));
+  return runs
+    .map((child) => ({
+      ...child,
+      item: Number(child.key?.split('/')[1]),
+      superseded: latest.get(workOf(child)) !== child,
+    }))
+    .sort((a, b) => a.item - b.item);
+}
+
+function statusUnderWay(workflow: RunTree, runs: readonly RunTree[]): StepProgress['status'] {
+  if (!isLive(workflow.status)) return workflow.status === 'paused' ? 'paused' : 'cancelled';
+  return runs.some(({ status }) => status === 'waiting') ? 'waiting' : 'running';
+}
+
+/** Whether a run did not finish, and its step still lacks its result. */
+export function needsRetry({ status, superseded }: StepRun): boolean {
+  return !superseded && (status === 'failed' || status === 'partial' || status === 'cancelled');
+}
