@@ -12,6 +12,7 @@ import * as languageServer from './commands/language-server.ts';
 import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
+import * as stats from './commands/stats.ts';
 import * as workflow from './commands/workflow.ts';
 import * as worktree from './commands/worktree.ts';
 import { printable } from './terminal.ts';
@@ -25,7 +26,7 @@ const program = new Command('deputy')
   .version(version)
   .showHelpAfterError('Add --help for the options.')
   .exitOverride();
-for (const { declare } of [run, review, workflow, agents, check, runs, worktree, languageServer]) declare(program);
+for (const { declare } of [run, review, workflow, agents, check, runs, stats, worktree, languageServer]) declare(program);
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
