@@ -51,6 +51,8 @@ const control = z.discriminatedUnion('type', [
 const runAction = z.enum([
   'openTranscript',
   'openWorkflowRun',
+  'retryWorkflowItem',
+  'compareCandidates',
   'extendBudget',
   'setUpModel',
   'reviewChanges',

@@ -64,5 +64,17 @@ test('leaves bookkeeping to the transcript, but never a failure', () => {
 });
 
 test("shows a workflow's result, which no reply holds", () => {
-  expect(outline([{ type: 'outcome', status: 'completed', result: 'Built.' }])).toEqual(['text']);
+  const started = {
+    type: 'started',
+    version: 1,
+    id: 'a',
+    agent: 'a',
+    title: '',
+    model: '',
+    modelSource: 'default',
+    background: false,
+  } as const;
+  const outcome: NewEvent = { type: 'outcome', status: 'completed', result: 'Built.' };
+  expect(outline([{ ...started, kind: 'workflow', plan: {} }, outcome])).toEqual(['text']);
+  expect(outline([{ ...started, kind: 'chat' }, outcome])).toEqual([]);
 });

@@ -11,8 +11,8 @@ import { defaultChoices, pickChoice } from './pickers.ts';
 import { readSlashCommand } from './slash-commands.ts';
 import { suggest } from './suggestions.ts';
 
-interface Page {
-  readonly name: 'chat' | 'transcript';
+export interface Page {
+  readonly name: 'chat' | 'transcript' | 'workflow';
   readonly run: RunSummary | undefined;
   show(runId: string): Promise<void>;
 }

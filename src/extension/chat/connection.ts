@@ -4,13 +4,13 @@ import type { RunSummary } from '../../protocol/summary.ts';
 import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
 import { watchRun } from '../runs/source.ts';
 import type { Services } from '../services.ts';
-import { answerCall } from './calls.ts';
+import { answerCall, type Page } from './calls.ts';
 import { Feed } from './feed.ts';
 import type { Live } from './live.ts';
 import { loadPage } from './page.ts';
 
 export interface PageOwner {
-  readonly page: 'chat' | 'transcript';
+  readonly page: Page['name'];
   /** The page shows another run or none, or its run has changed. */
   onRun(run: RunSummary | undefined): void;
   onDeleted(): void;

@@ -25,12 +25,18 @@ export function register(services: Services): void {
     vscode.window.registerWebviewPanelSerializer('deputy.transcript', {
       deserializeWebviewPanel: async (panel) => void (await views()).transcripts.adopt(panel),
     }),
+    vscode.window.registerWebviewPanelSerializer('deputy.workflow', {
+      deserializeWebviewPanel: async (panel) => void (await views()).workflows.adopt(panel),
+    }),
   );
   // A run's prompts must reach the user even if no view has been opened.
   services.onEngine(() => void views());
 
   services.command('deputy.openTranscript', async (run: string | { id: string }) =>
     (await views()).transcripts.open(typeof run === 'string' ? run : run.id),
+  );
+  services.command('deputy.openWorkflowRun', async (run: string | { id: string }) =>
+    (await views()).workflows.open(typeof run === 'string' ? run : run.id),
   );
   services.command('deputy.openChat', async (request?: ChatRequest) => (await views()).chat.open(request));
   services.command('deputy.newChat', async () => (await views()).chat.startNew());

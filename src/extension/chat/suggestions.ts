@@ -30,7 +30,7 @@ export async function suggest(workspace: Workspace, { source, query }: CallOf<'s
     }));
   }
   const isVisible = visibility(workspace);
-  return best(await projectFiles(workspace.root), query, (path) => path)
+  return best(await projectFiles(workspace), query, (path) => path)
     .filter((path) => isVisible(path))
     .map((path) => ({
       kind: 'file',
@@ -56,12 +56,12 @@ function best<Item>(items: readonly Item[], query: string, pathOf: (item: Item) 
 let listing: { readonly at: number; readonly files: Promise<string[]> } | undefined;
 
 /** The files that git does not ignore, shortest path first. */
-function projectFiles(cwd: string): Promise<string[]> {
+function projectFiles({ root: cwd, env }: Workspace): Promise<string[]> {
   if (!listing || Date.now() - listing.at > LISTING_KEPT_MS) {
     const args = ['--no-config', '--files', '--hidden', '--glob=!.git', '--path-separator=/', '--null'];
     // ripgrep also fails for an empty or partly unreadable folder, and what it listed is still good.
     const output = new Promise<string>((resolve) => {
-      execFile(editorRipgrep(), args, { cwd, maxBuffer: 32 * 2 ** 20, timeout: 5000 }, (_, text) => resolve(text));
+      execFile(editorRipgrep(), args, { cwd, env, maxBuffer: 32 * 2 ** 20, timeout: 5000 }, (_, text) => resolve(text));
     });
     const files = output.then((text) =>
       text

@@ -4,22 +4,24 @@ import type { Services } from '../services.ts';
 import { Connection } from './connection.ts';
 import type { Live } from './live.ts';
 
-/** The transcript tabs, one for each run. */
+/** The tabs that show runs in one way, as transcripts or as workflow graphs: one for each run. */
 export class Transcripts {
   readonly #services: Services;
   readonly #live: Live;
+  readonly #page: 'transcript' | 'workflow';
   readonly #tabs = new Map<vscode.WebviewPanel, Connection>();
 
-  constructor(services: Services, live: Live) {
+  constructor(services: Services, live: Live, page: 'transcript' | 'workflow') {
     this.#services = services;
     this.#live = live;
+    this.#page = page;
   }
 
   open(runId: string): void {
     const [open] = [...this.#tabs].find(([, connection]) => connection.runId === runId) ?? [];
     if (open) return open.reveal();
-    const title = vscode.l10n.t('Transcript');
-    const panel = vscode.window.createWebviewPanel('deputy.transcript', title, vscode.ViewColumn.Active, {
+    const title = this.#page === 'workflow' ? vscode.l10n.t('Workflow') : vscode.l10n.t('Transcript');
+    const panel = vscode.window.createWebviewPanel(`deputy.${this.#page}`, title, vscode.ViewColumn.Active, {
       retainContextWhenHidden: true,
     });
     void this.adopt(panel).show(runId);
@@ -28,13 +30,13 @@ export class Transcripts {
   /** Takes over a new tab, or one from before a reload, whose page remembers its run. */
   adopt(panel: vscode.WebviewPanel): Connection {
     const connection = new Connection(this.#services, this.#live, panel.webview, {
-      page: 'transcript',
+      page: this.#page,
       onRun: (run) => {
-        if (run) panel.title = headline(`${run.agent}: ${run.title}`, 40);
+        if (run) panel.title = headline(run.kind === 'workflow' ? run.title : `${run.agent}: ${run.title}`, 40);
       },
       onDeleted: () => panel.dispose(),
     });
-    panel.iconPath = new vscode.ThemeIcon('comment-discussion');
+    panel.iconPath = new vscode.ThemeIcon(this.#page === 'workflow' ? 'type-hierarchy' : 'comment-discussion');
     panel.onDidDispose(() => {
       connection.dispose();
       this.#tabs.delete(panel);

@@ -8,13 +8,15 @@ import { Transcripts } from './transcripts.ts';
 export interface Views {
   readonly chat: ChatView;
   readonly transcripts: Transcripts;
+  readonly workflows: Transcripts;
 }
 
 export function openViews(services: Services): Views {
   const live = new Live(services);
   const chat = new ChatView(services, live);
-  const transcripts = new Transcripts(services, live);
-  watchPrompts(live, (prompt) => chat.visible || transcripts.shows(prompt.runId));
+  const transcripts = new Transcripts(services, live, 'transcript');
+  const workflows = new Transcripts(services, live, 'workflow');
+  watchPrompts(live, (prompt) => chat.visible || transcripts.shows(prompt.runId) || workflows.shows(prompt.runId));
   registerRequestDocuments(services);
-  return { chat, transcripts };
+  return { chat, transcripts, workflows };
 }

@@ -70,7 +70,7 @@ export function Suggestions({ onPick }: { onPick: (suggestion: Suggestion) => vo
       id="suggestions"
       class="suggestions"
       role="listbox"
-      tabIndex={-1}
+      tabIndex={0}
       aria-label={l10n.t('Suggestions')}
       onMouseDown={(event) => event.preventDefault()}
     >

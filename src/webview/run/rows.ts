@@ -64,7 +64,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
   const tools = new Map<string, ToolRow>();
   let request: RequestRow | undefined;
   let placed = 0;
-  const answered = events.some(({ type }) => type === 'reply');
+  const conducted = events[0]?.type === 'started' && events[0].plan !== undefined;
 
   const placeChildren = (before: number): void => {
     for (let child = waiting[placed]; child && child.startedAt < before; child = waiting[++placed]) {
@@ -113,8 +113,8 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
         if (tool) tool.result = event;
         break;
       case 'outcome':
-        // With no request made, as in a workflow, no reply has shown the result.
-        if (event.result && !event.findings && !answered)
+        // A workflow makes no request of its own, so no reply has shown its result.
+        if (event.result && !event.findings && conducted)
           rows.push({ kind: 'text', key: `${key}.0`, text: event.result });
         if (detailed || isNews(event)) rows.push({ kind: 'outcome', key, event });
         break;

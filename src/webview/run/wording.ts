@@ -20,7 +20,7 @@ export function statusLabel(status: RunStatus): string {
     waiting: l10n.t('Waiting for you'),
     paused: l10n.t('Paused'),
     completed: l10n.t('Completed'),
-    partial: l10n.t('Out of turns'),
+    partial: l10n.t('Partial'),
     failed: l10n.t('Failed'),
     cancelled: l10n.t('Stopped'),
   }[status];

@@ -1,0 +1,59 @@
+// Takes the README's picture, .cache/screenshots/hero.png. The model's words in it are scripted.
+import { byTurn, call, delegate, silence, together } from '../stand-in/server.ts';
+import { expect, test } from '../support/editor.ts';
+import { EXAMPLE, makeProject } from '../support/project.ts';
+import { byTask, card, openChat, say } from './pages.ts';
+
+const FINDING = {
+  file: 'src/cart.js',
+  line: 9,
+  severity: 'high',
+  category: 'correctness',
+  summary: 'The subtotal ignores `item.quantity`.',
+  failure_scenario: 'Three copies of a book are charged as one.',
+  suggestion: '    sum += item.price * item.quantity;',
+};
+
+test('a review and a chat with three agents share the window', async ({ launch, standIn }) => {
+  const permissions = { allow: ['Bash(npm test:*)'] };
+  const files = {
+    '.claude/settings.json': JSON.stringify({ permissions }),
+    'test/slow.test.js': 'setTimeout(() => {}, 60_000);\n',
+  };
+  const project = makeProject(files, { from: EXAMPLE, git: true });
+  const api = await standIn(
+    byTask({
+      'ready to ship': byTurn({
+        text: 'The review found a wrong total at src/cart.js:9. I will have three agents look at the rest **in parallel**.',
+        ...together(
+          delegate('Explore', 'Find who uses the subtotal'),
+          delegate('security-auditor', 'Audit the invoices'),
+          delegate('test-runner', 'Run the tests'),
+        ),
+      }),
+      'Find who uses': byTurn(call('Grep', { pattern: 'subtotal' }), {
+        text: 'Only `total` calls it, so one fix is enough.',
+        delayMs: 2000,
+      }),
+      'Audit the invoices': byTurn(call('Read', { file_path: 'src/invoices.js' }), silence()),
+      'Run the tests': byTurn(call('Bash', { command: 'npm test' }), silence()),
+      'src/cart.js': byTurn(call('ReportFindings', { findings: [FINDING] })),
+    }),
+  );
+  const editor = await launch({ project, api, settings: { 'comments.openView': 'never' } });
+  await editor.theme('dark');
+  await editor.contextMenu(await editor.open('src/cart.js'), 'Review with code-reviewer');
+  await expect(editor.page.locator('.review-widget:visible')).toContainText('charged as one');
+  const chat = await openChat(editor);
+  const side = await editor.page.locator('.part.sidebar').boundingBox();
+  const edge = (side?.x ?? 0) + (side?.width ?? 0) + 1;
+  await editor.page.mouse.move(edge, 400);
+  await editor.page.mouse.down();
+  await editor.page.mouse.move(edge + 150, 400, { steps: 3 });
+  await editor.page.mouse.up();
+  await say(chat, 'Is the shop ready to ship?');
+  await expect(card(chat, 'Explore')).toContainText('Completed');
+  await expect(card(chat, 'test-runner')).toContainText('Bash npm test');
+  await editor.command('notifications.clearAll');
+  await editor.screenshot('hero');
+});
