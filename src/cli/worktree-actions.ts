@@ -20,7 +20,14 @@ export async function list(options: { all?: boolean; json?: boolean }): Promise<
     const { ownerId: id, path, branch } = record;
     const changes = await listChanges(site, record).catch((error: Error) => console.error(`${id}: ${error.message}`));
     const files = changes?.map((change) => change.path);
-    rows.push({ id, ...ownerOf(site.workspace, record), status: statusOf(record), path, branch, files });
+    rows.push({
+      id,
+      ...ownerOf(site.workspace, record),
+      status: statusOf(site.workspace, record),
+      path,
+      branch,
+      files,
+    });
   }
   const lines = rows.map(({ id, status, files, agent, title, path }) => {
     const facts = [id, status, files && count(files), agent && `${agent}: ${title}`];

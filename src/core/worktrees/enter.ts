@@ -1,11 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { WorktreeState } from '../../protocol/events.ts';
+import { isLocked } from '../journal/lock.ts';
+import { conversationDir } from '../journal/paths.ts';
+import type { Workspace } from '../workspace.ts';
 import type { Site } from './checkout.ts';
 import { createWorktree, restoreWorktree } from './create.ts';
 import { readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { settle } from './settle.ts';
-import { inTurn, isAlive } from './turns.ts';
+import { inTurn } from './turns.ts';
 
 export interface EnteredWorktree {
   readonly state: WorktreeState;
@@ -22,10 +25,17 @@ const users = new Map<string, Set<symbol>>();
 export function enterWorktree({
   ownerId,
   from,
+  signal,
   ...site
-}: Site & { readonly ownerId: string; readonly from: string }): Promise<EnteredWorktree> {
+}: Site & {
+  readonly ownerId: string;
+  readonly from: string;
+  readonly signal?: AbortSignal;
+}): Promise<EnteredWorktree> {
   const { workspace } = site;
   return inTurn(workspace, async () => {
+    // A run that was stopped while it waited for its turn needs no worktree.
+    signal?.throwIfAborted();
     const known = readRecord(workspace, ownerId);
     const made = known ? await restoreWorktree(site, known) : await createWorktree(site, ownerId, from);
     const record = saveRecord(workspace, { ...made, pid: process.pid });
@@ -46,6 +56,7 @@ export function enterWorktree({
   });
 }
 
-export function isInUse({ pid, path }: WorktreeRecord): boolean {
-  return pid !== undefined && (pid === process.pid ? users.has(path) : isAlive(pid));
+export function isInUse(workspace: Workspace, { ownerId, pid, path }: WorktreeRecord): boolean {
+  if (pid === undefined) return false;
+  return pid === process.pid ? users.has(path) : isLocked(conversationDir(workspace, ownerId));
 }

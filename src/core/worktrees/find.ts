@@ -11,8 +11,8 @@ import { inTurn } from './turns.ts';
 
 export type WorktreeStatus = 'in use' | 'kept' | 'applied' | 'discarded';
 
-export function statusOf(record: WorktreeRecord): WorktreeStatus {
-  if (isInUse(record)) return 'in use';
+export function statusOf(workspace: Workspace, record: WorktreeRecord): WorktreeStatus {
+  if (isInUse(workspace, record)) return 'in use';
   if (record.discarded) return 'discarded';
   return record.applies.length > 0 ? 'applied' : 'kept';
 }
@@ -59,7 +59,7 @@ export function worktreesOf(workspace: Workspace, runId: string): WorktreeRecord
 /** Commits or removes what a process that died left in its worktrees. One that git fails on is kept as it is. */
 export async function rescueWorktrees(site: Site, report: (problem: string) => void): Promise<void> {
   const abandoned = (): WorktreeRecord[] =>
-    listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(record));
+    listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(site.workspace, record));
   if (abandoned().length === 0) return;
   await inTurn(site.workspace, async () => {
     for (const record of abandoned()) await settle(site, record).catch((error) => report(messageOf(error)));
@@ -76,8 +76,8 @@ export function withIdleWorktree<Result>(
     const record = readRecord(workspace, ownerId);
     if (!record)
       throw new UserError(`Run ${ownerId} has no worktree. One with no changes is removed when its run ends.`);
-    if (isInUse(record)) {
-      throw new UserError(`A run is still working in this worktree (process ${record.pid}). Wait for it, or stop it.`);
+    if (isInUse(workspace, record)) {
+      throw new UserError(`Run ${ownerId} is still working in this worktree. Wait for it, or stop it.`);
     }
     return work(record);
   });

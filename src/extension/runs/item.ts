@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Workspace } from '../../core/workspace.ts';
-import { statusOf } from '../../core/worktrees/find.ts';
+import { statusOf, type WorktreeStatus } from '../../core/worktrees/find.ts';
 import { readRecord, type WorktreeRecord } from '../../core/worktrees/records.ts';
 import type { RunStatus } from '../../protocol/events.ts';
 import { formatCost, formatDuration, formatTokens, headline } from '../../protocol/format.ts';
@@ -21,12 +21,13 @@ const ICONS: Record<RunStatus, readonly [icon: string, color?: string]> = {
 
 export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
   const record = recordOf(workspace, run);
+  const worktree = record && statusOf(workspace, record);
   const [icon, color] = ICONS[run.status];
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
   const description = joined(
     run.foreign && !run.parentId && 'Claude Code',
     run.status !== 'completed' && run.status !== 'running' && statusLabel(run.status),
-    record?.ownerId === run.id && worktreeLabel(record),
+    run.worktreeOf === run.id && worktree && worktreeLabel(worktree),
     run.agent !== 'main' && run.agent,
     run.total.costUsd !== 0 && formatCost(run.total.costUsd),
   );
@@ -38,8 +39,12 @@ export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     accessibilityInformation: { label: joined(run.title, statusLabel(run.status), description) },
     collapsibleState: run.children.length === 0 ? None : isBusy(run) ? Expanded : Collapsed,
-    contextValue: run.foreign ? 'run' : flagsOf(run, record),
-    command: { title: vscode.l10n.t('Open Transcript'), command: 'deputy.openTranscript', arguments: [run.id] },
+    contextValue: run.foreign ? 'run' : flagsOf(run, record, worktree),
+    command: {
+      title: vscode.l10n.t('Open'),
+      command: run.kind === 'workflow' ? 'deputy.openWorkflowRun' : 'deputy.openTranscript',
+      arguments: [run.id],
+    },
   };
 }
 
@@ -52,18 +57,17 @@ function recordOf(workspace: Workspace, { worktreeOf }: RunTree): WorktreeRecord
   }
 }
 
-function worktreeLabel(record: WorktreeRecord): string {
+function worktreeLabel(status: WorktreeStatus): string {
   return {
     'in use': vscode.l10n.t('Worktree'),
     kept: vscode.l10n.t('To review'),
     applied: vscode.l10n.t('Applied'),
     discarded: vscode.l10n.t('Discarded'),
-  }[statusOf(record)];
+  }[status];
 }
 
 /** What the menus' `when` clauses test. */
-function flagsOf(run: RunTree, record: WorktreeRecord | undefined): string {
-  const status = record && statusOf(record);
+function flagsOf(run: RunTree, record?: WorktreeRecord, status?: WorktreeStatus): string {
   const flags = {
     run: true,
     conversation: !run.parentId,

@@ -93,6 +93,13 @@ describe('the start', () => {
 });
 
 describe('no worktree is made', () => {
+  test('for a run that was stopped while it waited', async () => {
+    const project = repository();
+    const stopped = { ...siteOf(project), signal: AbortSignal.abort(new Error('Stopped')) };
+    await expect(enter(stopped)).rejects.toThrow('Stopped');
+    expect(project.git('branch')).toBe('* main');
+  });
+
   test('without a repository or a commit', async () => {
     const project = makeProject({ 'a.txt': 'a' });
     await expect(enter(siteOf(project))).rejects.toThrow('needs a git repository');
