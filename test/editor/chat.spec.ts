@@ -193,7 +193,8 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await prompt.getByRole('textbox').fill('Explain it first');
     await prompt.getByRole('textbox').press('Enter');
     await expect.poll(sent).toContain('Explain it first');
-    await button(prompt, 'Allow in This Chat').click();
+    await button(prompt, 'In This Chat').click();
+    await expect(messageBox(chat)).toHaveValue('');
     await expect(chat.locator('.dock')).toContainText('1 edit');
     await inspect(editor, chat, 'chat-edited');
     await button(chat, 'Review').click();
@@ -241,7 +242,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await expect(card(chat, 'builder')).toContainText('1 call lacked permission');
     await inspect(editor, chat, 'chat-unasked');
     await button(chat, 'Retry in Foreground').click();
-    await expect(card(chat, 'builder')).toContainText('Trying again.');
+    await expect(chat.locator('.scroller')).toContainText('Trying again.');
   });
 
   await test.step('work in a worktree is applied from its card', async () => {
@@ -262,6 +263,6 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await button(chat, 'Extend Budget…').click();
     await editor.answer('dollars to add', '50');
     await expect(chat.locator('.scroller')).toContainText('Done after all.');
-    await expect(chat.locator('#page > .facts')).toContainText('of $50.25');
+    await expect(chat.locator('.toolbar .facts')).toContainText('of $50.25');
   });
 });

@@ -8,6 +8,12 @@ const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 test('takes typed, composed and attached input, and keeps the chats', async ({ launch, standIn }) => {
   const files = {
     '.claude/agents/검토자.md': agentFile('검토자', { model: 'opus' }, 'You check things in Korean.'),
+    '.deputy/workflows/look.yaml': JSON.stringify({
+      name: 'look',
+      description: 'One step',
+      inputs: { task: { description: 'What' } },
+      steps: [{ id: 'look', agent: 'Explore', prompt: 'Look at {{inputs.task}}' }],
+    }),
     '.env': 'TOKEN=made-up\n',
     'docs/read me.txt': 'A name with a space.\n',
   };
@@ -132,6 +138,16 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await expect(button(chat, 'Permissions: Ask First')).toBeVisible();
   });
 
+  await test.step('a workflow runs in the chat', async () => {
+    await say(chat, '/look the cart');
+    await expect(chat.getByRole('article')).toContainText('Completed');
+    await answered();
+    await inspect(editor, chat, 'chat-workflow');
+    await say(chat, 'And now?');
+    await expect(chat.locator('.from-user')).toContainText('And now?');
+    await expect(chat.getByRole('article')).toHaveCount(0);
+  });
+
   await test.step('earlier chats can be renamed, opened and deleted', async () => {
     await box.pressSequentially('/hi');
     await expect(chat.getByRole('option')).toHaveCount(1);
@@ -147,6 +163,8 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await editor.start('deputy.deleteChat');
     await editor.dialog.getByRole('button', { name: 'Delete' }).click();
     await expect(chat.locator('.welcome')).toBeVisible();
+    await box.pressSequentially('/');
+    await expect(chat.getByRole('option', { name: /^\/verify/ })).toBeVisible();
     await say(chat, '/agents');
     await expect(editor.row('security-auditor')).toBeVisible();
   });

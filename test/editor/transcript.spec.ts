@@ -118,11 +118,11 @@ test('shows all that a run did, to read, search and export', async ({ launch, st
     const long = makeProject().path('main.jsonl');
     writeFileSync(long, `${[first?.replace(id, 'longlonglo').replace('"main"', '"long"'), ...copies].join('\n')}\n`);
     cpSync(long, journal.replace(id, 'longlonglo'));
-    const began = Date.now();
+
     await editor.command('deputy.openTranscript', 'longlonglo');
     const big = await transcriptOf(editor, 'long');
     await expect(big.getByText(`counts copy ${copies.length - 1}.`)).toBeInViewport();
-    console.log('open', Date.now() - began);
+
     expect(await big.locator('.row').count()).toBeLessThan(100);
     await button(big, 'Find').click();
     await big.getByRole('textbox', { name: 'Find' }).fill('counts copy 77.');

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countLines, diffBlocks, unmasked } from '../../src/webview/markdown/diff-lines.ts';
+import { diffLines, unmasked } from '../../src/webview/markdown/diff-lines.ts';
 import { type MarkdownNode, parseMarkdown } from '../../src/webview/markdown/parse.ts';
 
 function all(nodes: readonly MarkdownNode[]): Exclude<MarkdownNode, string>[] {
@@ -30,7 +30,7 @@ test.each([
   expect(links(text)).toEqual(expected);
 });
 
-test('gives only plain elements and web addresses, whatever the text', () => {
+test('gives only plain elements and web addresses, whatever the text', async () => {
   const pieces = [
     '<img src=x>',
     '<script>',
@@ -56,7 +56,7 @@ test('gives only plain elements and web addresses, whatever the text', () => {
     '>',
     '&lt;',
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 30, size: 'max' }), (parts) => {
       for (const node of all(parseMarkdown(parts.join('')))) {
         if (node.kind === 'web') expect(node.href).toMatch(/^(https?|mailto):/);
@@ -70,9 +70,8 @@ test('gives only plain elements and web addresses, whatever the text', () => {
 });
 
 test('drops the header of a diff, and keeps changed lines that look like one', () => {
-  const blocks = diffBlocks('--- a/x\r\n+++ b/x\r\n@@ -1,2 +1,3 @@\r\n same\r\n--- gone\r\n+++ new\r\n+more\r\n');
-  expect(blocks.map(({ kind }) => kind)).toEqual(['hunk', 'context', 'removed', 'added']);
-  expect([countLines(blocks, 'added'), countLines(blocks, 'removed')]).toEqual([2, 1]);
+  const lines = diffLines('--- a/x\r\n+++ b/x\r\n@@ -1,2 +1,3 @@\r\n same\r\n--- gone\r\n+++ new\r\n+more\r\n');
+  expect(lines.map(({ kind }) => kind)).toEqual(['hunk', 'context', 'removed', 'added', 'added']);
 });
 
 test('spells out characters that hide or reorder text', () => {

@@ -1,8 +1,9 @@
 import type * as vscode from 'vscode';
 import { messageOf } from '../../core/errors.ts';
+import type { Update } from '../../protocol/commands.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
-import { watchRun } from '../runs/source.ts';
+import { type WatchedRun, watchRun } from '../runs/source.ts';
 import type { Services } from '../services.ts';
 import { answerCall, type Page } from './calls.ts';
 import { Feed } from './feed.ts';
@@ -26,9 +27,11 @@ export class Connection {
   readonly #subscriptions: vscode.Disposable[];
   /** Holds what is posted before the handshake. */
   #held: HostMessage[] | undefined = [];
+  /** Whether the extension has picked what to show, which wins over what the page remembers. */
   #chosen = false;
   #feed: Feed | undefined;
-  #watch: { dispose(): void } | undefined;
+  #watch: WatchedRun | undefined;
+  #showing = Promise.resolve();
 
   constructor(services: Services, live: Live, webview: vscode.Webview, owner: PageOwner) {
     this.#services = services;
@@ -53,21 +56,11 @@ export class Connection {
     else void this.#webview.postMessage(message);
   }
 
-  async show(runId: string | undefined): Promise<void> {
+  show(runId: string | undefined): Promise<void> {
     this.runId = runId;
     this.#chosen = true;
-    if (this.#held) return;
-    this.#unfollow();
-    const feed = new Feed(runId ?? '', (message) => this.post(message));
-    this.#feed = feed;
-    try {
-      await this.#follow(runId, feed);
-    } catch (error) {
-      if (this.#feed !== feed) return;
-      this.runId = undefined;
-      this.post({ type: 'show', root: '', problem: messageOf(error) });
-      this.#owner.onRun(undefined);
-    }
+    if (!this.#held) this.#showing = this.#follow(runId);
+    return this.#showing;
   }
 
   dispose(): void {
@@ -76,19 +69,28 @@ export class Connection {
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
-  async #follow(runId: string | undefined, feed: Feed): Promise<void> {
-    const { root } = await this.#services.workspace();
-    const watch =
-      runId === undefined
-        ? undefined
-        : await watchRun(this.#services, runId, (update) => {
-            feed.take(update);
-            if (update.type === 'event' && update.summary.id === runId) this.#owner.onRun(update.summary);
-            if (update.type === 'deleted') this.#owner.onDeleted();
-          });
+  async #follow(runId: string | undefined): Promise<void> {
+    this.#unfollow();
+    const feed = new Feed(runId ?? '', (message) => this.post(message));
+    this.#feed = feed;
+    const listener = (update: Update): void => {
+      feed.take(update);
+      if (update.type === 'event' && update.summary.id === runId) this.#owner.onRun(update.summary);
+      if (update.type === 'deleted') this.#owner.onDeleted();
+    };
+    let root = '';
+    let watch: WatchedRun | undefined;
+    let problem: string | undefined;
+    try {
+      ({ root } = await this.#services.workspace());
+      if (runId !== undefined) watch = await watchRun(this.#services, runId, listener);
+    } catch (error) {
+      problem = messageOf(error);
+    }
     if (this.#feed !== feed) return watch?.dispose();
     this.#watch = watch;
-    this.post({ type: 'show', root, runId });
+    this.runId = watch?.tree.id;
+    this.post({ type: 'show', root, runId: this.runId, problem });
     if (watch) feed.start(watch.tree, watch.events, this.#live.partsOf(watch.tree.id));
     this.#owner.onRun(watch && feed.summary(watch.tree.id));
   }
@@ -115,6 +117,8 @@ export class Connection {
 
   async #answer(call: Call): Promise<unknown> {
     if (call.type !== 'ready') {
+      // A message sent while a chat is still opening belongs to that chat.
+      await this.#showing;
       const run = this.runId === undefined ? undefined : this.#feed?.summary(this.runId);
       const page = { name: this.#owner.page, run, show: (runId: string) => this.show(runId) };
       return answerCall(this.#services, page, call);

@@ -27,10 +27,12 @@ function Chat(): JSX.Element {
           placeholder={working ? l10n.t('Add to the task or correct it') : l10n.t('Describe a task, or @ an agent')}
           choices={choices.value}
         >
-          {conducted.value && run.value ? <RunName run={run.value} /> : <Pickers />}
+          <Spending />
         </Composer>
       )}
-      <Spending />
+      <div class="pickers">
+        {run.value && (conducted.value || run.value.foreign) ? <RunName run={run.value} /> : <Pickers />}
+      </div>
     </>
   );
 }
@@ -62,8 +64,8 @@ function Spending(): JSX.Element | undefined {
   return (
     <Facts
       items={[
-        contextTokens > 0 && l10n.t('{0} tokens in context', formatTokens(contextTokens)),
         budgetUsd && total.costUsd !== null ? l10n.t('{0} of {1}', cost, formatCost(budgetUsd)) : cost,
+        contextTokens > 0 && l10n.t('{0} in context', formatTokens(contextTokens)),
       ]}
     />
   );

@@ -26,7 +26,7 @@ const current = computed(() => {
 
 effect(() => {
   const asked = agent.value;
-  if (!shown.value || shown.value.problem) return;
+  if (!shown.value?.root) return;
   void ask({ type: 'defaults', agent: asked }).then((result) => {
     if (agent.peek() === asked) defaults.value = result?.value ?? {};
   });

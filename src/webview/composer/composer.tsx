@@ -20,7 +20,7 @@ interface Props {
   placeholder: string;
   /** Given by the chat, where messages can also mention agents and run commands. */
   choices?: Choices;
-  /** The start of the toolbar. */
+  /** Goes between the toolbar's buttons. */
   children?: ComponentChildren;
 }
 
@@ -82,13 +82,13 @@ export function Composer({ placeholder, choices, children }: Props): JSX.Element
         }
       />
       <div class="toolbar">
-        <div class="toolbar-start">{children}</div>
         <IconButton
           icon="attach"
           label={l10n.t('Attach the selection or open file')}
           onClick={() => void attachSelection()}
         />
         <IconButton icon="file-media" label={l10n.t('Attach an image')} onClick={() => filePicker.current?.click()} />
+        <div class="toolbar-middle">{children}</div>
         {stoppable && (
           <IconButton
             icon="stop-circle"

@@ -1,25 +1,14 @@
-export interface DiffBlock {
+export interface DiffLine {
   readonly kind: 'added' | 'removed' | 'context' | 'hunk';
-  readonly lines: string[];
+  readonly text: string;
 }
 
-const KINDS: Record<string, DiffBlock['kind']> = { '+': 'added', '-': 'removed', '@': 'hunk' };
+const KINDS: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', '@': 'hunk' };
 
-/** A unified diff without its file header, with neighbouring lines of one kind together. */
-export function diffBlocks(patch: string): DiffBlock[] {
-  const blocks: DiffBlock[] = [];
+/** A unified diff without its file header. */
+export function diffLines(patch: string): DiffLine[] {
   const body = patch.slice(Math.max(0, patch.search(/^@@/m))).replace(/\r?\n$/, '');
-  for (const line of body.split(/\r?\n/)) {
-    const kind = KINDS[line.charAt(0)] ?? 'context';
-    const last = blocks.at(-1);
-    if (last?.kind === kind) last.lines.push(line);
-    else blocks.push({ kind, lines: [line] });
-  }
-  return blocks;
-}
-
-export function countLines(blocks: readonly DiffBlock[], kind: DiffBlock['kind']): number {
-  return blocks.reduce((count, block) => count + (block.kind === kind ? block.lines.length : 0), 0);
+  return body.split(/\r?\n/).map((text) => ({ kind: KINDS[text.charAt(0)] ?? 'context', text }));
 }
 
 /** Spells out the characters that could make a command or a diff read as something that it is not. */

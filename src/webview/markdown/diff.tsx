@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { diffBlocks, unmasked } from './diff-lines.ts';
+import { diffLines, unmasked } from './diff-lines.ts';
 
 export function Diff({ patch }: { patch: string }): JSX.Element {
   return useMemo(
     () => (
       <pre class="diff" tabIndex={0}>
-        {diffBlocks(patch).map(({ kind, lines }) => (
-          <span class={kind}>{unmasked(lines.join('\n'))}</span>
+        {diffLines(patch).map(({ kind, text }) => (
+          <span class={kind}>{unmasked(text)}</span>
         ))}
       </pre>
     ),

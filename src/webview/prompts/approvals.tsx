@@ -20,7 +20,11 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
   return (
     <>
       <div class="prompt-body" tabIndex={0}>
-        <pre class="verbatim">{unmasked(ask.diff === undefined ? ask.subject : shortPath(ask.subject))}</pre>
+        {ask.diff === undefined ? (
+          <pre class="verbatim">{unmasked(ask.subject)}</pre>
+        ) : (
+          <span>{unmasked(shortPath(ask.subject))}</span>
+        )}
         {ask.diff !== undefined && <Diff patch={ask.diff} />}
         <span class="muted">{ask.reason}</span>
       </div>
@@ -37,14 +41,17 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
         />
       </div>
       {ask.rules.length > 0 && (
-        <div class="buttons">
+        <div class="buttons lasting" role="group" aria-label={l10n.t('Allow from now on')}>
           <span class="lead rules" tabIndex={0}>
+            {l10n.t('Or allow')}
             {ask.rules.map((rule) => (
               <code>{unmasked(rule)}</code>
             ))}
           </span>
-          <Button onClick={allow('conversation')}>{l10n.t('Allow in This Chat')}</Button>
-          <Button onClick={allow('always')}>{l10n.t('Always Allow')}</Button>
+          <span class="buttons">
+            <Button onClick={allow('conversation')}>{l10n.t('In This Chat')}</Button>
+            <Button onClick={allow('always')}>{l10n.t('Always')}</Button>
+          </span>
         </div>
       )}
     </>

@@ -43,7 +43,12 @@ export function TextField({ label, value, onInput, onEnter }: TextFieldProps): J
       placeholder={label}
       value={value}
       onInput={(event) => onInput(event.currentTarget.value)}
-      onKeyDown={(event) => event.key === 'Enter' && !isComposing(event) && onEnter()}
+      onKeyDown={(event) => {
+        if (event.key !== 'Enter' || isComposing(event)) return;
+        // The focus moves on to the message box, which would otherwise get the line break.
+        event.preventDefault();
+        onEnter();
+      }}
     />
   );
 }

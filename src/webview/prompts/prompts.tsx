@@ -4,7 +4,7 @@ import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Answer, Prompt } from '../../protocol/prompts.ts';
 import { Icon, IconButton, Link } from '../base/controls.tsx';
-import { act, control } from '../run/store.ts';
+import { act, control, runId } from '../run/store.ts';
 import { Bypass, FanOut, Grants, Permission } from './approvals.tsx';
 import { Questions } from './questions.tsx';
 
@@ -25,7 +25,10 @@ export function Prompts({ prompts }: { prompts: readonly Prompt[] }): JSX.Elemen
   };
   return (
     <section class="prompt" aria-label={l10n.t('Waiting for you')}>
-      <div class="prompt-chain">
+      <div
+        class="prompt-chain"
+        hidden={prompts.length === 1 && prompt.chain.length === 1 && prompt.runId === runId.value}
+      >
         <span>
           <Link title={l10n.t('Open the transcript')} onClick={() => act('openTranscript', { id: prompt.runId })}>
             {prompt.chain.join(' › ')}

@@ -19,7 +19,7 @@ export function LiveActions({ run }: { run: RunSummary }): JSX.Element | null {
         />
       )}
       <IconButton
-        icon="debug-stop"
+        icon="stop-circle"
         label={l10n.t('Stop {0}', agent)}
         onClick={() => control({ type: 'stop', runId })}
       />

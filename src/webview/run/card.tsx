@@ -29,9 +29,7 @@ export function Card({ run }: { run: RunTree }): JSX.Element {
       )}
       <Facts
         items={[
-          run.background && isLive(run.status)
-            ? l10n.t('{0} in background', statusLabel(run.status))
-            : statusLabel(run.status),
+          run.background && run.status === 'running' ? l10n.t('Running in background') : statusLabel(run.status),
           modelLabel(run.model),
           <Elapsed run={run} />,
           ...spendFacts(run.total),
@@ -63,8 +61,11 @@ export function RunName({ run }: { run: RunSummary }): JSX.Element {
 
 function newsOf(run: RunSummary): string | undefined {
   if (run.status === 'queued') return l10n.t('Starts when another agent has finished');
-  if (isLive(run.status)) return run.activity?.replace(/(?<= ).+/, shortPath) ?? l10n.t('Thinking…');
+  if (isLive(run.status))
+    return run.activity?.replace(/(?<= ).+/, shortPath) ?? (run.status === 'running' ? l10n.t('Thinking…') : undefined);
   if (run.status !== 'completed') return run.reason;
+  // The result of a mention follows its card in full.
+  if (run.direct) return undefined;
   if (!run.findings) return headline(run.result.replace(/^#+ |\*\*|`/gm, ''), 140);
   return run.findings.length === 1 ? l10n.t('1 finding') : l10n.t('{0} findings', run.findings.length);
 }

@@ -40,7 +40,15 @@ function Pause({ run }: { run: RunSummary }): JSX.Element {
 
 function Working(): JSX.Element | null {
   const agents = liveRuns.value.filter(({ id }) => id !== shownRun.value?.id);
-  if (agents.length === 0) return null;
+  if (agents.length === 0) {
+    if (shownRun.value?.status !== 'running') return null;
+    return (
+      <span class="note">
+        <StatusIcon status="running" />
+        <span>{l10n.t('Working…')}</span>
+      </span>
+    );
+  }
   const summary = (
     <>
       <StatusIcon status={agents.some(({ status }) => status === 'running') ? 'running' : 'waiting'} />

@@ -1,6 +1,7 @@
 import { useComputed } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { Todo } from '../../protocol/events.ts';
 import { subjectOf } from '../../protocol/format.ts';
 import { isLive } from '../../protocol/summary.ts';
@@ -8,7 +9,7 @@ import { textOf, toBlocks } from '../../protocol/wire.ts';
 import { Icon } from '../base/controls.tsx';
 import { Code } from '../markdown/code.tsx';
 import { Diff } from '../markdown/diff.tsx';
-import { countLines, diffBlocks } from '../markdown/diff-lines.ts';
+import { diffLines } from '../markdown/diff-lines.ts';
 import { FileLink } from '../markdown/markdown.tsx';
 import { Disclosure, Verbatim } from './disclosure.tsx';
 import { Attachments } from './message.tsx';
@@ -51,7 +52,7 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
   const summary = (
     <>
       <Icon name={icon} class={result?.isError ? 'status-failed' : ''} />
-      <span class="tool-name">{call.name}</span> <span class="clipped">{shortPath(subjectOf(call.input))}</span>
+      <span class="tool-name clipped">{call.name}</span> <span class="clipped">{shortPath(subjectOf(call.input))}</span>
       {result?.isError && <span class="unseen">{l10n.t('Failed')}</span>}
       {details?.kind === 'change' && <LineCounts patch={details.patch} />}
     </>
@@ -111,10 +112,11 @@ function RunningOutput({ callId }: { callId: string }): JSX.Element | null {
 }
 
 function LineCounts({ patch }: { patch: string }): JSX.Element {
-  const blocks = diffBlocks(patch);
+  const lines = useMemo(() => diffLines(patch), [patch]);
+  const count = (wanted: string): number => lines.filter(({ kind }) => kind === wanted).length;
   return (
     <span class="line-counts">
-      +{countLines(blocks, 'added')} −{countLines(blocks, 'removed')}
+      +{count('added')} −{count('removed')}
     </span>
   );
 }

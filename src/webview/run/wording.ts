@@ -66,10 +66,16 @@ export function noteOf(event: NoteEvent): Note {
       const tools = l10n.t('Tools: {0}', event.tools.map((tool) => tool.name).join(', '));
       return { icon: 'book', text: l10n.t('System prompt and tools'), more: [...event.system, tools].join('\n\n') };
     }
-    case 'permission':
-      return event.decision === 'allow'
-        ? { icon: 'unlock', text: l10n.t('Allowed: {0}', event.reason) }
-        : { icon: 'lock', text: l10n.t('Refused: {0}', event.reason), warning: true };
+    case 'permission': {
+      const allowed = event.decision === 'allow';
+      const verdict = allowed ? l10n.t('Allowed: {0}', event.reason) : l10n.t('Refused: {0}', event.reason);
+      // The reason for a user's answer already says which way it went.
+      return {
+        icon: allowed ? 'unlock' : 'lock',
+        text: event.by === 'user' ? event.reason : verdict,
+        warning: !allowed,
+      };
+    }
     case 'granted':
       return { icon: 'unlock', text: l10n.t('Granted: {0}', event.rules.join(', ') || l10n.t('nothing')) };
     case 'hook':
