@@ -114,7 +114,7 @@ test('a selection is reviewed unsaved, then discussed and handed to an agent', a
   const markup = '![image](media.png) [link](command:workbench.action.closeAllEditors) <b>bold</b>';
   const api = await standIn(() => report({ ...QUANTITY, failure_scenario: markup }));
   const project = example({ '.claude/settings.json': { permissions: { allow: ['Edit'] } } });
-  const editor = await launch({ project, api });
+  const editor = await launch({ project, api, settings: { 'comments.openView': 'never' } });
   const lines = await editor.open('src/cart.js');
   await insert(editor, 10, '    // unsaved\n');
   await editor.host(({ vscode }) => {
@@ -138,6 +138,7 @@ test('a selection is reviewed unsaved, then discussed and handed to an agent', a
     await expect(finding).toContainText(answer);
   }
   expect(api.requests.at(-1)?.messages).toHaveLength(3);
+  await editor.command('revealLine', { lineNumber: 6, at: 'top' });
   await editor.screenshot('review-discussion');
 
   const file_path = project.path('src/cart.js');
@@ -190,8 +191,9 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
   });
 
   await test.step('two reviewers, of which one refuses', async () => {
+    const auditor = project.read('.claude/agents/security-auditor.md').trim().split('\n').at(-1) ?? '';
     api.script = (request) =>
-      /security/i.test(systemText(request).slice(0, 200))
+      systemText(request).includes(auditor)
         ? refusal('Not this.')
         : report(
             { file: 'stock.js', line: 1, summary: 'A stray comment.' },
@@ -204,7 +206,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.screenshot('review-with');
     await editor.page.keyboard.press('Enter');
     await expect(listed(editor, 'A stray comment.')).toBeVisible();
-    await says(/did not finish. 1 of 2 reviewers/);
+    await says(/not finished. 1 of 2 reviewers.*security-auditor/);
     await expect(thread(editor, 'A stray comment.')).toBeVisible();
     await listed(editor, 'Still imported.').click();
     await editor.screenshot('review-missing');

@@ -29,12 +29,12 @@ function outcomeOf(runs: readonly RunSummary[]): Outcome {
   const status: EndStatus = unfinished.every((run) => run.status === 'partial') ? 'partial' : 'failed';
   const reasons = [...new Set(gaps)].map((gap) => {
     const affected = unfinished.filter((run) => gapOf(run) === gap);
-    return [gap, ...affected.map((run) => `- ${run.agent}: ${run.title}`)].join('\n');
+    return `${affected.map((run) => `${run.agent} (${run.title})`).join(', ')}: ${gap}`;
   });
   return {
     status,
     ...product,
-    reason: `${unfinished.length} of ${runs.length} reviewers gave no verdict. ${reasons.join('\n')}`,
+    reason: `${unfinished.length} of ${runs.length} reviewers gave no verdict.\n${reasons.join('\n')}`,
     cause: unfinished.find((run) => run.cause === 'setup')?.cause,
   };
 }

@@ -23,7 +23,7 @@ export async function announce(
     const resume =
       tree.status === 'paused' && tree.cause !== 'budget' ? [step(vscode.l10n.t('Resume'), 'deputy.resumeRun')] : [];
     const next = tree.cause === 'setup' ? [setUpModelStep()] : resume;
-    const message = vscode.l10n.t('{0} did not finish. {1}', tree.title, gaps.join(' '));
+    const message = vscode.l10n.t('{0}: not finished. {1}', tree.title, gaps.join(' '));
     showWithSteps(tree.status === 'failed' ? 'error' : 'warning', message, [...next, ...show, transcript]);
   } else if (findings.length > 0 || answers.length === 0) {
     const found = findings.length > 0 ? count : vscode.l10n.t('no findings');

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { Host } from '../../core/host.ts';
 import {
   addFindings,
@@ -50,7 +49,7 @@ export class Reviews {
         if (!review) continue;
         if (isSpent(review)) saveRecord(this.workspace, review);
         else this.#records.set(runId, review);
-        this.threads.show(review, vscode.CommentThreadCollapsibleState.Collapsed);
+        this.threads.show(review);
       } catch (error) {
         this.services.showError(error);
       }
@@ -85,7 +84,7 @@ export class Reviews {
         this.threads.close(supersededNotes(earlier, review, agents));
       if (isSpent(earlier)) this.#records.delete(runId);
     }
-    this.threads.show(review, vscode.CommentThreadCollapsibleState.Expanded);
+    this.threads.show(review);
     saveRecord(this.workspace, review);
   }
 

@@ -64,7 +64,7 @@ export class Threads {
   }
 
   /** Gives the review's open findings that lack a thread one. */
-  show(review: ReviewRecord, state: vscode.CommentThreadCollapsibleState): void {
+  show(review: ReviewRecord): void {
     for (const file of review.files) {
       const notes = file.notes.filter((note) => note.open && !this.#shown.has(note));
       if (notes.length === 0) continue;
@@ -74,7 +74,7 @@ export class Threads {
         const line = spanOf(note).start - 1;
         const comments = commentsOf(this.#media, file, note);
         const thread = this.#controller.createCommentThread(uri, new vscode.Range(line, 0, line, 0), comments);
-        thread.collapsibleState = state;
+        thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
         thread.state = vscode.CommentThreadState.Unresolved;
         this.#shown.set(note, { review, file, note, thread });
       }
@@ -135,7 +135,7 @@ export class Threads {
       this.#shown.delete(note);
     }
     for (const review of new Set(moved.map((shown) => shown.review))) {
-      this.show(review, vscode.CommentThreadCollapsibleState.Expanded);
+      this.show(review);
       saveRecord(this.#workspace, review);
     }
   }

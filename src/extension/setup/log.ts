@@ -11,7 +11,7 @@ export function logUpdate(log: vscode.LogOutputChannel, update: Update): void {
   if (event.type === 'retry') log.warn(`${run} retries in ${formatDuration(event.delayMs)}: ${event.reason}`);
   if (event.type === 'notice' && event.level === 'warning') log.warn(`${run}: ${event.text}`);
   if (event.type === 'outcome') {
-    const figures = `${formatDuration(summary.activeMs)}, ${formatCost(summary.costUsd)}`;
+    const figures = `${formatDuration(summary.activeMs)}${summary.model && `, ${formatCost(summary.costUsd)}`}`;
     const line = `${run} ${event.status} (${figures})${event.reason ? `: ${event.reason}` : ''}`;
     log[event.status === 'failed' ? 'error' : 'info'](line);
   }

@@ -1,17 +1,8 @@
 // Which server the editor talks to, and with which key. A key goes only to the server that it was given for.
 import * as vscode from 'vscode';
-import { type Endpoint, endpointFromEnvironment } from '../../core/model/endpoint.ts';
+import { ANTHROPIC, type Endpoint, endpointFromEnvironment, serverAddress } from '../../core/model/endpoint.ts';
 import { GuidedError, setUpModelStep } from './next-step.ts';
 import { setting } from './settings.ts';
-
-export const ANTHROPIC = 'https://api.anthropic.com';
-
-/** An address in one spelling, without the path that the client adds. Undefined when it is no plain web address. */
-export function serverAddress(text: string): string | undefined {
-  const url = URL.parse(text.trim());
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) return undefined;
-  return url.origin + url.pathname.replace(/(\/v1(\/messages)?)?\/*$/, '');
-}
 
 /** The server that applies when the setting names none. */
 export function defaultServer(): string {
@@ -32,12 +23,13 @@ export async function currentEndpoint(secrets: vscode.SecretStorage): Promise<En
   const server = currentServer();
   const environment = endpointFromEnvironment(process.env);
   const stored = await secrets.get(secretName(server));
-  const key = stored ?? (server === serverAddress(environment.url ?? ANTHROPIC) ? environment.key : undefined);
+  const fromEnvironment = server === serverAddress(environment.url ?? ANTHROPIC) ? environment : {};
+  const key = stored ?? fromEnvironment.key;
   if (server === ANTHROPIC && !key) return undefined;
   return {
     url: server === ANTHROPIC ? undefined : server,
     key,
-    aliases: setting('model.aliases'),
+    aliases: { ...fromEnvironment.aliases, ...setting('model.aliases') },
     advice: {
       key: vscode.l10n.t('Enter a key with "Deputy: Set Up Model".'),
       url: vscode.l10n.t('Check that the server is running, or change its address with "Deputy: Set Up Model".'),

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import { ANTHROPIC, serverAddress } from '../../core/model/endpoint.ts';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import { editorModels, idOf } from './editor-models.ts';
-import { ANTHROPIC, defaultServer, secretName, serverAddress } from './server.ts';
+import { defaultServer, secretName } from './server.ts';
 import { saveSetting, setting } from './settings.ts';
 
 interface Way extends vscode.QuickPickItem {
