@@ -7,9 +7,14 @@ const CALL = /\bl10n\.t\(\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.*)/g;
 /** Placeholders, icons and link targets. */
 const FIXED = /\{\w+\}|\$\([\w~-]+\)|\]\([^)]+\)/g;
 
-const calls = globSync('src/**/*.{ts,tsx}').flatMap((file) => Array.from(readFileSync(file, 'utf8').matchAll(CALL), ([, text = '']) => text));
+const calls = globSync('src/**/*.{ts,tsx}').flatMap((file) =>
+  Array.from(readFileSync(file, 'utf8').matchAll(CALL), ([, text = '']) => text),
+);
 const literals = calls.filter((text) => /^['"]/.test(text));
-const english = new Set<string>([...literals.map((literal) => runInNewContext(literal)), ...Object.values(keyedManifest().english)]);
+const english = new Set<string>([
+  ...literals.map((literal) => runInNewContext(literal)),
+  ...Object.values(keyedManifest().english),
+]);
 
 test('every text to translate is a plain literal', () => {
   expect(calls).toEqual(literals);

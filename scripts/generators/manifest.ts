@@ -9,7 +9,8 @@ const readJson = (file: string): Record<string, unknown> => JSON.parse(readFileS
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** The paths, with their indexes left out, of the fields that users read. */
-const SHOWN_FIELD = /\.(title|shortTitle|label|contents|altText|(markdownD|d)escription|enumDescriptions|views\.\w+\.name)$/;
+const SHOWN_FIELD =
+  /\.(title|shortTitle|label|contents|altText|(markdownD|d)escription|enumDescriptions|views\.\w+\.name)$/;
 
 function merge(into: unknown, from: unknown): unknown {
   if (Array.isArray(into) && Array.isArray(from)) return [...into, ...from];
@@ -27,7 +28,8 @@ export function keyedManifest(): { manifest: unknown; english: Record<string, st
   const english: Record<string, string> = {};
   const keyed = (value: unknown, path: string): unknown => {
     if (Array.isArray(value)) return value.map((each) => keyed(each, path));
-    if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, keyed(each, `${path}.${key}`)]));
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, keyed(each, `${path}.${key}`)]));
     if (typeof value !== 'string' || value === 'Deputy' || !SHOWN_FIELD.test(path)) return value;
     english[keyOf(value)] = value;
     return `%${keyOf(value)}%`;

@@ -157,7 +157,9 @@ test("VS Code's own models run a review with tools, and answer @deputy", async (
 test('menus, findings and the chat are in Korean when VS Code is', async ({ context, launch, standIn }) => {
   // A language pack sets this, and needs the marketplace.
   await context.addInitScript('globalThis._VSCODE_NLS_LANGUAGE = "ko"');
-  const api = await standIn(() => call('ReportFindings', { findings: [{ file: 'a.js', line: 1, summary: 'Unused.' }] }));
+  const api = await standIn(() =>
+    call('ReportFindings', { findings: [{ file: 'a.js', line: 1, summary: 'Unused.' }] }),
+  );
   const editor = await launch({ project: makeProject({ 'a.js': 'let a;\n' }), api });
   await editor.contextMenu(editor.row('a.js'), 'code-reviewer로 리뷰');
   await expect(editor.page.locator('.review-widget')).toContainText('보통: Unused.');

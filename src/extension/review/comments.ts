@@ -12,12 +12,8 @@ const SEVERITY_NAMES: Readonly<Record<Severity, string>> = {
   low: vscode.l10n.t('Low'),
 };
 
-export function threadLabel({ finding }: Note, outdated: boolean): string {
-  const remarks = [
-    finding.category && headline(finding.category, 40),
-    outdated && vscode.l10n.t('changed since the review'),
-  ];
-  return [SEVERITY_NAMES[finding.severity], ...remarks].filter(Boolean).join(' · ');
+export function threadLabel({ finding }: Note, remark: string | false): string {
+  return [SEVERITY_NAMES[finding.severity], headline(finding.category ?? '', 40), remark].filter(Boolean).join(' · ');
 }
 
 /** The finding, the replies to it, and a line for the agent that is at work on it. */

@@ -1,4 +1,3 @@
-// Each of these throws a CancellationError when the user backs out.
 import * as vscode from 'vscode';
 import { activeAgents } from '../../core/definitions/discover.ts';
 import { UserError } from '../../core/errors.ts';
@@ -8,6 +7,7 @@ import { DEFAULT_REVIEWER } from '../../core/review/prepare.ts';
 import { openRepository } from '../../core/review/repository.ts';
 import type { Workspace } from '../../core/workspace.ts';
 import { headline } from '../../protocol/format.ts';
+import { answered } from '../setup/answered.ts';
 
 /** Enter takes the ticked agents, or the highlighted one when none is ticked. */
 export async function pickReviewers(workspace: Workspace): Promise<string[]> {
@@ -25,18 +25,18 @@ export async function pickReviewers(workspace: Workspace): Promise<string[]> {
     picker.show();
   });
   picker.dispose();
-  return chosen(items.length > 0 ? items : undefined).map(({ label }) => label);
+  return answered(items.length > 0 ? items : undefined).map(({ label }) => label);
 }
 
 export async function pickFixer(workspace: Workspace): Promise<string> {
   const placeHolder = vscode.l10n.t('Which agent should fix it?');
-  return chosen(await vscode.window.showQuickPick(agentItems(workspace, 'general-purpose'), { placeHolder })).label;
+  return answered(await vscode.window.showQuickPick(agentItems(workspace, 'general-purpose'), { placeHolder })).label;
 }
 
 export async function pickFolder(): Promise<string> {
   const [only, ...more] = vscode.workspace.workspaceFolders ?? [];
   if (!only) throw new UserError(vscode.l10n.t('Open a folder with a git repository to review its changes.'));
-  return (more.length > 0 ? chosen(await vscode.window.showWorkspaceFolderPick()) : only).uri.fsPath;
+  return (more.length > 0 ? answered(await vscode.window.showWorkspaceFolderPick()) : only).uri.fsPath;
 }
 
 export async function pickChanges(workspace: Workspace, host: Host, folder: string): Promise<Changes['of']> {
@@ -47,16 +47,11 @@ export async function pickChanges(workspace: Workspace, host: Host, folder: stri
     { label: vscode.l10n.t('Changes since this branch left'), kind: vscode.QuickPickItemKind.Separator },
     ...branches.map((base) => ({ label: `$(git-branch) ${base}`, of: { base } })),
   ];
-  return chosen((await vscode.window.showQuickPick(items, { placeHolder: vscode.l10n.t('Which changes?') }))?.of);
+  return answered((await vscode.window.showQuickPick(items, { placeHolder: vscode.l10n.t('Which changes?') }))?.of);
 }
 
 function agentItems(workspace: Workspace, first: string): vscode.QuickPickItem[] {
   return activeAgents(workspace)
     .toSorted((a, b) => Number(b.name === first) - Number(a.name === first))
     .map(({ name, description }) => ({ label: name, description: headline(description, 120) }));
-}
-
-function chosen<Choice>(choice: Choice | undefined): Choice {
-  if (choice === undefined) throw new vscode.CancellationError();
-  return choice;
 }

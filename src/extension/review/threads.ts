@@ -25,7 +25,7 @@ export interface Shown {
 }
 
 const TYPING_PAUSE_MS = 250;
-/** A thread can be read and closed only in an editor, so a deleted file gets a page to stand in for it. */
+/** A thread can be read and closed only in an editor, so a deleted file gets an empty page to stand in for it. */
 const MISSING = 'deputy-missing';
 
 /** Open findings as comment threads, each kept on the lines that it concerns. */
@@ -47,7 +47,7 @@ export class Threads {
     context.subscriptions.push(
       this.#controller,
       vscode.workspace.registerTextDocumentContentProvider(MISSING, {
-        provideTextDocumentContent: () => `${vscode.l10n.t('This file does not exist.')}\n`,
+        provideTextDocumentContent: () => '',
       }),
       { dispose: () => clearTimeout(this.#timer) },
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.#followSoon(document)),
@@ -109,7 +109,11 @@ export class Threads {
       const { start, end, intact } = follow(spanOf(note));
       const range = new vscode.Range(start - 1, 0, end - 1, lines[end - 1]?.length ?? 0);
       if (!thread.range?.isEqual(range)) thread.range = range;
-      thread.label = threadLabel(note, note.finding.line !== undefined && !intact);
+      const changed = note.finding.line !== undefined && !intact && vscode.l10n.t('changed since the review');
+      thread.label = threadLabel(
+        note,
+        thread.uri.scheme === MISSING ? vscode.l10n.t('This file does not exist.') : changed,
+      );
       thread.contextValue = intact && suggestionOf(note) ? 'suggestion' : 'finding';
     }
   }
