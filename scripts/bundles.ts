@@ -16,7 +16,9 @@ const NODE: BuildOptions = {
   mainFields: ['module', 'main'],
   loader: { '.md': 'text', '.yaml': 'text' },
   // Libraries in CommonJS need a `require`.
-  banner: { js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);" },
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
 };
 
 /** The npm package holds this one, and the .vsix the other two. */

@@ -54,7 +54,7 @@ describe.for(['20.20.2', '22.24.0'])('on Node %s', (version) => {
     );
     const env = { ...project.env, ...api.env, PATH };
     const deputy = (...args: string[]) =>
-      execa(join(prefix, 'bin/deputy'), args, { cwd: project.dir, env, extendEnv: false });
+      execa(join(prefix, 'bin/deputy'), args, { cwd: project.dir, env, extendEnv: false, all: true });
 
     const run = await deputy('run', 'Fix the total', '--permission-mode', 'acceptEdits', '--json');
     expect(JSON.parse(run.stdout)).toMatchObject({ status: 'completed', result: 'Fixed.' });
@@ -64,7 +64,7 @@ describe.for(['20.20.2', '22.24.0'])('on Node %s', (version) => {
       { isError: false },
       { isError: false, text: expect.stringContaining('src/cart.js') },
     ]);
-    expect(JSON.parse((await deputy('check', '--json')).stdout)).toEqual([]);
+    expect((await deputy('check')).all).toContain('0 errors');
     expect((await deputy('agents')).stdout).toContain('bug-fixer');
   });
 });
