@@ -15,9 +15,10 @@ async function showAgents(editor: Editor): Promise<void> {
   for (let left = await others.count(); left > 0; left--) await others.first().locator('.title').click();
 }
 
-/** An editor that is still opening would take the focus from the next menu. */
-function opened(editor: Editor, file: string): Promise<void> {
-  return expect(editor.page.locator('.tab.active')).toContainText(file);
+/** An editor that is still opening would take the focus from the next menu. Its CodeLens comes last. */
+async function opened(editor: Editor, file: string): Promise<void> {
+  await expect(editor.page.locator('.tab.active')).toContainText(file);
+  await expect(editor.page.locator('.codelens-decoration').filter({ hasText: 'Explain' })).toBeVisible();
 }
 
 async function confirmTools(editor: Editor): Promise<void> {

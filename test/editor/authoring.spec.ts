@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { makeProject } from '../support/project.ts';
 
@@ -35,10 +36,10 @@ async function accept(editor: Editor, typed: string, suggestion: string): Promis
   await editor.page.keyboard.press('Tab');
 }
 
-async function serverIsRunning(editor: Editor): Promise<boolean> {
+async function serverPid(editor: Editor): Promise<string | undefined> {
   const host = await editor.host(() => process.pid);
-  const processes = execFileSync('ps', ['-A', '-ww', '-o', 'ppid=,args='], { encoding: 'utf8' });
-  return new RegExp(`^ *${host} .*language-server`, 'm').test(processes);
+  const processes = execFileSync('ps', ['-A', '-ww', '-o', 'ppid=,pid=,args='], { encoding: 'utf8' });
+  return new RegExp(`^ *${host} +(\\d+) .*language-server`, 'm').exec(processes)?.[1];
 }
 
 test('completes, checks and fixes agent files in Restricted Mode, with no key', async ({ launch }) => {
@@ -53,7 +54,7 @@ test('completes, checks and fixes agent files in Restricted Mode, with no key', 
   await editor.command('deputy.agents.focus');
   await expect(editor.row(/^deep/)).toBeVisible();
   await editor.command('workbench.action.closeSidebar');
-  expect(await serverIsRunning(editor)).toBe(false);
+  expect(await serverPid(editor)).toBeUndefined();
 
   for (const [file, name] of [
     ['top.md', 'top'],
@@ -81,7 +82,7 @@ test('completes, checks and fixes agent files in Restricted Mode, with no key', 
       await expect.poll(() => problems(editor)).toEqual([]);
     });
   }
-  expect(await serverIsRunning(editor)).toBe(true);
+  expect(await serverPid(editor)).toBeDefined();
 
   await test.step('a hook is written out, and its script is followed on disk', async () => {
     await goTo(editor, 'Grep', 4);
@@ -113,13 +114,16 @@ test('completes, checks and fixes agent files in Restricted Mode, with no key', 
   });
 });
 
-test('completes an entry of namedSubagents and converts it to a file', async ({ launch }) => {
+test('completes an entry of namedSubagents and converts it to a file, in a server that has no key', async ({
+  launch,
+  standIn,
+}) => {
   const entry =
     '"description": "Keeps notes. Use after a meeting.", "allowedTools": ["Read"], "systemPrompt": "Note it."';
   const project = makeProject({
     '.claude/settings.json': `{\n  // Ours\n  "env": {},\n  "namedSubagents": {\n    "notes": { ${entry} }\n  }\n}\n`,
   });
-  const editor = await launch({ project });
+  const editor = await launch({ project, api: await standIn(() => 'Unused.') });
   await editor.open('.claude/settings.json');
   const suggestions = () =>
     editor.host(async ({ vscode }) => {
@@ -135,4 +139,9 @@ test('completes an entry of namedSubagents and converts it to a file', async ({ 
   expect(project.read('.claude/agents/notes.md')).toBe(
     '---\nname: notes\ndescription: Keeps notes. Use after a meeting.\ntools: Read\n---\n\nNote it.\n',
   );
+
+  expect(await editor.host(() => 'ANTHROPIC_API_KEY' in process.env)).toBe(true);
+  const variables = readFileSync(`/proc/${await serverPid(editor)}/environ`, 'utf8');
+  expect(variables).toContain(`HOME=${project.home}`);
+  expect(variables).not.toContain('ANTHROPIC_');
 });

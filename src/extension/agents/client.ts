@@ -6,10 +6,17 @@ import type { Changes } from './changes.ts';
 type Selector = { readonly scheme: string; readonly pattern: string }[];
 
 export async function startClient(services: Services, selector: Selector, changes: Changes): Promise<void> {
+  const { env } = await services.workspace();
+  // The client adds this process's variables, so those that the workspace withholds, such as the key, are unset by name.
+  const withheld = Object.fromEntries(
+    Object.keys(process.env)
+      .filter((name) => !(name in env))
+      .map((name) => [name, undefined]),
+  );
   const client = new LanguageClient(
     'deputy',
     'Deputy',
-    { module: services.context.asAbsolutePath('dist/language-server.js') },
+    { module: services.context.asAbsolutePath('dist/language-server.js'), options: { env: withheld } },
     { documentSelector: selector, outputChannel: services.log, initializationOptions: { commands: true } },
   );
   await Promise.all([client.start(), changes.watch()]);

@@ -7,8 +7,8 @@ import { discoverAgents } from '../../core/definitions/discover.ts';
 import { fieldNamed } from '../../core/definitions/fields.ts';
 import { UserError } from '../../core/errors.ts';
 import { isInside, shownPath, type Workspace } from '../../core/workspace.ts';
+import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
-import { answered } from './target.ts';
 
 export interface Destination extends vscode.QuickPickItem {
   /** A folder of agent files, which need not exist yet. */
@@ -43,7 +43,7 @@ export async function pickFolder(title: string, destinations: readonly Destinati
   const [only, second] = destinations;
   if (!only) throw new UserError(vscode.l10n.t('Open a folder first.'));
   const options = { title, placeHolder: vscode.l10n.t('Where should it be kept?'), ignoreFocusOut: true };
-  return (second ? await answered(vscode.window.showQuickPick(destinations, options)) : only).folder;
+  return (second ? answered(await vscode.window.showQuickPick(destinations, options)) : only).folder;
 }
 
 /** Why a new agent in this folder cannot have the name. */
@@ -63,8 +63,8 @@ export async function askName(workspace: Workspace, title: string, folder: strin
     return { message, severity: vscode.InputBoxValidationSeverity.Info };
   };
   const prompt = vscode.l10n.t('Name the agent');
-  const name = await answered(
-    vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }),
+  const name = answered(
+    await vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }),
   );
   return name.trim();
 }
@@ -84,6 +84,6 @@ export async function createAgentFile(folder: string, name: string, text: string
   for (let number = 2; existsSync(file); number++) file = join(folder, `${stem}-${number}.md`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, text, { flag: 'wx' });
-  await vscode.commands.executeCommand('deputy.refreshAgents');
+  await vscode.commands.executeCommand('deputy.refreshAgents', { ifChanged: true });
   await vscode.window.showTextDocument(uriOf(file), { preview: false });
 }

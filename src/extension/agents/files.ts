@@ -6,6 +6,7 @@ import { convertNamedSubagent, copyOfAgent } from '../../core/definitions/write.
 import { messageOf, UserError } from '../../core/errors.ts';
 import { shownPath, type Workspace } from '../../core/workspace.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
 import {
   askName,
@@ -17,7 +18,7 @@ import {
   projectDestinations,
   userDestination,
 } from './destination.ts';
-import { answered, entryOf, type Target } from './target.ts';
+import { entryOf, type Target } from './target.ts';
 
 const isValid = (entry: AgentEntry): boolean => entry.agent !== undefined;
 
@@ -86,8 +87,8 @@ export async function deleteAgent(services: Services, target?: Target): Promise<
   const entry = await entryOf(workspace, target, isOwnFile);
   const { name, file } = entry;
   if (!file || !isOwnFile(entry)) throw new UserError(vscode.l10n.t('"{0}" has no file of yours to delete.', name));
-  const confirm = (message: string, detail: string, action: string): Promise<string> =>
-    answered(vscode.window.showWarningMessage(message, { modal: true, detail }, action));
+  const confirm = async (message: string, detail: string, action: string): Promise<string> =>
+    answered(await vscode.window.showWarningMessage(message, { modal: true, detail }, action));
 
   const shown = shownPath(workspace.root, file);
   await confirm(vscode.l10n.t('Delete {0}?', name), shown, vscode.l10n.t('Move to Trash'));
@@ -100,5 +101,5 @@ export async function deleteAgent(services: Services, target?: Target): Promise<
     await confirm(message, shown, vscode.l10n.t('Delete Permanently'));
     await vscode.workspace.fs.delete(uriOf(file));
   }
-  await vscode.commands.executeCommand('deputy.refreshAgents');
+  await vscode.commands.executeCommand('deputy.refreshAgents', { ifChanged: true });
 }

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { type Draft, draftingLaunch, modelDraft } from '../../core/definitions/templates/draft.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { GuidedError } from '../setup/next-step.ts';
 import { requireTrust } from '../setup/trust.ts';
-import { answered } from './target.ts';
 
 const MAX_TURNS = 8;
 
@@ -13,8 +13,8 @@ let job = '';
 /** The draft is an ordinary run, with a budget, a transcript and a cost. */
 export async function draftByModel(services: Services, title: string): Promise<Draft> {
   requireTrust();
-  job = await answered(
-    vscode.window.showInputBox({
+  job = answered(
+    await vscode.window.showInputBox({
       title,
       prompt: vscode.l10n.t('What should the agent do, and when?'),
       placeHolder: vscode.l10n.t('Check new API endpoints against our OpenAPI file before a release'),

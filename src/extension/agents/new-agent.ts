@@ -5,9 +5,9 @@ import { TOOL_NAMES } from '../../core/definitions/tool-names.ts';
 import { configuredServers } from '../../core/settings/mcp-servers.ts';
 import type { Workspace } from '../../core/workspace.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { askName, createAgentFile, pickFolder, projectDestinations, userDestination } from './destination.ts';
 import { draftByModel } from './model-draft.ts';
-import { answered } from './target.ts';
 
 const BLANK: Draft = { name: '', description: '', tools: ['Read', 'Grep', 'Glob'], model: 'sonnet', prompt: '' };
 
@@ -43,12 +43,13 @@ async function pickDraft(services: Services, title: string): Promise<Draft> {
   ];
   const placeHolder = vscode.l10n.t('What should it start from?');
   const options = { title, placeHolder, matchOnDescription: true, ignoreFocusOut: true };
-  return answered(vscode.window.showQuickPick(items, options).then((item) => item?.start?.()));
+  const item = await vscode.window.showQuickPick(items, options);
+  return answered(item?.start)();
 }
 
 async function blankDraft(title: string): Promise<Draft> {
-  const description = await answered(
-    vscode.window.showInputBox({
+  const description = answered(
+    await vscode.window.showInputBox({
       title,
       prompt: vscode.l10n.t('What does it do, and when should it be used? The main model chooses by this.'),
       ignoreFocusOut: true,
@@ -67,8 +68,8 @@ async function pickTools(workspace: Workspace, title: string, draft: Draft): Pro
     picked: draft.tools.includes(label),
   }));
   const placeHolder = vscode.l10n.t('Which tools may it use?');
-  const picked = await answered(
-    vscode.window.showQuickPick(items, { title, placeHolder, canPickMany: true, ignoreFocusOut: true }),
+  const picked = answered(
+    await vscode.window.showQuickPick(items, { title, placeHolder, canPickMany: true, ignoreFocusOut: true }),
   );
   return picked.map(({ label }) => label);
 }
@@ -78,5 +79,5 @@ async function pickModel(title: string, draft: Draft): Promise<string> {
     .map(({ value, doc }) => ({ label: value, description: doc }))
     .sort((a, b) => Number(b.label === draft.model) - Number(a.label === draft.model));
   const placeHolder = vscode.l10n.t('Which model should it run on?');
-  return (await answered(vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }))).label;
+  return answered(await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true })).label;
 }

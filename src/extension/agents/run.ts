@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { headline } from '../../protocol/format.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { openDocument, pathOf } from '../setup/documents.ts';
 import { requireTrust } from '../setup/trust.ts';
-import { answered, entryOf, type Target } from './target.ts';
+import { entryOf, type Target } from './target.ts';
 
 /** The last task of each agent, since writing one means trying the same task again and again. */
 const lastTasks = new Map<string, string>();
@@ -11,8 +12,8 @@ const lastTasks = new Map<string, string>();
 export async function runAgent(services: Services, target?: Target): Promise<void> {
   requireTrust();
   const { name, description } = await savedAgent(services, target);
-  const task = await answered(
-    vscode.window.showInputBox({
+  const task = answered(
+    await vscode.window.showInputBox({
       title: vscode.l10n.t('Run {0}', name),
       prompt: vscode.l10n.t('What should it do?'),
       placeHolder: headline(description, 120),

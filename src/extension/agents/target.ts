@@ -4,6 +4,7 @@ import { discoverAgents, findAgent } from '../../core/definitions/discover.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Workspace } from '../../core/workspace.ts';
 import { headline } from '../../protocol/format.ts';
+import { answered } from '../setup/answered.ts';
 import { sourceLabel } from './labels.ts';
 
 /** What a command is given: the name of an agent that can run, or one definition among those of that name. */
@@ -32,12 +33,5 @@ async function pickEntry(entries: readonly AgentEntry[]): Promise<AgentEntry> {
     entry,
   }));
   const options = { placeHolder: vscode.l10n.t('Choose an agent'), matchOnDetail: true };
-  return (await answered(vscode.window.showQuickPick(items, options))).entry;
-}
-
-/** Ends the command quietly when the user dismisses the question. */
-export async function answered<Answer>(question: Thenable<Answer | undefined>): Promise<Answer> {
-  const answer = await question;
-  if (answer === undefined) throw new vscode.CancellationError();
-  return answer;
+  return answered(await vscode.window.showQuickPick(items, options)).entry;
 }

@@ -27,8 +27,8 @@ export function registerView(services: Services, changes: Changes): void {
     if (shown !== undefined && fingerprint(await currentRows()) !== shown) redraw.fire();
   };
 
-  services.command('deputy.refreshAgents', () => {
-    redraw.fire();
+  services.command('deputy.refreshAgents', (options?: { ifChanged?: boolean }) => {
+    if (!options?.ifChanged) redraw.fire();
     changes.announce();
   });
   services.command('deputy.showBuiltInAgents', () => {
