@@ -6,9 +6,10 @@ import { register as review } from './review/register.ts';
 import { register as runs } from './runs/register.ts';
 import { register as setup } from './setup/register.ts';
 import { WindowServices } from './setup/window-services.ts';
+import { register as workflows } from './workflows/register.ts';
 import { register as worktrees } from './worktrees/register.ts';
 
-const FEATURES = [setup, chat, agents, review, runs, worktrees];
+const FEATURES = [setup, chat, agents, review, runs, worktrees, workflows];
 
 let services: WindowServices | undefined;
 

@@ -6,7 +6,9 @@ import { SEVERITIES } from '../../protocol/findings.ts';
 export const WORKFLOW_VERSION = 1;
 export const MOST_ITEMS = 500;
 
-const name = z.string().regex(/^[\p{L}\p{N}_-]+$/u, 'Use only letters, digits, - and _');
+export const NAME = /^[\p{L}\p{N}_-]+$/u;
+
+const name = z.string().regex(NAME, 'Use only letters, digits, - and _');
 const text = z.string().regex(/\S/, 'It is empty');
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 

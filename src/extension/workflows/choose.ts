@@ -1,0 +1,32 @@
+import * as vscode from 'vscode';
+import { UserError } from '../../core/errors.ts';
+import { discoverWorkflows, type WorkflowEntry } from '../../core/workflows/discover.ts';
+import type { Workspace } from '../../core/workspace.ts';
+import { headline } from '../../protocol/format.ts';
+import { sourceLabel } from '../agents/labels.ts';
+import { answered } from '../agents/target.ts';
+import { plainLabel } from '../runs/labels.ts';
+import type { Target } from './target.ts';
+
+/** The workflow as it is now. With no target the user picks one of those that `fits`. */
+export async function chooseWorkflow(
+  workspace: Workspace,
+  target: Target | undefined,
+  fits: (entry: WorkflowEntry) => unknown = () => true,
+): Promise<WorkflowEntry> {
+  const entries = discoverWorkflows(workspace);
+  if (target !== undefined) {
+    const name = typeof target === 'string' ? target : target.name;
+    const entry = entries.find((each) => each.name === name);
+    if (entry) return entry;
+    throw new UserError(vscode.l10n.t('There is no workflow named "{0}".', name));
+  }
+  const items = entries.filter(fits).map((entry) => ({
+    label: plainLabel(entry.name),
+    description: sourceLabel(entry.source),
+    detail: plainLabel(headline(entry.description, 200)),
+    entry,
+  }));
+  const options = { placeHolder: vscode.l10n.t('Choose a workflow'), matchOnDetail: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).entry;
+}

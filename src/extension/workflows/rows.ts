@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { discoverWorkflows, type WorkflowEntry, workflowFolders } from '../../core/workflows/discover.ts';
+import { shownPath, type Workspace } from '../../core/workspace.ts';
+import { headline } from '../../protocol/format.ts';
+import { sourceLabel } from '../agents/labels.ts';
+import { uriOf } from '../setup/documents.ts';
+
+/** A group, or a workflow. A workflow's row is also the `Target` of the commands in its menu. */
+export interface Row extends vscode.TreeItem {
+  readonly children?: Row[];
+  readonly name?: string;
+}
+
+/** The groups, strongest first. For someone with no workflow yet it is empty, which brings up the view's welcome. */
+export function workflowRows(workspace: Workspace, readyWanted: boolean): Row[] {
+  const entries = discoverWorkflows(workspace);
+  if (!readyWanted && entries.every(({ source }) => source === 'built-in')) return [];
+  return [...new Set(entries.map(({ source }) => source))].map((source) => ({
+    id: source,
+    label: sourceLabel(source),
+    collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+    children: entries.filter((entry) => entry.source === source).map((entry) => rowOf(workspace, entry)),
+  }));
+}
+
+function rowOf({ root }: Workspace, { name, description, source, file, workflow, faults }: WorkflowEntry): Row {
+  // The row has no room for the file and line, which the tooltip gives.
+  const reason = headline(faults[0]?.replace(/^.*?: /, '').replaceAll('`', '') ?? '', 200);
+  const steps = workflow && vscode.l10n.t('Steps: {0}', workflow.steps.map(({ id }) => id).join(', '));
+  const details = workflow ? [headline(description, 400), steps, file && shownPath(root, file)] : faults.slice(0, 5);
+  return {
+    name,
+    label: name,
+    description: workflow ? headline(description, 200) : vscode.l10n.t('Broken. {0}', reason),
+    tooltip: [name, ...details].filter(Boolean).join('\n\n'),
+    iconPath: workflow
+      ? new vscode.ThemeIcon('type-hierarchy')
+      : new vscode.ThemeIcon('error', new vscode.ThemeColor('problemsErrorIcon.foreground')),
+    contextValue: `${workflow ? 'runnable' : 'broken'} ${source}`,
+    command: { title: vscode.l10n.t('Open'), command: 'deputy.openWorkflow', arguments: [name] },
+  };
+}
+
+/** Agents are watched too, since a workflow breaks and mends with those that it names. */
+export function watchedPatterns(workspace: Workspace): vscode.GlobPattern[] {
+  return [
+    '**/{.deputy,.deputy/workflows,.deputy/workflows/*,.claude,.claude/agents,.claude/agents/**}',
+    ...workflowFolders(workspace).map(({ folder }) => new vscode.RelativePattern(uriOf(folder), '*')),
+  ];
+}
