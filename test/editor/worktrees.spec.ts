@@ -5,13 +5,10 @@ import { byTurn, call, type Script, taskText, together } from '../stand-in/serve
 import { type Editor, expect, test } from '../support/editor.ts';
 import { agentFile, makeProject, type Project } from '../support/project.ts';
 
+const CHANGES = { 2: 'the agent', 8: 'no conflict' };
 const read = call('Read', { file_path: 'cart.txt' });
 const write = (file_path: string, content: string) => call('Write', { file_path, content });
-const EDITS = byTurn(
-  read,
-  together(write('cart.txt', lines({ 2: 'the agent' })), write('새 파일.txt', 'new\n')),
-  'Done.',
-);
+const EDITS = byTurn(read, together(write('cart.txt', lines(CHANGES)), write('새 파일.txt', 'new\n')), 'Done.');
 
 function shop(): Project {
   const files = {
@@ -52,7 +49,7 @@ test('from a run to its diff, Apply, Undo, Discard and back', async ({ launch, s
 
   await editor.page.locator('.editor-actions').getByRole('button', { name: 'Apply Changes' }).click();
   await expect(row).toContainText('Applied');
-  expect(project.read('cart.txt')).toBe(lines({ 2: 'the agent' }));
+  expect(project.read('cart.txt')).toBe(lines(CHANGES));
   await editor.screenshot('worktrees-applied');
   await press(editor, 'Applied the changes', 'Undo Apply');
   await expect(row).toContainText('To review');
@@ -98,17 +95,17 @@ test('unsaved edits and conflicts change nothing until they are dealt with', asy
 
   await press(editor, 'conflict', 'Open Merge Editor');
   await expect(editor.page.locator('.merge-editor')).toContainText(/the.agent/);
+  await expect(editor.page.locator('.merge-editor')).toContainText('1 Conflict Remaining');
   await editor.screenshot('worktrees-merge');
   await editor.page.locator('.merge-editor').getByText('Accept fixer').first().click();
-  await press(editor, 'Merge cart.txt', 'Save and Continue');
+  await press(editor, 'Merge cart.txt', 'Complete Merge');
   await expect(row).toContainText('Applied');
-  expect(project.read('cart.txt')).toContain('the agent');
+  expect(project.read('cart.txt')).toBe(lines(CHANGES));
   expect(project.read('새 파일.txt')).toBe('new\n');
 
   await press(editor, 'Applied the changes', 'Undo Apply');
   await expect(row).toContainText('To review');
-  await editor.command('workbench.action.closeAllEditors');
-  project.write('cart.txt', lines({ 2: 'the user again' }));
+  expect(project.read('cart.txt')).toBe(lines({ 2: 'line 2!' }));
   await editor.contextMenu(row, 'Apply Changes');
   await press(editor, 'conflict', 'Resolve with Agent');
   await press(editor, 'Check its merge', 'Apply the Rest');

@@ -3,6 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Documents } from '../host.ts';
 import { baseline, type Change, changesBetween } from './changes.ts';
 import { asFields, type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { readDraft } from './drafts.ts';
 import { withIdleWorktree } from './find.ts';
 import { type Conflict, mergeTrees, plainName } from './merge.ts';
 import { backupDir, saveRecord } from './records.ts';
@@ -15,6 +16,8 @@ export interface ApplyOptions {
   readonly only?: readonly string[];
   /** Files in conflict that the user has put right. They stay as they are. */
   readonly resolved?: readonly string[];
+  /** Files in conflict whose drafts the user has finished. */
+  readonly drafted?: readonly string[];
   readonly documents?: Documents;
 }
 
@@ -47,11 +50,17 @@ export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions
     ]);
     const merged = await mergeTrees(repository, { base, yours, agents });
     const isResolved = resolvedTest(options.resolved ?? [], changes);
-    const conflicts = merged.conflicts.filter(({ path }) => !isResolved(path));
+    const [conflicts, drafts]: [Conflict[], Entry[]] = [[], []];
+    for (const conflict of merged.conflicts.filter(({ path }) => !isResolved(path))) {
+      const draft = options.drafted?.includes(conflict.path) && (await readDraft(site, record, conflict));
+      if (draft) drafts.push(draft);
+      else conflicts.push(conflict);
+    }
     if (conflicts.length > 0) return { kind: 'conflict', conflicts };
 
-    const writes = (await differences(repository, yours, merged.tree)).filter(({ after }) => !isResolved(after.path));
-    const contents = await checkedOut(repository, merged.tree, writes, blobs);
+    const tree = await overlay(repository, merged.tree, drafts);
+    const writes = (await differences(repository, yours, tree)).filter(({ after }) => !isResolved(after.path));
+    const contents = await checkedOut(repository, tree, writes, blobs);
     const swaps = writes.map((write): Swap => {
       const { path } = write.after;
       const before = write.before.mode === ABSENT ? null : (seen.get(path) ?? stateOf(join(root, path), blobs));

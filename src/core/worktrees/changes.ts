@@ -41,7 +41,7 @@ export async function baseline(repository: Checkout, record: WorktreeRecord): Pr
     for (const { path, before } of swaps) if (isSame(stateOf(join(repository.dir, path)), before)) takenBack.add(path);
     return entries.filter(({ path }) => !takenBack.has(path));
   });
-  return applied.length > 0 ? overlay(repository, record.base, applied) : record.base;
+  return overlay(repository, record.base, applied);
 }
 
 /** All that the agent changed, and none of what the user had changed before it started. */

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import { fieldsOf, gitFailure } from '../git.ts';
 import type { Checkout } from './checkout.ts';
-import { commitTree } from './trees.ts';
+import { commitTree, differences, type Entry } from './trees.ts';
 
 /** A file that the user and the agent changed in ways that do not combine, with each side's blob if it has one. */
 export interface Conflict {
@@ -9,6 +9,8 @@ export interface Conflict {
   readonly base?: string;
   readonly yours?: string;
   readonly agents?: string;
+  /** What git made of both sides. */
+  readonly marked?: Entry;
 }
 
 const SIDES = ['base', 'yours', 'agents'] as const;
@@ -30,11 +32,18 @@ export async function mergeTrees(
   if (result.stderr.includes('usage:')) throw new UserError('Apply needs git 2.38 or later. Update git.');
   if (!tree || (result.exitCode !== 0 && result.exitCode !== 1)) throw gitFailure(args, result);
 
+  const changed = staged.length > 0 ? await differences(repository, trees.yours, tree) : [];
+  const merged = new Map(changed.map(({ after }) => [after.path, after]));
   const conflicts = new Map<string, Conflict>();
   for (const line of staged) {
     const [, oid, stage, name = ''] = /^\d+ (\w+) (\d)\t(.*)$/s.exec(line) ?? [];
     const path = plainName(name);
-    conflicts.set(path, { ...conflicts.get(path), path, [SIDES[Number(stage) - 1] ?? 'base']: oid });
+    conflicts.set(path, {
+      ...conflicts.get(path),
+      path,
+      marked: merged.get(path),
+      [SIDES[Number(stage) - 1] ?? 'base']: oid,
+    });
   }
   if (result.exitCode === 1 && conflicts.size === 0) throw gitFailure(args, result);
   return { tree, conflicts: [...conflicts.values()] };

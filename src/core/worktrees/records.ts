@@ -46,7 +46,7 @@ function recordPath(workspace: Workspace, ownerId: string): string {
   return join(recordsDir(workspace), `${ownerId}.json`);
 }
 
-/** Holds the user's files as they were before each Apply. */
+/** Holds the user's files as they were before each Apply, and the drafts of merges. */
 export function backupDir(workspace: Workspace, ownerId: string): string {
   return join(recordsDir(workspace), `${ownerId}.blobs`);
 }

@@ -71,7 +71,8 @@ async function update(indexed: Checkout, how: string, paths: readonly string[]):
 }
 
 /** A tree with some entries replaced, later ones winning. */
-export function overlay(checkout: Checkout, tree: string, entries: readonly Entry[]): Promise<string> {
+export async function overlay(checkout: Checkout, tree: string, entries: readonly Entry[]): Promise<string> {
+  if (entries.length === 0) return tree;
   return withScratch(checkout, async (indexed) => {
     await indexed.run(['read-tree', tree]);
     const lines = entries.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);

@@ -6,7 +6,7 @@ import { plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';
 import { editorDocuments, openDocument } from '../setup/documents.ts';
 import { showWithSteps, withoutLinks } from '../setup/next-step.ts';
-import { resolveConflicts } from './conflicts.ts';
+import { type Resolution, resolveConflicts } from './conflicts.ts';
 import { mentionUnversioned } from './review.ts';
 import { someOf, step, type Target, targetOf, working } from './target.ts';
 
@@ -46,9 +46,7 @@ async function apply(target: Target, options: ApplyOptions): Promise<void> {
     // The command ends here, and the user takes their time over what follows.
     const mending =
       result.kind === 'conflict' ? resolveConflicts(target, result.conflicts) : offerToSave(target, result.files);
-    mending
-      .then((more) => more && apply(target, { ...options, resolved: [...(options.resolved ?? []), ...more] }))
-      .catch((error) => services.showError(error));
+    mending.then((more) => more && apply(target, extended(options, more))).catch((error) => services.showError(error));
     return;
   }
   const message =
@@ -62,13 +60,16 @@ async function apply(target: Target, options: ApplyOptions): Promise<void> {
   await mentionUnversioned(target);
 }
 
-/** Saving resolves no conflict, so a yes gives an empty list. */
-async function offerToSave({ record }: Target, files: readonly string[]): Promise<[] | undefined> {
+function extended({ only, resolved = [], drafted = [] }: ApplyOptions, more: Resolution): ApplyOptions {
+  return { only, resolved: resolved.concat(more.resolved ?? []), drafted: drafted.concat(more.drafted ?? []) };
+}
+
+async function offerToSave({ record }: Target, files: readonly string[]): Promise<Resolution | undefined> {
   const message = vscode.l10n.t('Nothing was applied, because of unsaved edits in {0}.', someOf(files));
   if (!(await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Save and Apply'))))
     return undefined;
   for (const file of files) await openDocument(join(record.repository, file))?.save();
-  return [];
+  return {};
 }
 
 export async function undo(services: Services, runId: string | undefined): Promise<void> {

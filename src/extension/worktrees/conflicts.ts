@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { ApplyOptions } from '../../core/worktrees/apply.ts';
 import { patchOf } from '../../core/worktrees/changes.ts';
+import { openDraft } from '../../core/worktrees/drafts.ts';
 import type { Conflict } from '../../core/worktrees/merge.ts';
-import { openDocument, uriOf } from '../setup/documents.ts';
 import { codeBlock } from '../setup/inert-markdown.ts';
 import { withoutLinks } from '../setup/next-step.ts';
 import TASK from './resolve-conflicts.md';
@@ -11,10 +12,22 @@ import { contentUri } from './uris.ts';
 
 const MAX_PATCH_BYTES = 200_000;
 
-/** Gives the files that the user declares resolved, or undefined if they leave it. */
-export async function resolveConflicts(target: Target, conflicts: readonly Conflict[]): Promise<string[] | undefined> {
+/** What the user has done about conflicts, for the next try at Apply. */
+export type Resolution = Pick<ApplyOptions, 'resolved' | 'drafted'>;
+
+type Drafted = Conflict & { readonly draft: string };
+
+/** Gives undefined if the user leaves it. */
+export async function resolveConflicts(
+  target: Target,
+  conflicts: readonly Conflict[],
+): Promise<Resolution | undefined> {
   const paths = conflicts.map(({ path }) => path);
-  const mergeable = conflicts.filter(({ yours, agents }) => yours && agents);
+  const mergeable: Drafted[] = [];
+  for (const conflict of conflicts) {
+    const draft = await openDraft(target.site, target.record, conflict);
+    if (draft) mergeable.push({ ...conflict, draft });
+  }
   const inEditor = vscode.l10n.t('Open Merge Editor');
   const byAgent = vscode.l10n.t('Resolve with Agent');
   const keep = vscode.l10n.t('Keep Mine');
@@ -26,28 +39,35 @@ export async function resolveConflicts(target: Target, conflicts: readonly Confl
   );
   if (choice === inEditor) return mergeByHand(target, mergeable);
   if (choice === byAgent) return mergeByAgent(target, paths);
-  return choice === keep ? paths : undefined;
+  return choice === keep ? { resolved: paths } : undefined;
 }
 
-async function mergeByHand({ record, agent }: Target, conflicts: readonly Conflict[]): Promise<string[] | undefined> {
-  for (const { path, base, yours, agents } of conflicts) {
-    const file = join(record.repository, path);
-    await vscode.commands.executeCommand('_open.mergeEditor', {
+async function mergeByHand(target: Target, conflicts: readonly Drafted[]): Promise<Resolution | undefined> {
+  for (const conflict of conflicts) if (!(await mergeFile(target, conflict))) return undefined;
+  return { drafted: conflicts.map(({ path }) => path) };
+}
+
+async function mergeFile({ record, agent }: Target, { path, base, yours, agents, draft }: Drafted): Promise<boolean> {
+  const file = join(record.repository, path);
+  const show = (): Thenable<unknown> =>
+    vscode.commands.executeCommand('_open.mergeEditor', {
       base: contentUri(file, base),
       input1: { uri: contentUri(file, agents), title: agent },
       input2: { uri: contentUri(file, yours), title: vscode.l10n.t('Yours') },
-      output: uriOf(file),
+      output: vscode.Uri.file(draft),
     });
-    const message = vscode.l10n.t('Merge {0}, then go on to apply the rest.', path);
-    // A warning with a button stays in view for as long as the merge takes.
-    if (!(await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Save and Continue'))))
-      return undefined;
-    await openDocument(file)?.save();
+  await show();
+  const message = withoutLinks(vscode.l10n.t('Merge {0}. Your own file stays as it is until you go on.', path));
+  while (await vscode.window.showWarningMessage(message, vscode.l10n.t('Complete Merge'))) {
+    await show();
+    // This asks about conflicts that are left, then saves the draft and closes it.
+    const result = await vscode.commands.executeCommand<{ successful: boolean } | undefined>('mergeEditor.acceptMerge');
+    if (result?.successful) return true;
   }
-  return conflicts.map(({ path }) => path);
+  return false;
 }
 
-async function mergeByAgent({ services, site, record }: Target, paths: string[]): Promise<string[] | undefined> {
+async function mergeByAgent({ services, site, record }: Target, paths: string[]): Promise<Resolution | undefined> {
   const patch = await patchOf(site, record, { only: paths, form: 'plain' });
   const values: Record<string, string> = {
     repository: record.repository,
@@ -69,5 +89,5 @@ async function mergeByAgent({ services, site, record }: Target, paths: string[])
     someOf(paths),
   );
   const goOn = await vscode.window.showInformationMessage(withoutLinks(message), vscode.l10n.t('Apply the Rest'));
-  return goOn ? paths : undefined;
+  return goOn ? { resolved: paths } : undefined;
 }

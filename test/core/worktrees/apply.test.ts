@@ -1,8 +1,10 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { assert, describe, expect, test } from 'vitest';
 import { applyWorktree, undoApply } from '../../../src/core/worktrees/apply.ts';
 import { discardWorktree } from '../../../src/core/worktrees/discard.ts';
+import { openDraft } from '../../../src/core/worktrees/drafts.ts';
+import { readRecord } from '../../../src/core/worktrees/records.ts';
 import { type Files, makeProject } from '../../support/project.ts';
 import { checkoutOf, filesOf, gitStateOf, lines, OWNER, put, siteOf, work } from './bench.ts';
 
@@ -153,6 +155,28 @@ describe('nothing changes', () => {
     expect(await undoApply(site, OWNER)).toEqual({ kind: 'conflict', conflicts: [{ path: 'b' }] });
     expect(filesOf(project.dir)).toEqual({ a: '644 A', b: '644 B and more' });
   });
+});
+
+test('a draft is applied only when it is finished and both sides are still the same', async () => {
+  const { project, site } = await diverged(
+    { a: lines() },
+    { a: lines({ 1: 'agent', 9: 'also' }) },
+    { a: lines({ 1: 'user' }) },
+  );
+  const apply = () => applyWorktree(site, OWNER, { drafted: ['a'] });
+  const [first, record] = [await apply(), readRecord(site.workspace, OWNER)];
+  assert(record && first.kind === 'conflict' && first.conflicts[0]);
+  const draft = (await openDraft(site, record, first.conflicts[0])) ?? '';
+  expect(project.read(draft)).toMatch(/^<<<<<<<.*user.*agent.*also/s);
+  expect((await apply()).kind).toBe('conflict');
+
+  project.write({ [draft]: 'merged', a: lines({ 1: 'user', 5: 'later' }) });
+  expect((await apply()).kind).toBe('conflict');
+  project.write('a', lines({ 1: 'user' }));
+  await apply();
+  expect(project.read('a')).toBe('merged');
+  await undoApply(site, OWNER);
+  expect(project.read('a')).toBe(lines({ 1: 'user' }));
 });
 
 test('chosen files are applied and undone in steps', async () => {

@@ -82,6 +82,23 @@ test('the shell and children work in the worktree, and file tools refuse the mai
   expect(checkoutOf(project)).toEqual(before);
 });
 
+test("the parent cannot merge the snapshot into the user's history", async () => {
+  const project = projectOf();
+  project.write('private.txt', 'uncommitted');
+  const merge: model.Script = (request) =>
+    call('Bash', {
+      command: `git add -A && git merge ${/deputy\/[\w-]+-1/.exec(lastResults(request)[0]?.text ?? '')?.[0]}`,
+    });
+  const script = byAgent({
+    main: byTurn(delegate('fixer', 'Fix.'), merge, 'Done.'),
+    fixer: byTurn(write('b.txt', 'b'), 'Done.'),
+  });
+  const { run, eventsOf } = await useEngine(project, script);
+  const { id } = await run('Go.');
+  expect(eventsOf(id, 'permission').at(-1)).toMatchObject({ decision: 'deny' });
+  expect(project.git('log', '--format=%s')).toBe('Start');
+});
+
 test('Stop keeps the work of an agent and of its child', async () => {
   const project = projectOf();
   const written = gate();

@@ -1,0 +1,40 @@
+// A conflict is merged by hand in a draft outside the checkout, so that Apply still changes all files or none.
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { writeAtomically } from '../tools/atomic.ts';
+import { sha256 } from '../workspace.ts';
+import { checkoutAt, type Site } from './checkout.ts';
+import type { Conflict } from './merge.ts';
+import { backupDir, type WorktreeRecord } from './records.ts';
+import type { Entry } from './trees.ts';
+
+const GIT_MARKER = /^<{7,} [0-9a-f]{40}/m;
+
+/** A draft belongs to the very versions that it merges. When one of them changes, it no longer counts. */
+function draftPath({ workspace }: Site, { ownerId }: WorktreeRecord, { path, base, yours, agents }: Conflict): string {
+  return join(
+    backupDir(workspace, ownerId),
+    'merge',
+    sha256(`${path} ${base} ${yours} ${agents}`).slice(0, 8),
+    basename(path),
+  );
+}
+
+/** Gives the draft's file, which begins as git's merge with its conflict markers. Only text has one. */
+export async function openDraft(site: Site, record: WorktreeRecord, conflict: Conflict): Promise<string | undefined> {
+  const file = draftPath(site, record, conflict);
+  if (existsSync(file)) return file;
+  if (!conflict.marked || !conflict.yours || !conflict.agents) return undefined;
+  const content = await checkoutAt(site, record.repository).bytes(['cat-file', 'blob', conflict.marked.oid]);
+  if (!GIT_MARKER.test(content.toString())) return undefined;
+  writeAtomically(file, content, 0o600);
+  return file;
+}
+
+/** The entry that a finished draft stands for. */
+export async function readDraft(site: Site, record: WorktreeRecord, conflict: Conflict): Promise<Entry | undefined> {
+  const file = draftPath(site, record, conflict);
+  if (!conflict.marked || !existsSync(file) || GIT_MARKER.test(readFileSync(file, 'utf8'))) return undefined;
+  const oid = await checkoutAt(site, record.repository).run(['hash-object', '-w', '--no-filters', file]);
+  return { ...conflict.marked, oid };
+}
