@@ -54,7 +54,7 @@ export class TranscriptReader {
     return this.#fresh.splice(0);
   }
 
-  /** A last line with no line break is still being written. */
+  /** A last line that is not yet a whole record is still being written. */
   async *#newLines(path: string): AsyncGenerator<string> {
     const pieces: Buffer[] = [];
     for await (const chunk of createReadStream(path, { start: this.#offset }) as AsyncIterable<Buffer>) {
@@ -66,6 +66,10 @@ export class TranscriptReader {
       }
       pieces.push(chunk.subarray(end));
     }
+    const rest = Buffer.concat(pieces);
+    if (!parseRecord(rest.toString())) return;
+    this.#offset += rest.length;
+    yield rest.toString();
   }
 
   #cutShort({ meta }: TranscriptFile, writtenAt: number): Outcome | undefined {

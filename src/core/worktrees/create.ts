@@ -4,7 +4,7 @@ import { ifPresent, UserError } from '../errors.ts';
 import { loadSettings } from '../settings/settings.ts';
 import { isInside } from '../workspace.ts';
 import { type Checkout, checkoutAt, type Site } from './checkout.ts';
-import { copyIncluded, fillSubmodules, linkDirectories } from './furnish.ts';
+import { copyIncluded, fillSubmodules, furnishings, linkDirectories } from './furnish.ts';
 import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
 import { commitTree, presentTree } from './trees.ts';
@@ -81,7 +81,7 @@ async function build(site: Site, record: WorktreeRecord, commit: string, source:
   const links = linkDirectories(record, workspace.root, loadSettings(workspace).worktree.symlinkDirectories);
   saveRecord(workspace, { ...record, links });
   const [copies] = await Promise.all([
-    copyIncluded(source, record.path),
+    copyIncluded(source, workspace.root, record.path),
     fillSubmodules(source, source.at(record.path)),
   ]);
   return saveRecord(workspace, { ...record, links, copies });
@@ -108,7 +108,8 @@ async function startingPoint({ workspace }: Site, source: Checkout, isUsers: boo
   if (baseRef && isUsers) return baseRef === 'head' ? head : namedBase(source, baseRef, head);
 
   await refuseHugeSnapshot(source);
-  const drop = isUsers ? [] : readRecord(workspace, basename(source.dir))?.links;
+  const outer = isUsers ? undefined : readRecord(workspace, basename(source.dir));
+  const drop = outer && furnishings(outer);
   const [tree, committed] = await Promise.all([
     presentTree(source, { drop }),
     source.run(['rev-parse', 'HEAD^{tree}']),

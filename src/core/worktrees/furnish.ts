@@ -27,7 +27,13 @@ export function linkDirectories(record: WorktreeRecord, root: string, names: rea
 }
 
 /** Copies the untracked files that `.worktreeinclude` names, and gives the stamp of each copy. */
-export async function copyIncluded(source: Checkout, worktree: string): Promise<WorktreeRecord['copies']> {
+export async function copyIncluded(
+  source: Checkout,
+  root: string,
+  worktree: string,
+): Promise<WorktreeRecord['copies']> {
+  // The search goes through every ignored folder, which is worth sparing.
+  if (![source.dir, root].some((dir) => existsSync(join(dir, '.worktreeinclude')))) return {};
   const paths = await source.list([
     'ls-files',
     '-z',
@@ -54,12 +60,18 @@ function makeRoom(worktree: string, path: string): boolean {
   return true;
 }
 
+/** What Deputy put into a worktree and nobody has changed since. It is never part of the agent's work. */
+export function furnishings({ path: dir, links, copies }: WorktreeRecord): string[] {
+  const unchanged = Object.keys(copies).filter((path) => copies[path] === ifPresent(() => stampOf(join(dir, path))));
+  return [...links, ...unchanged];
+}
+
 function stampOf(path: string): string {
   const { size, mtimeMs } = lstatSync(path);
   return `${size} ${mtimeMs}`;
 }
 
-export async function submodulesOf(checkout: Checkout, tree: string): Promise<{ path: string; commit: string }[]> {
+async function submodulesOf(checkout: Checkout, tree: string): Promise<{ path: string; commit: string }[]> {
   const lines = await checkout.list(['ls-tree', '-r', '-d', '-z', tree]);
   return lines
     .filter((line) => line.startsWith(SUBMODULE))
@@ -84,10 +96,8 @@ function isEmpty(dir: string): boolean {
 /** Work that the branch cannot hold: new or changed files that git ignores, and changed inner repositories. */
 export async function unversionedWork(worktree: Checkout, record: WorktreeRecord): Promise<string[]> {
   const others = await worktree.list(['ls-files', '-z', '--others', ...DISPOSABLE.map((name) => `--exclude=${name}`)]);
-  const work = others
-    .map((path) => path.replace(/\/$/, ''))
-    .filter((path) => !record.links.includes(path))
-    .filter((path) => record.copies[path] !== (ifPresent(() => stampOf(join(record.path, path))) ?? 'unreadable'));
+  const ours = new Set(furnishings(record));
+  const work = others.map((path) => path.replace(/\/$/, '')).filter((path) => !ours.has(path));
   const began = new Map((await submodulesOf(worktree, record.base)).map(({ path, commit }) => [path, commit]));
   for (const { path } of await submodulesOf(worktree, 'HEAD')) {
     const inner = worktree.at(join(worktree.dir, path));

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../errors.ts';
 import { type Checkout, checkoutAt, type Site } from './checkout.ts';
 import type { WorktreeRecord } from './records.ts';
+import { SUBMODULE } from './trees.ts';
 
 export function recoveryRef({ ownerId }: WorktreeRecord): string {
   return `refs/deputy/discarded/${ownerId}`;
@@ -31,7 +32,7 @@ async function clearUnversioned(worktree: Checkout): Promise<void> {
     worktree.list(['ls-files', '-z', '--stage']),
     worktree.run(['rev-parse', '--git-path', 'modules']),
   ]);
-  const inner = staged.filter((line) => line.startsWith('160000')).map((line) => line.slice(line.indexOf('\t') + 1));
+  const inner = staged.filter((line) => line.startsWith(SUBMODULE)).map((line) => line.slice(line.indexOf('\t') + 1));
   for (const path of [...others, ...inner, modules])
     rmSync(resolve(worktree.dir, path), { recursive: true, force: true });
   for (const path of inner) mkdirSync(join(worktree.dir, path), { recursive: true });

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { checkoutAt, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
-import { unversionedWork } from './furnish.ts';
+import { furnishings, unversionedWork } from './furnish.ts';
 import { deleteRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { hasFolder, recoveryRef, removeWorktree } from './remove.ts';
 import { commitTree, differences, isSubmodule, presentTree } from './trees.ts';
@@ -21,7 +21,7 @@ export async function commitWork(site: Site, record: WorktreeRecord): Promise<Wo
   const worktree = repository.at(record.path);
   const ref = `refs/heads/${record.branch}`;
   const [tree, head, stored] = await Promise.all([
-    presentTree(worktree, { drop: record.links }),
+    presentTree(worktree, { drop: furnishings(record) }),
     worktree.resolve('HEAD'),
     storedTip(repository, record),
   ]);

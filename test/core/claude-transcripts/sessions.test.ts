@@ -60,11 +60,11 @@ test('wherever writes are cut, the result is the same', async () => {
   await fc.assert(property, { seed: 1, numRuns: 20 });
 });
 
-test('a byte order mark, CRLF, and lines that make no sense change nothing', async () => {
+test('a byte order mark, CRLF, no last line break, and lines that make no sense change nothing', async () => {
   const project = makeProject();
   const file = startSession(project);
   const junk = `{broken\n\nnull\n${jsonl({ type: 'assistant', message: 7 }, { type: 'later-invention' })}`;
-  writeFileSync(file, `\uFEFF${readFileSync(file, 'utf8')}${junk}${WORK}`.replaceAll('\n', '\r\n'));
+  writeFileSync(file, `\uFEFF${readFileSync(file, 'utf8')}${junk}${WORK.trim()}`.replaceAll('\n', '\r\n'));
   writeFileSync(file.replace('.jsonl', '.meta.json'), '{"agentType":');
   expect(await scoutOf(project)).toMatchObject({ ...FINISHED, title: 'Where is tax added?' });
 });

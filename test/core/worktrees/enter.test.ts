@@ -157,6 +157,12 @@ describe('the end', () => {
     expect(checkoutOf(project)).toEqual(before);
   });
 
+  test("never takes a copied file for the agent's work", async () => {
+    const project = repository({ '.gitignore': '.env', '.worktreeinclude': '.env', '.env': 'KEY=1' });
+    const state = await work(siteOf(project), (cwd) => put(cwd, { '.gitignore': '' }));
+    expect(state.changedFiles).toEqual(['.gitignore']);
+  });
+
   test('waits for the last user', async () => {
     const site = siteOf(repository());
     const [parent, child] = await Promise.all([enter(site), enter(site)]);
