@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
 import { checkoutOf, lines } from '../core/worktrees/bench.ts';
 import { byTurn, call, type Script, taskText, together } from '../stand-in/server.ts';
@@ -35,10 +36,13 @@ const press = (editor: Editor, text: string, name: string): Promise<void> =>
 
 test('from a run to its diff, Apply, Undo, Discard and back', async ({ launch, standIn }) => {
   const project = shop();
+  project.write('.git/hooks/post-checkout', '#!/bin/sh\ntouch "$HOME/checked-out"\n');
   const before = checkoutOf(project);
   const editor = await launch({ project, api: await standIn(EDITS) });
   const row = await run(editor, 'fixer', 'Fix the cart');
   await expect(row).toContainText('To review');
+  // Deputy's own git calls run no hooks, so this shows that VS Code's git extension made the worktree.
+  expect(existsSync(join(project.home, 'checked-out'))).toBe(true);
 
   await editor.contextMenu(row, 'Review Changes');
   const diff = editor.page.locator('.multiDiffEditor');

@@ -50,7 +50,7 @@ export function presentTree(
     await update(indexed, '--no-assume-unchanged', assumed);
 
     // Status 1 means that something was passed over, such as an inner repository with no commit.
-    const args = ['add', '--all', '--ignore-errors'];
+    const args = ['add', '--all', '--sparse', '--ignore-errors'];
     const added = await indexed.attempt(args);
     if (added.exitCode !== 0 && added.exitCode !== 1) throw gitFailure(args, added);
 

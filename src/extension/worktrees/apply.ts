@@ -5,7 +5,7 @@ import { type Change, pendingChanges } from '../../core/worktrees/changes.ts';
 import { plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';
 import { editorDocuments, openDocument } from '../setup/documents.ts';
-import { showWithSteps, withoutLinks } from '../setup/next-step.ts';
+import { GuidedError, showWithSteps, withoutLinks } from '../setup/next-step.ts';
 import { type Resolution, resolveConflicts } from './conflicts.ts';
 import { mentionUnversioned } from './review.ts';
 import { someOf, step, type Target, targetOf, working } from './target.ts';
@@ -39,6 +39,10 @@ function describe({ kind, before }: Change): string {
 
 async function apply(target: Target, options: ApplyOptions): Promise<void> {
   const { services, site, record, agent } = target;
+  if (record.discarded) {
+    const recover = step(vscode.l10n.t('Recover'), 'deputy.recoverChanges', target);
+    throw new GuidedError(vscode.l10n.t('These changes were discarded. To apply them, recover them first.'), recover);
+  }
   const result = await working(vscode.l10n.t('Applying changes'), () =>
     applyWorktree(site, record.ownerId, { ...options, documents: editorDocuments }),
   );

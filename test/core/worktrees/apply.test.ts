@@ -92,6 +92,17 @@ test('a workspace in a subfolder gets its counterpart, and changes above it arri
   expect(filesOf(project.dir)).toEqual({ 'app/a': '644 A', top: '644 TOP' });
 });
 
+test('in a sparse checkout, absent files are not taken for deleted, and new ones anywhere arrive', async () => {
+  const project = makeProject({ 'in/a': 'a', 'out/b': 'b' }, { git: true });
+  project.git('sparse-checkout', 'set', 'in');
+  const site = siteOf(project);
+  const state = await work(site, (cwd) => put(cwd, { 'in/a': 'A', 'elsewhere/c': 'c' }));
+  expect(state.changedFiles).toEqual(['elsewhere/c', 'in/a']);
+  expect(project.git('show', `${state.branch}:out/b`)).toBe('b');
+  await applyWorktree(site, OWNER);
+  expect(filesOf(project.dir)).toEqual({ 'elsewhere/c': '644 c', 'in/a': '644 A' });
+});
+
 describe('nothing changes', () => {
   test.each<[string, Edits, Edits, string]>([
     ['both edit a line', { a: 'agent' }, { a: 'user' }, 'a'],
