@@ -15,7 +15,7 @@ export interface EnteredWorktree {
   /** The workspace's counterpart in the worktree. */
   readonly cwd: string;
   /** The last user to leave commits the work or removes the worktree, and only that one learns `changedFiles`. */
-  leave(): Promise<WorktreeState>;
+  readonly leave: () => Promise<WorktreeState>;
 }
 
 /** The runs of this process in each worktree, by its path. */
