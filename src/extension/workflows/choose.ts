@@ -4,8 +4,8 @@ import { discoverWorkflows, type WorkflowEntry } from '../../core/workflows/disc
 import type { Workspace } from '../../core/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import { sourceLabel } from '../agents/labels.ts';
-import { answered } from '../agents/target.ts';
 import { plainLabel } from '../runs/labels.ts';
+import { answered } from '../setup/answered.ts';
 import type { Target } from './target.ts';
 
 /** The workflow as it is now. With no target the user picks one of those that `fits`. */
@@ -28,5 +28,5 @@ export async function chooseWorkflow(
     entry,
   }));
   const options = { placeHolder: vscode.l10n.t('Choose a workflow'), matchOnDetail: true };
-  return (await answered(vscode.window.showQuickPick(items, options))).entry;
+  return answered(await vscode.window.showQuickPick(items, options)).entry;
 }

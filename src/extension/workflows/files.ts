@@ -7,7 +7,7 @@ import { discoverWorkflows, IN_PROJECT } from '../../core/workflows/discover.ts'
 import { NAME } from '../../core/workflows/format.ts';
 import { shownPath, type Workspace } from '../../core/workspace.ts';
 import { type Destination, pickFolder } from '../agents/destination.ts';
-import { answered } from '../agents/target.ts';
+import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
 import { chooseWorkflow } from './choose.ts';
 import template from './new-workflow.yaml';
@@ -49,7 +49,7 @@ export async function newWorkflow(workspace: Workspace): Promise<void> {
     return taken.has(text.trim()) ? vscode.l10n.t('There is already a workflow of that name.') : undefined;
   };
   const prompt = vscode.l10n.t('Name the workflow');
-  const name = await answered(vscode.window.showInputBox({ title, prompt, validateInput, ignoreFocusOut: true }));
+  const name = answered(await vscode.window.showInputBox({ title, prompt, validateInput, ignoreFocusOut: true }));
   await create(workspace, folder, name.trim(), template);
 }
 

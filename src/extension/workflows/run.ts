@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { findWorkflow } from '../../core/workflows/discover.ts';
 import type { Workflow } from '../../core/workflows/format.ts';
 import { inputsFromText, workflowCommand } from '../../core/workflows/start.ts';
-import { answered } from '../agents/target.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { openDocument } from '../setup/documents.ts';
 import { withoutLinks } from '../setup/next-step.ts';
 import { requireTrust } from '../setup/trust.ts';
@@ -37,9 +37,9 @@ export async function runWorkflow(services: Services, target?: Target, argumentT
   return runId;
 }
 
-function askInput(title: string, key: string, input: Workflow['inputs'][string], last?: string): Promise<string> {
+async function askInput(title: string, key: string, input: Workflow['inputs'][string], last?: string): Promise<string> {
   return answered(
-    vscode.window.showInputBox({
+    await vscode.window.showInputBox({
       title,
       prompt: withoutLinks(input.description ? `${key}: ${input.description}` : key),
       value: last ?? input.default,
