@@ -1,6 +1,6 @@
 // What can be wrong with a workflow that has the right shape.
 import * as z from 'zod';
-import { findAgent } from '../definitions/discover.ts';
+import { activeAgents, findAgent } from '../definitions/discover.ts';
 import { didYouMean, nearest } from '../definitions/spelling.ts';
 import { messageOf } from '../errors.ts';
 import { isRecord } from '../settings/files.ts';
@@ -19,6 +19,8 @@ export interface Fault {
 
 interface Site {
   readonly workspace: Workspace;
+  /** The names of the agents that can run. */
+  readonly agents: ReadonlySet<string>;
   readonly workflow: Workflow;
   readonly step: Step;
   /** The steps that it needs, directly or not. */
@@ -26,8 +28,9 @@ interface Site {
 }
 
 export function faultsOf(workspace: Workspace, workflow: Workflow): Fault[] {
+  const agents = new Set(activeAgents(workspace).map(({ name }) => name));
   return workflow.steps.flatMap((step, index) => {
-    const site = { workspace, workflow, step, earlier: earlierSteps(workflow, step) };
+    const site = { workspace, agents, workflow, step, earlier: earlierSteps(workflow, step) };
     const faults = [
       ...orderFaults(site, index),
       ...workFaults(site, step, false),
@@ -165,14 +168,14 @@ function undeclared(schema: unknown, [word, ...rest]: readonly string[]): Omit<F
 }
 
 /** An agent that depends on an input or a result is looked up when the run knows it. */
-function* agentFaults({ workspace, step }: Site, agent: string): Generator<Fault> {
+function* agentFaults({ workspace, agents, step }: Site, agent: string): Generator<Fault> {
   const references = referencesIn(agent);
   const fromList = Array.isArray(step.forEach) && references.every((path) => path.split('.')[0] === 'item');
   if (references.length > 0 && !fromList) return;
   const items = Array.isArray(step.forEach) ? step.forEach : [undefined];
   for (const name of new Set(items.map((item) => fill(agent, { item })))) {
     try {
-      findAgent(workspace, name);
+      if (!agents.has(name)) findAgent(workspace, name);
     } catch (error) {
       yield { path: ['agent'], code: 'unknown-agent', message: messageOf(error) };
     }
