@@ -22,7 +22,14 @@ const SETTINGS = {
 };
 
 /** Settles when the user has closed the window or pressed Ctrl+C. */
-export async function openWindow({ folder, settings, env = {} }: Window): Promise<void> {
+export async function openWindow(window: Window): Promise<void> {
+  await prepareAndOpen(window).catch((error: Error) => {
+    console.error(error.message);
+    process.exitCode = 1;
+  });
+}
+
+async function prepareAndOpen({ folder, settings, env = {} }: Window): Promise<void> {
   const project = join(folder, EXAMPLE_COPY);
   const profile = join(folder, 'data/User');
   const vsix = join(folder, 'deputy.vsix');
