@@ -57,6 +57,7 @@ const runAction = z.enum([
   'setUpModel',
   'reviewChanges',
   'applyChanges',
+  'undoApply',
   'openWorktree',
   'discardChanges',
   'revertEdits',

@@ -253,6 +253,8 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await inspect(editor, chat, 'chat-worktree');
     await button(chat, 'Apply').click();
     await expect.poll(() => project.read('src/cart.js')).toContain(fix.new_string);
+    await button(chat, 'Undo Apply').click();
+    await expect.poll(() => project.read('src/cart.js')).not.toContain(fix.new_string);
   });
 
   await test.step('the budget pauses a chat until it is extended', async () => {

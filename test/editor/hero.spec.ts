@@ -51,6 +51,11 @@ test('a review and a chat with three agents share the window', async ({ launch, 
   await editor.page.mouse.down();
   await editor.page.mouse.move(edge + 150, 400, { steps: 3 });
   await editor.page.mouse.up();
+  await editor.page
+    .locator('.sidebar .pane-header')
+    .filter({ hasText: /^Agents/ })
+    .locator('.twisty-container')
+    .click();
   await say(chat, 'Is the shop ready to ship?');
   await expect(card(chat, 'Explore')).toContainText('Completed');
   await expect(card(chat, 'test-runner')).toContainText('Bash npm test');

@@ -14,7 +14,7 @@ export function byTask(scripts: Record<string, Script>): Script {
 export async function openChat(editor: Editor): Promise<Frame> {
   await editor.command('deputy.openChat');
   const chat = await editor.webview('.picker');
-  await editor.screenshot('chat-window-first');
+
   const others = editor.page.locator('.sidebar .pane-header[aria-expanded=true]').filter({ hasNotText: /^Chat/ });
   while ((await others.count()) > 0) await others.first().locator('.twisty-container').click();
   return chat;

@@ -79,6 +79,8 @@ test('shows all that a run did, to read, search and export', async ({ launch, st
     await page.getByRole('textbox', { name: 'Find' }).fill('free_shipping_from');
     await expect(page.getByRole('search')).toContainText('1 of 1');
     await expect(list.locator('.found')).toContainText('FREE_SHIPPING_FROM');
+    await page.getByRole('textbox', { name: 'Find' }).fill('function total');
+    await expect.poll(() => list.locator('.found .verbatim').evaluate((box) => box.scrollTop)).toBeGreaterThan(0);
     await inspect(editor, page, 'transcript-search');
     await page.getByRole('textbox', { name: 'Find' }).press('Escape');
   });

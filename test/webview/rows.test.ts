@@ -47,6 +47,11 @@ test('places other children by time, after the message that started them', () =>
   expect(outline([said('@a'), said('next')], children)).toEqual(['message', 'child mention', 'message', 'child step']);
 });
 
+test('puts a message after the reply that was already on its way', () => {
+  const request: NewEvent = { type: 'request', model: 'm', maxTokens: 1, thinking: false };
+  expect(outline([said('go'), request, said('wait'), called('call')])).toEqual(['message', 'tool', 'message']);
+});
+
 test('shows no call that was cut off, since it never ran', () => {
   expect(outline([called('call', true)])).toEqual([]);
 });

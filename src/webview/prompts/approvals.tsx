@@ -26,7 +26,7 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
           <span>{unmasked(shortPath(ask.subject))}</span>
         )}
         {ask.diff !== undefined && <Diff patch={ask.diff} />}
-        <span class="muted">{ask.reason}</span>
+        <span class="muted">{ask.reason.replace(`\`${ask.subject}\``, 'This')}</span>
       </div>
       <div class="buttons">
         <Button primary onClick={allow('once')}>
@@ -44,9 +44,13 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
         <div class="buttons lasting" role="group" aria-label={l10n.t('Allow from now on')}>
           <span class="lead rules" tabIndex={0}>
             {l10n.t('Or allow')}
-            {ask.rules.map((rule) => (
-              <code>{unmasked(rule)}</code>
-            ))}
+            {ask.rules.map((rule) =>
+              rule === `${ask.tool}(${ask.subject})` ? (
+                <span>{l10n.t('exactly this')}</span>
+              ) : (
+                <code>{unmasked(rule)}</code>
+              ),
+            )}
           </span>
           <span class="buttons">
             <Button onClick={allow('conversation')}>{l10n.t('In This Chat')}</Button>

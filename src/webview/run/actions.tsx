@@ -74,8 +74,11 @@ export function Leftovers({ run }: { run: RunSummary }): JSX.Element | null {
           </span>
           {review}
           <Button onClick={() => act('applyChanges', run)}>{l10n.t('Apply')}</Button>
-          <IconButton icon="empty-window" label={l10n.t('Open Worktree')} onClick={() => act('openWorktree', run)} />
-          <IconButton icon="trash" label={l10n.t('Discard Changes')} onClick={() => act('discardChanges', run)} />
+          <span class="card-head">
+            <IconButton icon="discard" label={l10n.t('Undo Apply')} onClick={() => act('undoApply', run)} />
+            <IconButton icon="empty-window" label={l10n.t('Open Worktree')} onClick={() => act('openWorktree', run)} />
+            <IconButton icon="trash" label={l10n.t('Discard Changes')} onClick={() => act('discardChanges', run)} />
+          </span>
         </div>
       )}
       {!run.worktree && run.edits > 0 && (

@@ -7,7 +7,7 @@ import { Facts, Icon } from '../base/controls.tsx';
 import { Leftovers, LiveActions, ResumeActions } from './actions.tsx';
 import { Elapsed, StatusIcon } from './status.tsx';
 import { act, shortPath, run as shownRun } from './store.ts';
-import { modelLabel, spendFacts, statusLabel } from './wording.ts';
+import { modelLabel, reasonOf, spendFacts, statusLabel, titleOf } from './wording.ts';
 
 /** A subagent at a glance, with its own subagents inside. */
 export function Card({ run }: { run: RunTree }): JSX.Element {
@@ -54,7 +54,7 @@ export function RunName({ run }: { run: RunSummary }): JSX.Element {
       onClick={() => act(run.kind === 'workflow' ? 'openWorkflowRun' : 'openTranscript', run)}
     >
       <StatusIcon status={run.status} />
-      <strong>{run.agent}</strong> <span class="clipped">{run.title}</span>
+      <strong>{run.agent}</strong> <span class="clipped">{titleOf(run)}</span>
     </button>
   );
 }
@@ -63,7 +63,7 @@ function newsOf(run: RunSummary): string | undefined {
   if (run.status === 'queued') return l10n.t('Starts when another agent has finished');
   if (isLive(run.status))
     return run.activity?.replace(/(?<= ).+/, shortPath) ?? (run.status === 'running' ? l10n.t('Thinking…') : undefined);
-  if (run.status !== 'completed') return run.reason;
+  if (run.status !== 'completed') return reasonOf(run);
   // The result of a mention follows its card in full.
   if (run.direct) return undefined;
   if (!run.findings) return headline(run.result.replace(/^#+ |\*\*|`/gm, ''), 140);

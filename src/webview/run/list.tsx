@@ -6,7 +6,7 @@ import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { IconButton } from '../base/controls.tsx';
 import { Revealed } from './disclosure.tsx';
 import { RowView } from './row.tsx';
-import { type Child, type Row, rowsOf } from './rows.ts';
+import { type Child, type Row, replyPlace, rowsOf } from './rows.ts';
 import { events, parts, run } from './store.ts';
 
 const NEAR_END_PX = 24;
@@ -18,16 +18,17 @@ export function liveRows(detailed: boolean): ReadonlySignal<Row[]> {
     const children: readonly Child[] = childCount.value > 0 ? (run.peek()?.children ?? []) : [];
     return rowsOf(events.value, children, detailed);
   });
-  return computed(() =>
-    settled.value.concat(
-      parts.value.flatMap((part, place) =>
-        // With the key of the row that will replace it, it stays open or closed as the user left it.
-        part.type === 'delta'
-          ? [{ kind: part.kind, key: `${events.value.length}.${place}`, text: part.text, streaming: true }]
-          : [],
-      ),
-    ),
-  );
+  return computed(() => {
+    // With the key of the row that will replace it, a streamed row stays open or closed as the user left it.
+    const streamed = parts.value.flatMap((part, place): Row[] =>
+      part.type === 'delta'
+        ? [{ kind: part.kind, key: `${events.value.length}.${place}`, text: part.text, streaming: true }]
+        : [],
+    );
+    if (streamed.length === 0) return settled.value;
+    const request = events.value.findLastIndex(({ type }) => type === 'request');
+    return settled.value.toSpliced(replyPlace(settled.value, request), 0, ...streamed);
+  });
 }
 
 interface Props {

@@ -6,10 +6,10 @@ import { Code } from '../markdown/code.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { NoteLine } from './note.tsx';
 import { StatusIcon } from './status.tsx';
-import { json, statusLabel } from './wording.ts';
+import { json, reasonOf, statusLabel } from './wording.ts';
 
 export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }): JSX.Element {
-  const { status, reason, caveat, findings, output } = event;
+  const { status, caveat, findings, output } = event;
   return (
     <div class="stack">
       {findings && <Findings findings={findings} />}
@@ -17,7 +17,7 @@ export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }
       <span class="note">
         <StatusIcon status={status} />
         <span>
-          <strong>{statusLabel(status)}</strong> {reason}
+          <strong>{statusLabel(status)}</strong> {reasonOf(event)}
         </span>
       </span>
       {caveat && <NoteLine id={id} note={{ icon: 'warning', text: caveat, warning: true }} />}

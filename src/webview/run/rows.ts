@@ -77,14 +77,14 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
       else rows.push({ kind: 'child', key: id, childId: id });
     }
   };
-  const addBlock = (block: Block, key: string, discarded?: boolean): void => {
-    if (block.type === 'text' && block.text.trim()) rows.push({ kind: 'text', key, text: block.text, discarded });
-    if (block.type === 'thinking' && block.thinking.trim()) rows.push({ kind: 'thinking', key, text: block.thinking });
-    if (block.type !== 'tool_use' || discarded) return;
+  const blockRows = (block: Block, key: string, discarded?: boolean): Row[] => {
+    if (block.type === 'text' && block.text.trim()) return [{ kind: 'text', key, text: block.text, discarded }];
+    if (block.type === 'thinking' && block.thinking.trim()) return [{ kind: 'thinking', key, text: block.thinking }];
+    if (block.type !== 'tool_use' || discarded) return [];
     const row: ToolRow = { kind: 'tool', key, call: block, verdicts: [], childId: early.get(block.id) };
     early.delete(block.id);
     tools.set(block.id, row);
-    rows.push(row);
+    return [row];
   };
 
   for (const [index, event] of events.entries()) {
@@ -105,10 +105,12 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
         request = { kind: 'request', key, index, number: (request?.number ?? 0) + 1, event };
         if (detailed) rows.push(request);
         break;
-      case 'reply':
+      case 'reply': {
+        const reply = event.content.flatMap((block, place) => blockRows(block, `${key}.${place}`, event.discarded));
+        rows.splice(replyPlace(rows, request?.index ?? index), 0, ...reply);
         if (request) request.reply ??= event;
-        for (const [place, block] of event.content.entries()) addBlock(block, `${key}.${place}`, event.discarded);
         break;
+      }
       case 'tool_result':
         if (tool) tool.result = event;
         break;
@@ -125,6 +127,11 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
   }
   placeChildren(Number.POSITIVE_INFINITY);
   return rows;
+}
+
+/** Where the reply to a request goes: before the messages that came too late for the model to see. */
+export function replyPlace(rows: readonly Row[], requestIndex: number): number {
+  return rows.findLastIndex((row) => row.kind !== 'message' || Number(row.key) < requestIndex) + 1;
 }
 
 function callsIn(event: RunEvent): ToolCall[] {

@@ -1,7 +1,8 @@
 // How runs and their events are put into words, for the screen, the search and the export alike.
 import * as l10n from '@vscode/l10n';
-import type { EventOf, RunStatus } from '../../protocol/events.ts';
+import type { EventOf, Outcome, RunStatus } from '../../protocol/events.ts';
 import { formatCost, formatDuration, formatTokens } from '../../protocol/format.ts';
+import type { RunSummary } from '../../protocol/summary.ts';
 import { promptTokens, type Spend, totalTokens } from '../../protocol/usage.ts';
 import type { NoteEvent, RequestRow } from './rows.ts';
 
@@ -26,6 +27,16 @@ export function statusLabel(status: RunStatus): string {
   }[status];
 }
 
+/** Why a run did not complete, where that says more than its status. */
+export function reasonOf({ reason }: Pick<Outcome, 'reason'>): string | undefined {
+  return reason === 'Stopped.' ? undefined : reason;
+}
+
+/** A run's title to follow its agent's name, with which a workflow's title begins. */
+export function titleOf({ agent, title }: RunSummary): string {
+  return title.startsWith(`${agent}: `) ? title.slice(agent.length + 2) : title;
+}
+
 export function senderLabel(from: EventOf<'message'>['from']): string {
   return {
     user: l10n.t('You'),
@@ -42,7 +53,7 @@ export function modelLabel(id: string): string {
 
 export function spendFacts({ usage, costUsd }: Spend): string[] {
   const tokens = totalTokens(usage);
-  return tokens === 0 ? [] : [l10n.t('{0} tokens', formatTokens(tokens)), formatCost(costUsd)];
+  return tokens === 0 ? [] : [`${l10n.t('{0} tokens', formatTokens(tokens))} · ${formatCost(costUsd)}`];
 }
 
 export function requestFacts({ event, reply }: RequestRow): string[] {
@@ -66,16 +77,13 @@ export function noteOf(event: NoteEvent): Note {
       const tools = l10n.t('Tools: {0}', event.tools.map((tool) => tool.name).join(', '));
       return { icon: 'book', text: l10n.t('System prompt and tools'), more: [...event.system, tools].join('\n\n') };
     }
-    case 'permission': {
-      const allowed = event.decision === 'allow';
-      const verdict = allowed ? l10n.t('Allowed: {0}', event.reason) : l10n.t('Refused: {0}', event.reason);
-      // The reason for a user's answer already says which way it went.
+    case 'permission':
+      if (event.decision === 'allow') return { icon: 'unlock', text: event.reason };
       return {
-        icon: allowed ? 'unlock' : 'lock',
-        text: event.by === 'user' ? event.reason : verdict,
-        warning: !allowed,
+        icon: 'lock',
+        text: event.by === 'user' ? event.reason : l10n.t('Refused: {0}', event.reason),
+        warning: true,
       };
-    }
     case 'granted':
       return { icon: 'unlock', text: l10n.t('Granted: {0}', event.rules.join(', ') || l10n.t('nothing')) };
     case 'hook':

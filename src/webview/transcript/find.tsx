@@ -8,6 +8,9 @@ import type { Row } from '../run/rows.ts';
 import { runsById } from '../run/store.ts';
 import { rowMarkdown } from './markdown-export.ts';
 
+/** The list goes on correcting its position for a moment after it has jumped to a row. */
+const LIST_SETTLES_MS = 250;
+
 export const rows = liveRows(true);
 /** Absent while the search is closed. */
 const query = signal<string>();
@@ -42,6 +45,10 @@ function FindBox(): JSX.Element {
   const count = matches.value.length;
   useEffect(() => input.current?.focus(), []);
   useEffect(() => highlight(query.value ?? ''), [query.value]);
+  useEffect(() => {
+    const timer = setTimeout(revealMatch, LIST_SETTLES_MS);
+    return () => clearTimeout(timer);
+  }, [query.value, found.value]);
   const step = (by: number): void => {
     position.value = count && (position.value + by + count) % count;
   };
@@ -74,6 +81,20 @@ function FindBox(): JSX.Element {
       <IconButton icon="close" label={l10n.t('Close')} onClick={close} />
     </div>
   );
+}
+
+/** The list brings the row into view, but the match may lie deep in a long reply or in a box that scrolls. */
+function revealMatch(): void {
+  const match = [...(CSS.highlights.get('match') ?? [])].find((range) =>
+    range.startContainer.parentElement?.closest('.found'),
+  );
+  if (!match) return;
+  const range = new Range();
+  range.setStart(match.startContainer, match.startOffset);
+  for (let box = match.startContainer.parentElement; box && !box.matches('.list'); box = box.parentElement) {
+    const offset = range.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    if (offset < 0 || offset > box.clientHeight - 20) box.scrollTop += offset - box.clientHeight / 2;
+  }
 }
 
 /** Marks the text in whatever rows are rendered, until the function that it gives is called. */

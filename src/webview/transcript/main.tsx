@@ -12,7 +12,7 @@ import { List } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
 import { Elapsed, StatusIcon } from '../run/status.tsx';
 import { act, conducted, prompts, runsById, shown, run as shownRun } from '../run/store.ts';
-import { modelLabel, spendFacts, statusLabel } from '../run/wording.ts';
+import { modelLabel, spendFacts, statusLabel, titleOf } from '../run/wording.ts';
 import { Find, found, openFind, rows } from './find.tsx';
 import { exportMarkdown } from './markdown-export.ts';
 import { Timeline } from './timeline.tsx';
@@ -49,7 +49,7 @@ function Header({ run }: { run: RunTree }): JSX.Element {
       <div class="card-head">
         <h1 class="run-name" title={run.title}>
           <StatusIcon status={run.status} />
-          <strong>{run.agent}</strong> <span class="clipped">{run.title}</span>
+          <strong>{run.agent}</strong> <span class="clipped">{titleOf(run)}</span>
         </h1>
         <LiveActions run={run} />
         {run.kind === 'workflow' && (
