@@ -6,6 +6,8 @@ import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { HostMessage, Part } from '../../protocol/views.ts';
 
 const BATCH_MS = 50;
+/** The page lays out a whole reply again for each batch, so a long one comes in fewer of them. */
+const CHARACTERS_PER_EXTRA_MS = 200;
 
 /**
  * Gathers what a page needs of one run into a few messages a second. Of descendants it passes on only the newest
@@ -19,6 +21,7 @@ export class Feed {
   #events: RunEvent[] = [];
   #parts: readonly Part[] = [];
   #eventCount = 0;
+  #replyLength = 0;
   #started = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -51,12 +54,15 @@ export class Feed {
       if (update.summary.id === this.#runId && update.index >= this.#eventCount) {
         this.#eventCount = update.index + 1;
         this.#events.push(update.event);
+        this.#replyLength = 0;
         this.#parts = nextParts(this.#parts, update);
       }
     } else if ((update.type === 'delta' || update.type === 'output') && update.runId === this.#runId) {
       this.#parts = nextParts(this.#parts, update);
+      if (update.type === 'delta') this.#replyLength += update.text.length;
     } else return;
-    if (this.#started) this.#timer ??= setTimeout(() => this.#flush(), BATCH_MS);
+    const delay = BATCH_MS + this.#replyLength / CHARACTERS_PER_EXTRA_MS;
+    if (this.#started) this.#timer ??= setTimeout(() => this.#flush(), delay);
   }
 
   dispose(): void {

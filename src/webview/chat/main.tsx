@@ -41,7 +41,7 @@ function Welcome(): JSX.Element {
   if (!shown.value) return <div class="welcome" />;
   return (
     <div class="welcome" tabIndex={0}>
-      <Icon name="hubot" />
+      <Icon name="robot" />
       <h1>{l10n.t('Put agents to work')}</h1>
       {shown.value.problem ? (
         <p role="alert">{shown.value.problem}</p>

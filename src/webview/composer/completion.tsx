@@ -6,7 +6,7 @@ import { Icon } from '../base/controls.tsx';
 import { ask } from '../base/host.ts';
 import { triggerAt } from './trigger.ts';
 
-const ICONS = { agent: 'hubot', file: 'file', command: 'symbol-event' };
+const ICONS = { agent: 'robot', file: 'file', command: 'symbol-event' };
 
 export const suggestions = signal<readonly Suggestion[]>([]);
 export const active = signal(0);

@@ -31,7 +31,7 @@ const ICONS: Record<string, string> = {
   TodoWrite: 'checklist',
   Skill: 'lightbulb',
   AskUserQuestion: 'question',
-  Agent: 'hubot',
+  Agent: 'robot',
   SendMessage: 'comment',
   TaskStop: 'debug-stop',
   ReportFindings: 'report',
