@@ -102,7 +102,7 @@ test('unsaved edits and conflicts change nothing until they are dealt with', asy
   await expect(editor.page.locator('.merge-editor')).toContainText('1 Conflict Remaining');
   await editor.screenshot('worktrees-merge');
   await editor.page.locator('.merge-editor').getByText('Accept fixer').first().click();
-  await press(editor, 'Merge cart.txt', 'Complete Merge');
+  await editor.page.locator('.editor-actions').getByRole('button', { name: 'Complete Merge' }).click();
   await expect(row).toContainText('Applied');
   expect(project.read('cart.txt')).toBe(lines(CHANGES));
   expect(project.read('새 파일.txt')).toBe('new\n');

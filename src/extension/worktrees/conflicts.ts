@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { ApplyOptions } from '../../core/worktrees/apply.ts';
 import { patchOf } from '../../core/worktrees/changes.ts';
@@ -6,16 +5,14 @@ import { openDraft } from '../../core/worktrees/drafts.ts';
 import type { Conflict } from '../../core/worktrees/merge.ts';
 import { codeBlock } from '../setup/inert-markdown.ts';
 import { withoutLinks } from '../setup/next-step.ts';
+import { type Drafted, mergeDraft } from './merge-editor.ts';
 import TASK from './resolve-conflicts.md';
 import { someOf, type Target } from './target.ts';
-import { contentUri } from './uris.ts';
 
 const MAX_PATCH_BYTES = 200_000;
 
 /** What the user has done about conflicts, for the next try at Apply. */
 export type Resolution = Pick<ApplyOptions, 'resolved' | 'drafted'>;
-
-type Drafted = Conflict & { readonly draft: string };
 
 /** Gives undefined if the user leaves it. */
 export async function resolveConflicts(
@@ -42,29 +39,9 @@ export async function resolveConflicts(
   return choice === keep ? { resolved: paths } : undefined;
 }
 
-async function mergeByHand(target: Target, conflicts: readonly Drafted[]): Promise<Resolution | undefined> {
-  for (const conflict of conflicts) if (!(await mergeFile(target, conflict))) return undefined;
+async function mergeByHand(target: Target, conflicts: readonly Drafted[]): Promise<Resolution> {
+  for (const conflict of conflicts) await mergeDraft(target, conflict);
   return { drafted: conflicts.map(({ path }) => path) };
-}
-
-async function mergeFile({ record, agent }: Target, { path, base, yours, agents, draft }: Drafted): Promise<boolean> {
-  const file = join(record.repository, path);
-  const show = (): Thenable<unknown> =>
-    vscode.commands.executeCommand('_open.mergeEditor', {
-      base: contentUri(file, base),
-      input1: { uri: contentUri(file, agents), title: agent },
-      input2: { uri: contentUri(file, yours), title: vscode.l10n.t('Yours') },
-      output: vscode.Uri.file(draft),
-    });
-  await show();
-  const message = withoutLinks(vscode.l10n.t('Merge {0}. Your own file stays as it is until you go on.', path));
-  while (await vscode.window.showWarningMessage(message, vscode.l10n.t('Complete Merge'))) {
-    await show();
-    // This asks about conflicts that are left, then saves the draft and closes it.
-    const result = await vscode.commands.executeCommand<{ successful: boolean } | undefined>('mergeEditor.acceptMerge');
-    if (result?.successful) return true;
-  }
-  return false;
 }
 
 async function mergeByAgent({ services, site, record }: Target, paths: string[]): Promise<Resolution | undefined> {

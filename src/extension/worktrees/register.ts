@@ -20,6 +20,9 @@ export function register(services: Services): void {
   for (const [id, load] of Object.entries(ACTIONS)) {
     services.command(id, async (run: RunArgument) => (await load())(services, runIdOf(run)));
   }
+  services.command('deputy.completeMerge', async (draft: vscode.Uri) =>
+    (await import('./merge-editor.ts')).completeMerge(draft),
+  );
 
   // A file system, because a text provider could not show images or other encodings.
   const readFile = async (uri: vscode.Uri): Promise<Uint8Array> =>

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { UserError } from '../../core/errors.ts';
+import type { Conflict } from '../../core/worktrees/merge.ts';
+import { showWithSteps } from '../setup/next-step.ts';
+import type { Target } from './target.ts';
+import { contentUri } from './uris.ts';
+
+export type Drafted = Conflict & { readonly draft: string };
+
+/** By draft, the merges that an Apply waits for. */
+const waiting = new Map<string, { show(): Thenable<unknown>; goOn(): void }>();
+
+/** Opens a draft in the merge editor, and waits for Complete Merge, which the user is free never to choose. */
+export async function mergeDraft({ record, agent }: Target, conflict: Drafted): Promise<void> {
+  const file = join(record.repository, conflict.path);
+  const output = vscode.Uri.file(conflict.draft);
+  const show = (): Thenable<unknown> =>
+    vscode.commands.executeCommand('_open.mergeEditor', {
+      base: contentUri(file, conflict.base),
+      input1: { uri: contentUri(file, conflict.agents), title: agent },
+      input2: { uri: contentUri(file, conflict.yours), title: vscode.l10n.t('Yours') },
+      output,
+    });
+  await show();
+  showWithSteps('info', vscode.l10n.t('Merge {0}. Your own file stays as it is until you go on.', conflict.path), [
+    { title: vscode.l10n.t('Complete Merge'), command: 'deputy.completeMerge', arguments: [output] },
+  ]);
+  await new Promise<void>((goOn) => waiting.set(output.fsPath, { show, goOn }));
+}
+
+export async function completeMerge(draft: vscode.Uri): Promise<void> {
+  const merge = waiting.get(draft.fsPath);
+  if (!merge) throw new UserError(vscode.l10n.t('Choose Apply Changes again to go on with this merge.'));
+  await merge.show();
+  // This asks about conflicts that are left, then saves the draft and closes it.
+  const result = await vscode.commands.executeCommand<{ successful: boolean } | undefined>('mergeEditor.acceptMerge');
+  if (!result?.successful) return;
+  waiting.delete(draft.fsPath);
+  merge.goOn();
+}
