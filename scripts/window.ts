@@ -16,9 +16,10 @@ export interface Window {
 export const EXAMPLE_COPY = 'bookshop';
 
 const SETTINGS = {
+  'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'always',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
-  'workbench.startupEditor': 'readme',
+  'workbench.startupEditor': 'none',
 };
 
 /** Settles when the user has closed the window or pressed Ctrl+C. */
@@ -41,6 +42,7 @@ async function prepareAndOpen({ folder, settings, env = {} }: Window): Promise<v
   console.log('Building Deputy...');
   await execa(process.execPath, ['scripts/package.ts', vsix]);
   console.log(`The example is in ${project}. Delete that folder to start afresh.`);
+  console.log('Trust it when asked, then right-click src/cart.js and choose "Review with code-reviewer".');
 
   const open = (await hasDesktop()) ? onDesktop : inBrowser;
   await open({ folder, project, vsix, env });

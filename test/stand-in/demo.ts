@@ -142,7 +142,8 @@ const EXPLORE_TASK = 'Read the cart and stock code, and list its logic errors.';
 
 function converse(request: Request): Answer {
   const reports = lastResults(request);
-  if (reports.length > 0) return `The agents have reported.\n\n${reports.map((report) => report.text).join('\n\n')}`;
+  if (reports.length > 0)
+    return `The agents have reported.\n\n${reports.map((report) => report.text.replace(/<\/?agent-report[^>]*>/g, '')).join('\n\n')}`;
   if (/audit|parallel/i.test(lastText(request))) {
     const agents = together(
       delegate('security-auditor', 'Audit src/ for ways in which a customer could attack the shop.', {
