@@ -64,14 +64,16 @@ export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgr
   if (first?.type !== 'started' || first.kind !== 'workflow') return [];
   const states = statesOf(events);
   return (first.plan as Outline).workflow.steps.map(({ id, needs, agent = '', run: command }) => {
-    const state = states.get(id) ?? { status: 'pending' };
+    const { at, ...state } = states.get(id) ?? { status: 'pending', at: 0 };
     const runs = runsOfStep(run, id);
+    const retried = new Set(runs.filter(({ updatedAt }) => updatedAt > at).map(({ item }) => item));
     const agents = [...new Set(runs.map((child) => child.agent))].join(', ');
     return {
       ...state,
       id,
       needs,
       runs,
+      failures: state.failures?.filter(({ item }) => !retried.has(item)),
       ...runs.reduce((sum, child) => addSpend(sum, child.total), NO_SPEND),
       label: command ?? (agents || (agent.includes('{{') ? '' : agent)),
       status: state.status === 'running' ? statusUnderWay(run, runs) : state.status,
@@ -79,11 +81,11 @@ export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgr
   });
 }
 
-function statesOf(events: readonly RunEvent[]): Map<string, StepState> {
-  const states = new Map<string, StepState>();
+function statesOf(events: readonly RunEvent[]): Map<string, StepState & { at: number }> {
+  const states = new Map<string, StepState & { at: number }>();
   for (const event of events) {
     if (event.type === 'step' && event.key.startsWith(STATE)) {
-      states.set(event.key.slice(STATE.length), event.value as StepState);
+      states.set(event.key.slice(STATE.length), { ...(event.value as StepState), at: event.at });
     } else if (event.type === 'status' && event.status === 'queued') {
       // A resume gives every step that has not completed another chance.
       for (const [id, { status }] of states) if (status !== 'completed') states.delete(id);

@@ -75,7 +75,7 @@ export function AgentTable({ agents }: { agents: readonly AgentStats[] }): JSX.E
     isShare ? 1 : Math.max(...agents.map((agent) => value(agent) ?? 0)),
   );
   return (
-    <div class="agents" tabIndex={0}>
+    <div class="agents">
       <table>
         <thead>
           <tr>

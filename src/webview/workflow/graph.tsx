@@ -15,7 +15,7 @@ export function Graph({ steps }: { steps: readonly StepProgress[] }): JSX.Elemen
     return () => observer.disconnect();
   }, []);
 
-  const { rows, inset } = layOut(width.value > 0 ? steps : [], width.value);
+  const rows = layOut(width.value > 0 ? steps : [], width.value);
   const delivered = new Set(
     steps.filter(({ status }) => status === 'completed' || status === 'partial').map(({ id }) => id),
   );
@@ -24,10 +24,7 @@ export function Graph({ steps }: { steps: readonly StepProgress[] }): JSX.Elemen
       {rows.map((row, index) => (
         <>
           {index > 0 && <Lines kind="arriving" lines={row.arriving} delivered={delivered} />}
-          <div
-            class="steps"
-            style={{ paddingLeft: `${inset}px`, gap: `${STEP_GAP}px`, gridAutoColumns: `${row.stepWidth}px` }}
-          >
+          <div class="steps" style={{ gap: `${STEP_GAP}px`, gridAutoColumns: `${row.stepWidth}px` }}>
             <Lines kind="passing" lines={row.passing} delivered={delivered} />
             {row.steps.map((step) => (
               <Step key={step.id} step={step} />

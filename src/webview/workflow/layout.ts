@@ -23,45 +23,50 @@ export interface Row<Step> {
 
 export const STEP_GAP = 16;
 const NARROWEST_STEP = 250;
-const WIDEST_STEP = 520;
-const LANE = 10;
+const WIDEST_STEP = 480;
+const NARROW_LANE = 10;
+const WIDE_LANE = 32;
 
-export function layOut<Step extends Node>(steps: readonly Step[], width: number): { rows: Row<Step>[]; inset: number } {
+export function layOut<Step extends Node>(steps: readonly Step[], width: number): Row<Step>[] {
   const needs = directNeeds(steps);
   const rows = inRows(steps, Math.max(1, Math.floor(width / (NARROWEST_STEP + STEP_GAP))));
-  const rowOf = new Map(rows.flatMap((row, index) => row.map(({ id }) => [id, index] as const)));
-  const lanes = lanesOf(rowOf, needs);
-  const count = Math.max(0, ...lanes.map(({ lane }) => lane + 1));
-  const inset = Math.min(count * LANE, width / 5);
-  const room = width - inset;
-
-  const widthIn = (row: readonly Step[]): number => Math.min(WIDEST_STEP, (room + STEP_GAP) / row.length - STEP_GAP);
-  const centreOf = (row: readonly Step[], place: number): number =>
-    inset + room / 2 + (place - (row.length - 1) / 2) * (widthIn(row) + STEP_GAP);
-  const widest = Math.max(...rows.map((row) => row.length * (widthIn(row) + STEP_GAP) - STEP_GAP));
-  const laneX = (lane: number): number => (room - widest) / 2 + inset - ((lane + 0.8) * inset) / count;
+  const passers = rows.map((_row, index) => {
+    const wanted = new Set(rows.slice(index + 1).flatMap((row) => row.flatMap(({ id }) => needs.get(id) ?? [])));
+    return rows.slice(0, index).flatMap((row) => row.flatMap(({ id }) => (wanted.has(id) ? id : [])));
+  });
+  const middle = width / 2;
+  const room = width - 2 * Math.min(Math.max(0, ...passers.map(({ length }) => length)) * NARROW_LANE, width / 8);
 
   let above = new Map<string, number>();
-  return {
-    inset,
-    rows: rows.map((row, index) => {
-      const passing = lanes
-        .filter(({ first, last }) => first <= index && index <= last)
-        .map(({ source, lane }) => ({ source, from: laneX(lane), to: laneX(lane) }));
-      const ends = [
-        ...passing,
-        ...row.flatMap(({ id }, place) =>
-          (needs.get(id) ?? []).map((source) => ({ source, to: centreOf(row, place) })),
-        ),
-      ];
-      const arriving = ends.map(({ source, to }) => ({ source, from: above.get(source) ?? to, to }));
-      above = new Map([
-        ...passing.map(({ source, to }) => [source, to] as const),
-        ...row.map(({ id }, place) => [id, centreOf(row, place)] as const),
-      ]);
-      return { steps: row, stepWidth: widthIn(row), arriving, passing };
-    }),
-  };
+  return rows.map((row, index) => {
+    const pitch = Math.min(WIDEST_STEP + STEP_GAP, (room + STEP_GAP) / row.length);
+    const half = (row.length * pitch - STEP_GAP) / 2;
+    const centres = row.map(({ id }, place) => ({ id, to: middle + (place - (row.length - 1) / 2) * pitch }));
+    // A line keeps to the side that it is on, and to its order there.
+    const passing = [-1, 1].flatMap((side) => {
+      const outward = (id: string): number => side * ((above.get(id) ?? middle) - middle - 1);
+      const sources = (passers[index] ?? []).filter((id) => outward(id) > 0 || (side < 0 && outward(id) === 0));
+      const lane = Math.min(WIDE_LANE, (middle - half - 1) / sources.length);
+      return sources
+        .sort((a, b) => outward(a) - outward(b))
+        .map((source, place) => ({ source, to: middle + side * (half + (place + 1) * lane) }));
+    });
+    const ends = [
+      ...passing,
+      ...centres.flatMap(({ id, to }) => (needs.get(id) ?? []).map((source) => ({ source, to }))),
+    ];
+    const arriving = ends.map(({ source, to }) => ({ source, from: above.get(source) ?? to, to }));
+    above = new Map([
+      ...passing.map(({ source, to }) => [source, to] as const),
+      ...centres.map(({ id, to }) => [id, to] as const),
+    ]);
+    return {
+      steps: row,
+      stepWidth: pitch - STEP_GAP,
+      arriving,
+      passing: passing.map((line) => ({ ...line, from: line.to })),
+    };
+  });
 }
 
 /** Leaves out a need that another need already implies. */
@@ -90,20 +95,4 @@ function inRows<Step extends Node>(steps: readonly Step[], perRow: number): Step
     for (const { id } of row) placed.add(id);
     rows.push(row);
   }
-}
-
-/** For each step that is needed further down than the next row: the rows that its line passes, and a free lane. */
-function lanesOf(
-  rowOf: ReadonlyMap<string, number>,
-  needs: ReadonlyMap<string, readonly string[]>,
-): { source: string; first: number; last: number; lane: number }[] {
-  const takenUntil: number[] = [];
-  return [...rowOf].flatMap(([source, row]) => {
-    const last = Math.max(...[...rowOf].map(([id, at]) => (needs.get(id)?.includes(source) ? at - 1 : -1)));
-    if (last <= row) return [];
-    const free = takenUntil.findIndex((until) => until < row);
-    const lane = free < 0 ? takenUntil.length : free;
-    takenUntil[lane] = last;
-    return { source, first: row + 1, last, lane };
-  });
 }

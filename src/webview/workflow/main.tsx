@@ -44,7 +44,9 @@ function Header({ run, steps }: Props): JSX.Element {
   const done = steps.filter(({ status }) => status === 'completed').length;
   // The steps give the reasons for their own failures.
   const isExplained =
-    run.status !== 'paused' && run.status !== 'cancelled' && steps.some(({ failures }) => failures?.length);
+    run.status !== 'paused' &&
+    run.status !== 'cancelled' &&
+    steps.some(({ status }) => status === 'failed' || status === 'partial');
   return (
     <header class="workflow-head">
       <div class="buttons">

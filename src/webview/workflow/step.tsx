@@ -17,13 +17,14 @@ const FIRST_RUNS = 8;
 export function Step({ step }: { step: StepProgress }): JSX.Element {
   const { id, status, runs, needs, failures = [] } = step;
   const showsAll = useSignal(false);
-  const isRejected = (run: StepRun): boolean =>
-    run.status === 'completed' &&
-    failures.some(({ item }) => item === run.item) &&
-    run === runs.findLast(({ item }) => item === run.item);
+  const lastRuns = new Map(runs.map((run) => [run.item, run]));
+  const failureOf = (run: StepRun): Failure | undefined => failures.find(({ item }) => lastRuns.get(item) === run);
+  const runless = failures.filter(({ item }) => !lastRuns.has(item));
+  // A lone run that went well needs no row: the step says it all.
+  const lone = runs.length === 1 && status === 'completed' ? runs[0] : undefined;
   // Of many runs, those that need the user or are at work come into view first.
   const urgency = (run: StepRun): number =>
-    needsRetry(run) || run.status === 'waiting' ? 2 : Number(run.status === 'running');
+    needsRetry(run) || failureOf(run) || run.status === 'waiting' ? 2 : Number(run.status === 'running');
   const first = new Set(runs.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, FIRST_RUNS));
   const done = runs.filter((run) => run.status === 'completed').length;
   return (
@@ -49,23 +50,33 @@ export function Step({ step }: { step: StepProgress }): JSX.Element {
       <Facts
         items={[
           progressLabel(status),
+          lone && modelLabel(lone.model),
+          lone && <Elapsed run={lone} />,
           runs.length > 1 && done < runs.length && l10n.t('{0} of {1} done', done, runs.length),
           needs.length > 0 && l10n.t('after {0}', needs.join(', ')),
         ]}
       />
-      {runs.length > 0 && (
+      {runs.length > 0 && !lone && (
         <ul>
           {(showsAll.value ? runs : runs.filter((run) => first.has(run))).map((run) => (
-            <RunRow key={run.id} run={run} rejected={isRejected(run)} />
+            <li key={run.id}>
+              <RunRow run={run} failed={failureOf(run) !== undefined} />
+              <Reason
+                id={run.id}
+                text={
+                  failureOf(run)?.reason ?? (needsRetry(run) && run.status !== 'cancelled' ? run.reason : undefined)
+                }
+              />
+            </li>
           ))}
         </ul>
       )}
-      {failures.slice(0, showsAll.value ? undefined : FIRST_RUNS).map((failure) => (
-        <Reason key={failure.item} stepId={id} failure={failure} />
+      {runless.slice(0, showsAll.value ? undefined : FIRST_RUNS).map(({ item, label, reason }) => (
+        <Reason key={item} id={`${id}/${item}`} text={label ? `${label}: ${reason}` : reason} />
       ))}
-      {Math.max(runs.length, failures.length) > FIRST_RUNS && (
+      {Math.max(runs.length, runless.length) > FIRST_RUNS && (
         <Link onClick={() => (showsAll.value = !showsAll.value)}>
-          {showsAll.value ? l10n.t('Show fewer') : l10n.t('Show all {0}', Math.max(runs.length, failures.length))}
+          {showsAll.value ? l10n.t('Show fewer') : l10n.t('Show all {0}', Math.max(runs.length, runless.length))}
         </Link>
       )}
       {step.ranking && <RankingList ranking={step.ranking} />}
@@ -79,12 +90,14 @@ function openTranscript(runs: readonly StepRun[]): void {
   if (run) act('openTranscript', run);
 }
 
-function RunRow({ run, rejected }: { run: StepRun; rejected: boolean }): JSX.Element {
+function RunRow({ run, failed }: { run: StepRun; failed: boolean }): JSX.Element {
+  const rejected = failed && run.status === 'completed';
   const title = shortTitle(run);
   const status = rejected ? l10n.t('Not accepted') : run.superseded ? l10n.t('Replaced') : statusLabel(run.status);
-  const note = run.status === 'running' ? run.activity : status === statusLabel('completed') ? undefined : status;
+  const note =
+    run.status === 'running' ? run.activity : failed || status === statusLabel('completed') ? undefined : status;
   return (
-    <li class="card-head">
+    <div class="card-head">
       <button
         type="button"
         class="run-name"
@@ -114,17 +127,15 @@ function RunRow({ run, rejected }: { run: StepRun; rejected: boolean }): JSX.Ele
         <Elapsed run={run} />
       </span>
       <span class="amount cost">{formatCost(run.total.costUsd)}</span>
-    </li>
+    </div>
   );
 }
 
-function Reason({ stepId, failure: { item, label, reason } }: { stepId: string; failure: Failure }): JSX.Element {
-  const summary = (
-    <span class="clipped">{[label, headline(reason.replaceAll('`', ''), 160)].filter(Boolean).join(': ')}</span>
-  );
+function Reason({ id, text }: { id: string; text: string | undefined }): JSX.Element | undefined {
+  if (!text) return undefined;
   return (
-    <Disclosure id={`${stepId}/${item}`} summary={summary}>
-      {() => <Verbatim text={reason} />}
+    <Disclosure id={id} summary={<span class="clipped">{headline(text.replaceAll('`', ''), 160)}</span>}>
+      {() => <Verbatim text={text} />}
     </Disclosure>
   );
 }

@@ -27,6 +27,7 @@ test('a retry pays for its own item only, and the last one lets the workflow go 
   await retryItem(engine, a!.id);
   await engine.settled(id);
   expect(api.requests.map(taskText)).toEqual([expect.stringMatching(/^a\n/)]);
+  expect(progress()[0]?.failures).toMatchObject([{ label: 'b' }]);
   await retryItem(engine, b!.id);
   expect((await engine.settled(id)).status).toBe('completed');
   expect(api.requests).toHaveLength(3);

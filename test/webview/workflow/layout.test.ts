@@ -11,23 +11,23 @@ const workflows = fc
       .toReversed(),
   );
 
-test('at any width, the lines lead from each step to exactly those that need it, and touch no other', () => {
-  fc.assert(
+test('at any width, the lines lead from each step to exactly those that need it, and touch no other', async () => {
+  await fc.assert(
     fc.property(workflows, fc.integer({ min: 200, max: 1400 }), (steps, width) => {
-      const { rows, inset } = layOut(steps, width);
+      const rows = layOut(steps, width);
       const withEarlier = (id: string): string[] => [
         id,
         ...steps.find((each) => each.id === id)!.needs.flatMap(withEarlier),
       ];
       let above = new Map<string, number>();
       for (const { steps: row, stepWidth, arriving, passing } of rows) {
-        const left = (inset + width - row.length * (stepWidth + STEP_GAP) + STEP_GAP) / 2;
+        const left = (width - row.length * (stepWidth + STEP_GAP) + STEP_GAP) / 2;
         const centres = new Map(
           row.map(({ id }, place) => [id, left + place * (stepWidth + STEP_GAP) + stepWidth / 2]),
         );
         expect(left).toBeGreaterThan(-0.01);
         for (const { source, from } of arriving) expect(from).toBeCloseTo(above.get(source)!);
-        for (const { to } of passing) expect(to >= 0 && to < left).toBe(true);
+        for (const { to } of passing) expect((to >= 0 && to < left) || (to > width - left && to <= width)).toBe(true);
         expect(new Set(passing.map(({ to }) => to)).size).toBe(passing.length);
         for (const { id, needs } of row) {
           const drawn = arriving.filter(({ to }) => Math.abs(to - centres.get(id)!) < 0.01).map(({ source }) => source);
