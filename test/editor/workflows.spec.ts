@@ -55,7 +55,7 @@ test('best of three, from the view to applying the winner', async ({ launch, sta
   await expect(graph.locator('.prompt')).toContainText('1 of 3');
   await expect(step(graph, 'pick')).toContainText('Not started');
   await editor.screenshot('workflow-asking');
-  await button(graph, 'Allow in This Chat').click();
+  await button(graph, 'In This Chat').click();
   await expect(graph.locator('.ranking li')).toHaveText([/cleanest/, /robust/]);
   await expect(step(graph, 'try')).toContainText(/smallest.*Not accepted/);
   expect(project.git('status', '--porcelain')).toBe('');

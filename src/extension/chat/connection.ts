@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { messageOf } from '../../core/errors.ts';
 import type { Update } from '../../protocol/commands.ts';
-import type { RunSummary } from '../../protocol/summary.ts';
+import { conversationOf, type RunSummary } from '../../protocol/summary.ts';
 import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
 import { type WatchedRun, watchRun } from '../runs/source.ts';
 import type { Services } from '../services.ts';
@@ -48,7 +48,8 @@ export class Connection {
 
   /** Whether this is the run shown or one of its descendants. */
   covers(runId: string): boolean {
-    return this.#feed?.summary(runId) !== undefined;
+    // A page that is still loading has no feed yet.
+    return this.runId === conversationOf(runId) || this.#feed?.summary(runId) !== undefined;
   }
 
   post(message: HostMessage): void {
