@@ -14,5 +14,5 @@ export interface Services {
   /** Registers a command whose errors are logged and shown. */
   command<Args extends unknown[]>(id: string, handler: (...args: Args) => unknown): void;
   /** Logs an error and shows it, with a button for the next step where there is one. */
-  showError(error: unknown): void;
+  showError(this: void, error: unknown): void;
 }

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { json } from 'node:stream/consumers';
 import type { Locator } from '@playwright/test';
+import { listConversations } from '../../src/core/journal/store.ts';
 import { readVerdicts } from '../../src/core/review/verdicts.ts';
 import { byTurn, call, gate, lastText, type Reply, refusal, systemText, taskText } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
@@ -209,7 +210,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await says(/not finished. 1 of 2 reviewers.*security-auditor/);
     await expect(thread(editor, 'A stray comment.')).toBeVisible();
     await listed(editor, 'Still imported.').click();
-    await editor.screenshot('review-missing');
+    await expect(thread(editor, 'Still imported.')).toContainText('This file does not exist.');
     await thread(editor, 'Still imported.').getByRole('button', { name: 'Dismiss' }).click();
     await editor.open('src/stock.js');
   });
@@ -232,4 +233,39 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.webview('text=The stock can go negative.');
     await expect(editor.notification('no findings')).toHaveCount(0);
   });
+});
+
+test('a review that a reload interrupts is resumed into comments, which follow a rename', async ({
+  launch,
+  standIn,
+}) => {
+  const held = gate();
+  const api = await standIn(() => ({ text: 'Reading', until: held.opened }));
+  const project = example();
+  const editor = await launch({ project, api });
+  await editor.open('src/cart.js');
+  await editor.start('deputy.review');
+  await expect.poll(() => api.requests.length).toBe(1);
+  await editor.reload();
+  await expect.poll(() => listConversations(project.workspace)[0]?.status).toBe('paused');
+  held.open();
+
+  api.script = () => report(QUANTITY);
+  project.write('src/cart.js', `// meanwhile\n${project.read('src/cart.js')}`);
+  await editor.command('deputy.resumeRun', listConversations(project.workspace)[0]?.id);
+  await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 10');
+
+  await editor.host(
+    ({ vscode }, paths) => {
+      const edit = new vscode.WorkspaceEdit();
+      edit.renameFile(vscode.Uri.file(paths.from), vscode.Uri.file(paths.to));
+      return vscode.workspace.applyEdit(edit);
+    },
+    { from: project.path('src'), to: project.path('lib') },
+  );
+  await editor.open('lib/cart.js');
+  await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' })).toBeVisible();
+  await editor.theme('contrast');
+  await editor.page.setViewportSize({ width: 760, height: 800 });
+  await editor.screenshot('review-narrow');
 });

@@ -91,10 +91,17 @@ test('nothing runs in Restricted Mode', async ({ launch, standIn }) => {
   expect(api.requests).toEqual([]);
 });
 
-test('with no folder open, an agent works in an empty one, and the walkthrough shows', async ({ launch, standIn }) => {
+test('a newcomer with no folder open enters a key, reviews apart from the home folder, and takes the tour', async ({
+  launch,
+  standIn,
+}) => {
   const api = await standIn(byTurn(call('Glob', { pattern: '**/*' }), clean()));
   const project = makeProject({ 'a.js': 'let a;\n' }, { home: { 'diary.txt': 'private' } });
-  const editor = await launch({ project, api, open: false });
+  const editor = await launch({ project, api, open: false, env: { ANTHROPIC_API_KEY: 'sk-ant-expired' } });
+  await editor.start('deputy.setUpModel');
+  await editor.pick('Enter an API key');
+  await editor.answer(`sent only to ${api.url}`, KEY);
+  await expect(editor.notification('is set up')).toBeVisible();
   await editor.open('a.js');
   await review(editor);
   await expect(editor.notification('no findings')).toBeVisible();
@@ -102,8 +109,11 @@ test('with no folder open, an agent works in an empty one, and the walkthrough s
   expect(JSON.stringify(api.requests)).not.toContain('diary');
 
   await editor.clearNotifications();
-  await editor.command('workbench.action.openWalkthrough', 'deputy.deputy-subagents#deputy.start');
-  await editor.page.getByRole('heading', { name: 'Review some code' }).click();
+  // VS Code 1.114 reads the extensions' walkthroughs only once its own is open.
+  await expect(async () => {
+    await editor.command('workbench.action.openWalkthrough', 'deputy.deputy-subagents#deputy.start');
+    await editor.page.getByRole('heading', { name: 'Review some code' }).click({ timeout: 3000 });
+  }).toPass({ timeout: 30_000 });
   await editor.webview('text=code-reviewer');
   await editor.screenshot('walkthrough');
 });

@@ -41,5 +41,9 @@ export function followUp(
     tagged(excerpt, excerpt.rows),
     ...note.replies.map((reply) => `${reply.agent ?? 'The user'} wrote: ${reply.text}`),
   ];
-  return { agent, title: `${purpose}: ${headline(finding.summary, 60)}`, task: task.join('\n\n') };
+  return {
+    agent,
+    title: `${purpose}: ${headline(finding.summary.replaceAll('`', ''), 60).replace(/\.$/, '')}`,
+    task: task.join('\n\n'),
+  };
 }
