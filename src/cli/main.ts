@@ -26,7 +26,8 @@ const program = new Command('deputy')
   .version(version)
   .showHelpAfterError('Add --help for the options.')
   .exitOverride();
-for (const { declare } of [run, review, workflow, agents, check, runs, stats, worktree, languageServer]) declare(program);
+for (const { declare } of [run, review, workflow, agents, check, runs, stats, worktree, languageServer])
+  declare(program);
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

@@ -22,13 +22,13 @@ export interface Place {
 }
 
 /** A new worktree starts from the state that the owner's parent works on. */
-export async function enterPlace({ shared }: Run, ownerId: string): Promise<Place> {
+export async function enterPlace({ shared, signal }: Run, ownerId: string): Promise<Place> {
   const { enterWorktree } = await import('../worktrees/enter.ts');
   const { workspace, host, log } = shared;
   const git = await host.git();
   const outerId = log.lineage(ownerId)[1]?.worktreeOf;
   const enter = (id: string, from: string): ReturnType<typeof enterWorktree> =>
-    enterWorktree({ workspace, git, ownerId: id, from });
+    enterWorktree({ workspace, git, ownerId: id, from, signal });
   const outer = outerId === undefined ? undefined : await enter(outerId, workspace.root);
   try {
     const entered = await enter(ownerId, outer?.cwd ?? workspace.root);
