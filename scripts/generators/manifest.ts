@@ -1,7 +1,7 @@
 // Each feature declares its commands, menus, views and settings beside its code, in a manifest.json in plain English.
 // VS Code wants keys in their place, and a file of texts for each language.
 import { createHash } from 'node:crypto';
-import { globSync, readFileSync } from 'node:fs';
+import { globSync, readdirSync, readFileSync } from 'node:fs';
 import type { Generated } from '../generate.ts';
 
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
@@ -34,7 +34,9 @@ export function keyedManifest(): { manifest: unknown; english: Record<string, st
     english[keyOf(value)] = value;
     return `%${keyOf(value)}%`;
   };
-  const features = globSync('src/extension/*/manifest.json').sort().map(readJson);
+  const features = [...new Set(['chat', ...readdirSync('src/extension').sort()])] // The chat is the side bar's first view.
+    .flatMap((feature) => globSync(`src/extension/${feature}/manifest.json`))
+    .map(readJson);
   return { manifest: keyed(features.reduce<unknown>(merge, { activationEvents: [], contributes: {} }), ''), english };
 }
 

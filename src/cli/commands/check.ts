@@ -47,7 +47,7 @@ async function check(paths: string[], options: { fix?: boolean; json?: boolean }
 }
 
 async function fix(files: readonly CheckedFile[], root: string): Promise<CheckedFile[]> {
-  const { writeAtomically } = await import('../../core/tools/atomic.ts');
+  const { writeAtomically } = await import('../../core/atomic.ts');
   return files.map((checked) => {
     // Bytes that are not UTF-8 would not survive being written back.
     if (!checked.problems.some(isFixable) || checked.text.includes('\uFFFD')) return checked;

@@ -12,9 +12,9 @@ import {
 } from '../../protocol/summary.ts';
 import { type RunTree, treeOf } from '../../protocol/tree.ts';
 import { ifPresent, messageOf } from '../errors.ts';
+import { isLocked } from '../lock.ts';
 import type { Workspace } from '../workspace.ts';
 import { readJournal } from './file.ts';
-import { isLocked } from './lock.ts';
 import { CONVERSATION_ID, conversationDir, journalPath, unknownRun } from './paths.ts';
 
 export const INTERRUPTED = {

@@ -4,13 +4,13 @@ import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { SEVERITIES } from '../../protocol/findings.ts';
+import { readStored, writeStored } from '../stored.ts';
 import type { Workspace } from '../workspace.ts';
 import { follower } from './compare.ts';
 import { linesOf, overlap, type Span } from './lines.ts';
 import type { Review } from './prepare.ts';
 import { recordFile } from './record-files.ts';
 import type { Result } from './result.ts';
-import { readStored, writeStored } from './stored.ts';
 
 const note = z.object({
   agent: z.string(),
@@ -68,8 +68,10 @@ export function newRecord({ root }: Workspace, runId: string, { excerpts, skippe
   return { runId, startedAt: Date.now(), complete: false, files, skipped: [...skipped] };
 }
 
+const format = { version: 1, schema: record };
+
 export function readRecord(workspace: Workspace, runId: string): ReviewRecord | undefined {
-  return readStored(recordFile(workspace, runId), record);
+  return readStored(recordFile(workspace, runId), format);
 }
 
 export function isSpent({ complete, startedAt, files }: ReviewRecord): boolean {
@@ -82,7 +84,7 @@ export function saveRecord(workspace: Workspace, review: ReviewRecord): void {
   const path = recordFile(workspace, review.runId);
   const files = review.files.filter(({ notes }) => notes.length > 0 || !review.complete);
   if (isSpent(review)) rmSync(path, { force: true });
-  else writeStored(path, { ...review, files });
+  else writeStored(path, format, { ...review, files });
 }
 
 /** Adds the findings that it lacks. `textOf` reads a file that a reviewer reported on without having been given it. */

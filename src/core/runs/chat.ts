@@ -1,5 +1,6 @@
 // What is particular to a main conversation: the user's messages pass hooks, and may call agents directly.
 import type { PermissionMode } from '../../protocol/choices.ts';
+import type { RunKind } from '../../protocol/events.ts';
 import { type InputBlock, textOf } from '../../protocol/wire.ts';
 import { messageOf } from '../errors.ts';
 import { fireHooks } from '../hooks/fire.ts';
@@ -44,8 +45,8 @@ async function admitMessage(run: Run, content: readonly InputBlock[], { agents, 
 }
 
 /** Permissions hold whatever the model believes; this only spares it calls that would be refused. */
-export function modeNote(mode: PermissionMode): string {
+export function modeNote(mode: PermissionMode, kind: RunKind): string {
   return mode === 'plan'
-    ? 'Plan mode is on: you can only read. Answer with a plan for the user to approve.'
+    ? `Plan mode is on: you can only read.${kind === 'chat' ? ' Answer with a plan for the user to approve.' : ''}`
     : `The permission mode is now ${mode}.`;
 }

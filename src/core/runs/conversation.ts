@@ -112,7 +112,12 @@ export class Conversation implements Crew {
       ...(change.model && { model: provider.model(change.model).id }),
     });
     if (change.mode && change.mode !== run.mode && run.requests > 0) {
-      log.record(runId, { type: 'message', from: 'note', content: toBlocks(modeNote(change.mode)), quiet: true });
+      log.record(runId, {
+        type: 'message',
+        from: 'note',
+        content: toBlocks(modeNote(change.mode, run.kind)),
+        quiet: true,
+      });
     }
     desk.reconsider();
   }

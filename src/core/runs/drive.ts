@@ -41,7 +41,7 @@ async function work(run: Run): Promise<Outcome> {
     const outcome = await conclude();
     if (outcome) return outcome;
   }
-  if (!run.history.prepared && run.scope.mode() === 'plan') run.say('note', modeNote('plan'), { quiet: true });
+  if (!run.history.prepared && run.scope.mode() === 'plan') run.say('note', modeNote('plan', kind), { quiet: true });
   return takeTurns(run, await prepare(run), conclude);
 }
 

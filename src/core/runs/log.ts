@@ -4,9 +4,9 @@ import { firstSummary, isLive, nextSummary, type RunSummary } from '../../protoc
 import { messageOf } from '../errors.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { History } from '../journal/history.ts';
-import { lockConversation } from '../journal/lock.ts';
 import { conversationDir, journalPath, unknownRun } from '../journal/paths.ts';
 import { INTERRUPTED, readEvents, readSummaries } from '../journal/store.ts';
+import { lockFolder } from '../lock.ts';
 import type { Workspace } from '../workspace.ts';
 import { Halt } from './halt.ts';
 
@@ -31,7 +31,7 @@ export class ConversationLog {
     this.id = id;
     this.#workspace = workspace;
     this.#emit = emit;
-    this.#unlock = lockConversation(conversationDir(workspace, id));
+    this.#unlock = lockFolder(conversationDir(workspace, id));
     try {
       for (const run of readSummaries(workspace, id)) this.#put(run);
       for (const run of this.all()) if (isLive(run.status)) this.record(run.id, INTERRUPTED, run.updatedAt);

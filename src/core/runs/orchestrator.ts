@@ -10,9 +10,9 @@ import { UserError } from '../errors.ts';
 import { fireHooks } from '../hooks/fire.ts';
 import type { Host } from '../host.ts';
 import { History } from '../journal/history.ts';
-import { lockConversation } from '../journal/lock.ts';
 import { conversationDir, unknownRun } from '../journal/paths.ts';
 import { INTERRUPTED, listConversations, readEvents, readTree } from '../journal/store.ts';
+import { lockFolder } from '../lock.ts';
 import type { Provider } from '../model/provider.ts';
 import { requestBody } from '../model/request-body.ts';
 import { Scheduler } from '../model/scheduler.ts';
@@ -152,7 +152,7 @@ export class Orchestrator implements Engine {
   async #delete(id: string): Promise<void> {
     await this.#held.get(id)?.conversation.haltAll(STOPPED);
     const dir = conversationDir(this.workspace, id);
-    lockConversation(dir);
+    lockFolder(dir);
     rmSync(dir, { recursive: true, force: true });
     this.#commons.sessions.delete(id);
     this.#commons.emit({ type: 'deleted', runId: id });

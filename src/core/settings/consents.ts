@@ -2,8 +2,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { writeAtomically } from '../atomic.ts';
 import { UserError } from '../errors.ts';
-import { writeAtomically } from '../tools/atomic.ts';
 import type { Workspace } from '../workspace.ts';
 import { readJsonFile } from './files.ts';
 

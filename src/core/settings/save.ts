@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
-import { writeAtomically } from '../tools/atomic.ts';
+import { writeAtomically } from '../atomic.ts';
 import type { Workspace } from '../workspace.ts';
 import { readJsonFile } from './files.ts';
 import { assertReadable, recordOf } from './layer.ts';

@@ -4,11 +4,12 @@ import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
+import { writeAtomically } from '../atomic.ts';
 import { ifPresent, UserError } from '../errors.ts';
 import { saveBlob } from '../journal/blobs.ts';
 import { resolveLinks } from '../permissions/places.ts';
+import { oneAtATime } from '../queue.ts';
 import { sha256, shownPath } from '../workspace.ts';
-import { writeAtomically } from './atomic.ts';
 import { clip } from './bounds.ts';
 import { type CurrentFile, currentFile } from './files.ts';
 import type { Tool, ToolContext } from './tool.ts';
@@ -60,8 +61,9 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
     input: changer.input,
     access: (input, cwd) => ({ kind: 'write', path: pathOf(input, cwd) }),
     preview: async (input, context) => patchOf(plan(input, context)),
+    // No change may be planned from a text that another run is replacing.
     run: (input, context) =>
-      inTurn(resolveLinks(pathOf(input, context.run.cwd)), () => apply(plan(input, context), context)),
+      oneAtATime(resolveLinks(pathOf(input, context.run.cwd)), () => apply(plan(input, context), context)),
   };
 }
 
@@ -80,19 +82,6 @@ function assertChangeable(file: CurrentFile, name: string, seen: string | undefi
   }
   if (seen !== undefined && seen !== sha256(file.bytes)) {
     throw new UserError(`${name} has changed since you read it. Read it again, and keep what others changed.`);
-  }
-}
-
-const queues = new Map<string, Promise<unknown>>();
-
-/** One change to a file at a time among all runs, so that none is planned from a text that another is replacing. */
-async function inTurn(path: string, change: () => Promise<ToolResult>): Promise<ToolResult> {
-  const turn = Promise.resolve(queues.get(path)).then(change, change);
-  queues.set(path, turn);
-  try {
-    return await turn;
-  } finally {
-    if (queues.get(path) === turn) queues.delete(path);
   }
 }
 

@@ -1,7 +1,7 @@
 // A conflict is merged by hand in a draft outside the checkout, so that Apply still changes all files or none.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { writeAtomically } from '../tools/atomic.ts';
+import { writeAtomically } from '../atomic.ts';
 import { sha256 } from '../workspace.ts';
 import { checkoutAt, type Site } from './checkout.ts';
 import type { Conflict } from './merge.ts';

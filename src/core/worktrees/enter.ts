@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { WorktreeState } from '../../protocol/events.ts';
-import { isLocked } from '../journal/lock.ts';
 import { conversationDir } from '../journal/paths.ts';
+import { isLocked } from '../lock.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Site } from './checkout.ts';
 import { createWorktree, restoreWorktree } from './create.ts';

@@ -1,12 +1,11 @@
 // Deputy's own record of each worktree. It is written before the worktree is made, so a crash orphans nothing.
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ifPresent, UserError } from '../errors.ts';
-import { writeAtomically } from '../tools/atomic.ts';
+import { readStored, type StoredFormat, writeStored } from '../stored.ts';
 import type { Workspace } from '../workspace.ts';
 
-const VERSION = 1;
 const OWNER_ID = /^\w[\w-]*$/;
 
 const fileState = z.object({ hash: z.string(), mode: z.union([z.number(), z.literal('link')]) }).nullable();
@@ -37,6 +36,8 @@ const schema = z.object({
 
 export type WorktreeRecord = z.infer<typeof schema>;
 
+const format: StoredFormat<WorktreeRecord> = { version: 1, schema };
+
 export function recordsDir(workspace: Workspace): string {
   return join(workspace.projectStore, 'worktrees');
 }
@@ -52,16 +53,8 @@ export function backupDir(workspace: Workspace, ownerId: string): string {
 }
 
 export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecord | undefined {
-  const path = recordPath(workspace, ownerId);
-  const text = ifPresent(() => readFileSync(path, 'utf8'));
-  if (text === undefined) return undefined;
-  try {
-    const data: unknown = JSON.parse(text);
-    if (z.object({ version: z.number() }).parse(data).version <= VERSION) return schema.parse(data);
-  } catch {
-    throw new UserError(`${path} is damaged. The work is on the branch deputy/${ownerId}; take it with git.`);
-  }
-  throw new UserError(`${path} was written by a newer Deputy. Update Deputy to use this worktree.`);
+  const advice = `The work is on the branch deputy/${ownerId}; take it with git.`;
+  return readStored(recordPath(workspace, ownerId), format, advice);
 }
 
 export function recordedOwners(workspace: Workspace): string[] {
@@ -70,8 +63,7 @@ export function recordedOwners(workspace: Workspace): string[] {
 }
 
 export function saveRecord(workspace: Workspace, record: WorktreeRecord): WorktreeRecord {
-  const text = JSON.stringify({ version: VERSION, ...record });
-  writeAtomically(recordPath(workspace, record.ownerId), text, 0o600);
+  writeStored(recordPath(workspace, record.ownerId), format, record);
   return record;
 }
 

@@ -1,25 +1,20 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../errors.ts';
-import { lockConversation as lockFolder } from '../journal/lock.ts';
+import { lockFolder } from '../lock.ts';
+import { oneAtATime } from '../queue.ts';
 import type { Workspace } from '../workspace.ts';
 import { recordsDir } from './records.ts';
 
 const PATIENCE_MS = 120_000;
-const queues = new Map<string, Promise<unknown>>();
 
 /** Does one piece of work on a project's worktrees at a time, across processes: git's own bookkeeping races. */
 export function inTurn<Result>(workspace: Workspace, work: () => Promise<Result>): Promise<Result> {
   const dir = join(recordsDir(workspace), 'turn');
-  const turn = (queues.get(dir) ?? Promise.resolve()).then(async () => {
+  return oneAtATime(dir, async () => {
     const unlock = await claimTurn(dir);
     return work().finally(unlock);
   });
-  queues.set(
-    dir,
-    turn.catch(() => {}),
-  );
-  return turn;
 }
 
 async function claimTurn(dir: string): Promise<() => void> {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent } from '../errors.ts';
+import { ifPresent } from './errors.ts';
 
 /**
  * Writes a file whole or not at all, through links, keeping its mode. `mode` is for a new file. The libraries for

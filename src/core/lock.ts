@@ -1,12 +1,12 @@
-// One process writes a conversation at a time. Each that wants to leaves a file named for itself and then looks for
+// One process writes a conversation's folder at a time. Each that wants to leaves a file named for itself and then looks for
 // another's, so two can never both win, and the file of a process that died is simply ignored.
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, ifPresent, UserError } from '../errors.ts';
+import { codeOf, ifPresent, UserError } from './errors.ts';
 
-/** Takes the conversation for this process, and gives the function that frees it. */
-export function lockConversation(dir: string): () => void {
+/** Takes the folder for this process, and gives the function that frees it. */
+export function lockFolder(dir: string): () => void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const mine = `${process.pid}.lock`;
   const unlock = (): void => rmSync(join(dir, mine), { force: true });
@@ -15,7 +15,7 @@ export function lockConversation(dir: string): () => void {
     if (isHeld(dir, other)) {
       unlock();
       throw new UserError(
-        `This conversation is running in another window or terminal (process ${Number.parseInt(other, 10)}). Use it there, or wait until it ends.`,
+        `This conversation is running in another window or terminal (process ${Number.parseInt(other, 10)}). Use it there, or wait until it ends. If there is none, delete ${join(dir, other)}.`,
       );
     }
     rmSync(join(dir, other), { force: true });
