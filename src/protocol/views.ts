@@ -111,6 +111,8 @@ export type HostMessage =
   | { readonly type: 'show'; readonly root: string; readonly runId?: string; readonly problem?: string }
   /** `runs` holds those that changed among the shown run and its descendants. */
   | { readonly type: 'changes'; readonly runs: readonly RunSummary[]; readonly changes: readonly Change[] }
+  /** The run's first events in full, in place of the abridged ones that came before. */
+  | { readonly type: 'earlier'; readonly events: readonly RunEvent[] }
   | { readonly type: 'prompts'; readonly prompts: readonly Prompt[] }
   /** Adds to the message box and puts the cursor there. */
   | { readonly type: 'compose'; readonly agent?: string; readonly text?: string; readonly attachment?: Attachment }

@@ -82,6 +82,14 @@ test('directs three agents at once, and resumes one after a reload', async ({ la
     await expect(card(chat, 'builder')).toContainText('Waiting for you');
     await expect(chat.locator('.scroller')).not.toContainText('Starting with the paths.');
     await inspect(editor, chat, 'chat-parallel');
+    // However little room there is, no part of the command hides above the button that allows it.
+    await editor.page.setViewportSize({ width: 1400, height: 450 });
+    await expect(button(chat, 'Always')).not.toBeInViewport();
+    const hidden = await chat
+      .locator('.prompt-body, .prompt pre')
+      .evaluateAll((boxes) => boxes.map((box) => box.scrollHeight - box.clientHeight));
+    expect(hidden).toEqual([0, 0]);
+    await editor.page.setViewportSize({ width: 1400, height: 900 });
     expect(existsSync(project.path('built.txt'))).toBe(false);
     await button(chat, 'Allow Once').click();
     await expect(card(chat, 'builder')).toContainText('The release is built.');

@@ -129,6 +129,8 @@ test('shows all that a run did, to read, search and export', async ({ launch, st
     await button(big, 'Find').click();
     await big.getByRole('textbox', { name: 'Find' }).fill('counts copy 77.');
     await expect(big.getByText('counts copy 77.')).toBeInViewport();
+    await big.getByRole('textbox', { name: 'Find' }).fill('FREE_SHIPPING_FROM =');
+    await expect(big.getByRole('search')).toContainText(`1 of ${copies.length}`);
     await button(big, 'Go to the end').click();
     await expect(big.getByText(`counts copy ${copies.length - 1}.`)).toBeInViewport();
   });

@@ -6,6 +6,9 @@ import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { HostMessage, Part } from '../../protocol/views.ts';
 
 const BATCH_MS = 50;
+/** A long run opens on its last events. The bulk of the earlier ones follows once those are on screen. */
+const WHOLE_AT_FIRST = 400;
+const BULK_AFTER_MS = 700;
 /** The page lays out a whole reply again for each batch, so a long one comes in fewer of them. */
 const CHARACTERS_PER_EXTRA_MS = 200;
 
@@ -24,6 +27,7 @@ export class Feed {
   #replyLength = 0;
   #started = false;
   #timer: NodeJS.Timeout | undefined;
+  #bulkTimer: NodeJS.Timeout | undefined;
 
   constructor(runId: string, post: (message: HostMessage) => void) {
     this.#runId = runId;
@@ -40,7 +44,10 @@ export class Feed {
     this.#changed.clear();
     for (const { children: _children, total: _total, ...run } of runsOf(tree)) this.#note(run);
     for (const run of newer) this.#note(run);
-    this.#events = [...events, ...this.#events];
+    const earlier = events.slice(0, -WHOLE_AT_FIRST);
+    if (earlier.length > 0)
+      this.#bulkTimer = setTimeout(() => this.#post({ type: 'earlier', events: earlier }), BULK_AFTER_MS);
+    this.#events = [...earlier.map(withoutBulk), ...events.slice(earlier.length), ...this.#events];
     this.#eventCount = this.#events.length;
     this.#parts = parts;
     this.#started = true;
@@ -68,6 +75,7 @@ export class Feed {
   dispose(): void {
     this.#started = false;
     clearTimeout(this.#timer);
+    clearTimeout(this.#bulkTimer);
   }
 
   #note(run: RunSummary): void {
@@ -83,4 +91,14 @@ export class Feed {
     this.#parts = [];
     this.#timer = undefined;
   }
+}
+
+/** Leaves out what a closed row does not show, so that no row moves when the rest arrives. */
+function withoutBulk(event: RunEvent): RunEvent {
+  if (event.type === 'tool_result') return { ...event, content: '…' };
+  if (event.type !== 'reply') return event;
+  return {
+    ...event,
+    content: event.content.map((block) => (block.type === 'thinking' ? { ...block, signature: '' } : block)),
+  };
 }

@@ -19,7 +19,7 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
   const refuse = (): void => answer({ kind: 'permission', choice: 'refuse', reason: reason.value.trim() || undefined });
   return (
     <>
-      <div class="prompt-body" tabIndex={0}>
+      <div class="prompt-body">
         {ask.diff === undefined ? (
           <pre class="verbatim">{unmasked(ask.subject)}</pre>
         ) : (
@@ -42,7 +42,7 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
       </div>
       {ask.rules.length > 0 && (
         <div class="buttons lasting" role="group" aria-label={l10n.t('Allow from now on')}>
-          <span class="lead rules" tabIndex={0}>
+          <span class="lead rules">
             {l10n.t('Or allow')}
             {ask.rules.map((rule) =>
               rule === `${ask.tool}(${ask.subject})` ? (
@@ -67,7 +67,7 @@ export function Grants({ ask, answer }: PromptProps<'grants'>): JSX.Element {
   const remember = useSignal(false);
   return (
     <>
-      <div class="prompt-body" tabIndex={0}>
+      <div class="prompt-body">
         <span title={ask.task}>{headline(ask.task, 200)}</span>
         <span class="muted">
           {l10n.t('It cannot ask once it has started, so whatever you leave unticked is refused.')}
@@ -96,7 +96,7 @@ export function Grants({ ask, answer }: PromptProps<'grants'>): JSX.Element {
 export function Bypass({ ask: { file }, answer }: PromptProps<'bypass'>): JSX.Element {
   return (
     <>
-      <div class="prompt-body" tabIndex={0}>
+      <div class="prompt-body">
         <span>
           {l10n.t('It could run any command and change any file without asking. Deny rules and hooks still hold.')}
         </span>
@@ -118,7 +118,7 @@ export function FanOut({ ask, answer }: PromptProps<'fanOut'>): JSX.Element {
   const model = useSignal('');
   return (
     <>
-      <div class="prompt-body" tabIndex={0}>
+      <div class="prompt-body">
         {ask.groups.map((group) => (
           <span>
             {group.count} × <strong>{group.agent}</strong>{' '}

@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Answer, Prompt } from '../../protocol/prompts.ts';
 import { Icon, IconButton, Link } from '../base/controls.tsx';
 import { act, control, runId } from '../run/store.ts';
@@ -19,12 +19,17 @@ export function Prompts({ prompts }: { prompts: readonly Prompt[] }): JSX.Elemen
     prompts.findIndex(({ id }) => id === chosen.value),
   );
   const prompt = prompts[place];
+  const card = useRef<HTMLElement>(null);
+  // The next prompt is read from its top.
+  useLayoutEffect(() => {
+    card.current?.scrollTo({ top: 0 });
+  }, [prompt?.id]);
   if (!prompt) return null;
   const step = (by: number): void => {
     chosen.value = prompts.at((place + by) % prompts.length)?.id;
   };
   return (
-    <section class="prompt" aria-label={l10n.t('Waiting for you')}>
+    <section ref={card} class="prompt" aria-label={l10n.t('Waiting for you')}>
       <div
         class="prompt-chain"
         hidden={prompts.length === 1 && prompt.chain.length === 1 && prompt.runId === runId.value}

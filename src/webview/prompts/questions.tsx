@@ -13,7 +13,7 @@ export function Questions({ ask: { questions }, answer }: PromptProps<'questions
   const submit = (): void => (complete ? answer({ kind: 'questions', answers }) : undefined);
   return (
     <>
-      <div class="prompt-body" tabIndex={0}>
+      <div class="prompt-body">
         {questions.map(({ question, options, multiSelect }, place) => {
           const { labels = [], words = '' } = replies.value[place] ?? {};
           const reply = (changed: { labels: string[]; words: string }): void => {

@@ -53,6 +53,7 @@ export function shortPath(path: string): string {
 
 function take(message: HostMessage): void {
   if (message.type === 'prompts') prompts.value = message.prompts;
+  else if (message.type === 'earlier') events.value = message.events.concat(events.value.slice(message.events.length));
   else if (message.type === 'show') {
     shown.value = message;
     runId.value = message.runId;
