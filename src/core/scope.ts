@@ -41,6 +41,8 @@ export interface RunScope {
   /** The agent as its file is now. Throws a UserError when the file has become unusable. */
   agent(): Agent;
   mode(): PermissionMode;
+  /** Whether the user chose the mode, so that what a file asks for does not count. */
+  isModeChosen(): boolean;
   isBackground(): boolean;
   /** Allow rules that the user gave this run or its conversation. */
   grants(): readonly string[];

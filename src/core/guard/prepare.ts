@@ -30,7 +30,7 @@ async function requestBypass(run: RunScope): Promise<void> {
   const agent = run.agent();
   const wish = wishOf(workspace, agent);
   const inherits = run.id !== run.conversationId && !agent.permissionMode;
-  if (wish.mode !== 'bypassPermissions' || run.mode() !== 'default' || inherits) return;
+  if (wish.mode !== 'bypassPermissions' || run.mode() !== 'default' || run.isModeChosen() || inherits) return;
   const warn = (why: string): void =>
     run.record({ type: 'notice', level: 'warning', text: `${agent.name} runs in default mode: ${why}.` });
   const { bypassDisabledBy } = loadSettings(workspace);

@@ -83,6 +83,7 @@ export function scopeOf(sender: Sender, cleanUps: CleanUp[]): RunScope {
     blobDir: blobDir(workspace, id),
     agent: () => agentNow(log.run(id)),
     mode: () => modeOf(log.run(id)),
+    isModeChosen: () => log.run(id).mode !== undefined,
     isBackground: () => log.lineage(id).some((run) => run.background),
     grants: () => log.lineage(id).flatMap((run) => run.grants),
     grant(rules, to) {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { EFFORTS } from '../../protocol/choices.ts';
 import { SEVERITIES } from '../../protocol/findings.ts';
 
-export const WORKFLOW_VERSION = 1;
+const WORKFLOW_VERSION = 1;
 export const MOST_ITEMS = 500;
 
 export const NAME = /^[\p{L}\p{N}_-]+$/u;

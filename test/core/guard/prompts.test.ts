@@ -131,6 +131,12 @@ describe("a file's bypassPermissions", () => {
     expect(eventsOf(id, 'notice')[0]?.text).toContain('needs your consent');
   });
 
+  test('is not asked for when the user chose another mode', async () => {
+    const { launch, prompts } = await useEngine(projectWith(fields), byTurn('Done.'), consent);
+    expect(await launch('helper', 'Go.', { mode: 'default' })).toMatchObject({ status: 'completed' });
+    expect(prompts).toEqual([]);
+  });
+
   test('is asked for once for each content', async () => {
     const project = projectWith(fields);
     const { prompts, refused, launch } = await play(project, [bash('rm -f a.txt')], consent);
