@@ -38,6 +38,7 @@ test('a Stop during a retry holds, and a resume shows what was skipped as pendin
     taskText(request) === 'a' ? refusal('no') : { until: gate().opened },
   );
   await vi.waitFor(() => expect(engine.tree(id).children[0]?.status).toBe('failed'), 10_000);
+  await vi.waitFor(() => expect(api.requests).toHaveLength(2), 10_000);
   api.script = () => 'Done.';
   const retrying = retryItem(engine, `${id}-1`);
   await vi.waitFor(() => expect(engine.tree(`${id}-1`).status).toBe('completed'), 10_000);
