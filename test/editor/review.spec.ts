@@ -246,12 +246,12 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   await editor.open('src/cart.js');
   await editor.start('deputy.review');
   await expect.poll(() => api.requests.length).toBe(1);
+  project.write('src/cart.js', `// meanwhile\n${project.read('src/cart.js')}`);
   await editor.reload();
   await expect.poll(() => listConversations(project.workspace)[0]?.status).toBe('paused');
   held.open();
 
   api.script = () => report(QUANTITY);
-  project.write('src/cart.js', `// meanwhile\n${project.read('src/cart.js')}`);
   await editor.command('deputy.resumeRun', listConversations(project.workspace)[0]?.id);
   await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 10');
 
