@@ -36,7 +36,7 @@ export async function previewFanOut(
   launches: readonly Pick<Launch, 'agent' | 'model'>[],
 ): Promise<Answers['fanOut']> {
   if (launches.length <= LARGEST_UNANNOUNCED || !run.shared.host.interactive) return { proceed: true };
-  return run.once(`fan-out:${key}`, async () => {
+  const askUser = async (): Promise<Answers['fanOut']> => {
     const groups = new Map<string, { agent: string; model: string; count: number }>();
     for (const launch of launches) {
       const key = JSON.stringify([launch.agent, launch.model]);
@@ -45,7 +45,9 @@ export async function previewFanOut(
     }
     const ask = { groups: [...groups.values()], maxCostUsd: run.shared.budget.left(run.id) };
     return (await run.scope.ask('fanOut', ask)) ?? { proceed: true };
-  });
+  };
+  // A refusal is not kept, so that Resume asks again.
+  return run.once(`fan-out:${key}`, askUser, ({ proceed }) => proceed);
 }
 
 function modelFor({ shared, summary }: Run, launch: Pick<Launch, 'agent' | 'model'>): string {

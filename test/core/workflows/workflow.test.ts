@@ -253,6 +253,17 @@ test("a step fans out over an earlier step's output, after a preview", async () 
   expect(children.slice(1)).toMatchObject(files.map((file) => ({ title: `each: ${file}`, model: 'claude-haiku-5-5' })));
 });
 
+test('a declined workflow asks again when it is resumed', async () => {
+  const project = withFlow({ steps: [step('each', { forEach: [...'abcdefghi'], prompt: 'Do {{item}}' })] });
+  const answers = [false, true];
+  const { run } = await useEngine(project, () => 'Done.', {
+    answer: () => ({ kind: 'fanOut', proceed: answers.shift() ?? false }),
+  });
+  const declined = await run(start(project));
+  expect(declined).toMatchObject({ status: 'cancelled', children: [] });
+  expect(await run({ type: 'resume', runId: declined.id })).toMatchObject({ status: 'completed' });
+});
+
 test("later steps and rounds work in an earlier step's worktree", async () => {
   const make = step('make', { isolation: 'worktree', until: { run: 'test -f two.txt' } });
   const project = withFlow(
