@@ -37,7 +37,7 @@ export const test = base.extend<Fixtures>({
     for (const [index, editor] of editors.entries()) {
       if (info.status !== info.expectedStatus) {
         await editor.page.screenshot({ path: info.outputPath(`window-${index}.png`) }).catch(() => {});
-        console.error(editor.logs());
+        console.error(editor.logs().replace(/^.*(code-server|_doActivateExtension vscode\.).*\n/gm, ''));
       }
       await editor.close();
     }
