@@ -45,7 +45,7 @@ export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Elem
           <span class="lead rules">
             {l10n.t('Or allow')}
             {ask.rules.map((rule) =>
-              rule === `${ask.tool}(${ask.subject})` ? (
+              rule === `${ask.tool}(${ask.subject})` && !rule.includes('*') ? (
                 <span>{l10n.t('exactly this')}</span>
               ) : (
                 <code>{unmasked(rule)}</code>
