@@ -78,12 +78,19 @@ const GROWTHS: Growth[] = [
     async prepare(size) {
       const isolated = { '.claude/agents/isolated.md': agentFile('isolated', { isolation: 'worktree' }) };
       const project = makeProject({ ...sourceFiles(size), ...isolated }, { git: true });
+      project.git('gc', '--quiet');
       project.write(sourcePath(0), 'export const changed = true;\n');
       return {
         'A Grep call': callOf(project, call('Grep', { pattern: 'value_7_7 ' })),
         'A Glob call': callOf(project, call('Glob', { pattern: '**/*.js' })),
         '`deputy review` of the changes, to the request': startOf(project, 'review'),
         'A run in a worktree, with clean-up': timeOf(project, 'run', '@isolated Hello'),
+        'For comparison: `git worktree add` and `remove`': async () => {
+          const start = performance.now();
+          project.git('worktree', 'add', '--detach', '../plain');
+          project.git('worktree', 'remove', '../plain');
+          return performance.now() - start;
+        },
       };
     },
   },

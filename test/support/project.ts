@@ -39,7 +39,8 @@ export interface Project {
 export const REPOSITORY = resolve(import.meta.dirname, '../..');
 export const EXAMPLE = join(REPOSITORY, 'examples/bookshop');
 
-const GIT_CONFIG = '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n';
+// No automatic gc: it would go on in the background, while the test runs and while its folder is removed.
+const GIT_CONFIG = '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n';
 const INHERITED = ['PATH', 'PATHEXT', 'SystemRoot', 'ComSpec', 'ProgramFiles'];
 const scratches: string[] = [];
 
