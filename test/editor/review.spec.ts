@@ -243,6 +243,7 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   const api = await standIn(() => ({ text: 'Reading', until: held.opened }));
   const project = example();
   const editor = await launch({ project, api });
+  await editor.theme('contrast');
   await editor.open('src/cart.js');
   await editor.start('deputy.review');
   await expect.poll(() => api.requests.length).toBe(1);
@@ -265,7 +266,6 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   );
   await editor.open('lib/cart.js');
   await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' })).toBeVisible();
-  await editor.theme('contrast');
   await editor.page.setViewportSize({ width: 760, height: 800 });
   await editor.screenshot('review-narrow');
 });
