@@ -83,6 +83,9 @@ test('a right-click puts findings on their lines after one request, where they s
     await editor.command('workbench.action.files.save');
     project.write('src/cart.js', `// zero\n${project.read('src/cart.js')}`);
     await editor.reload();
+    // A reload right after a save can bring back the editor's backup of the file.
+    await editor.open('src/cart.js');
+    await editor.command('workbench.action.files.revert');
     await expect(() => editor.command('workbench.action.focusCommentsPanel')).toPass();
     await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 12');
   });
@@ -267,5 +270,6 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   await editor.open('lib/cart.js');
   await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' })).toBeVisible();
   await editor.page.setViewportSize({ width: 760, height: 800 });
+  await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Dismiss' })).toBeInViewport();
   await editor.screenshot('review-narrow');
 });

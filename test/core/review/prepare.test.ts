@@ -28,7 +28,10 @@ async function prepare(
   };
 }
 
-const files = (project: Project, ...paths: string[]): Target => ({ kind: 'files', paths: paths.map((file) => project.path(file)) });
+const files = (project: Project, ...paths: string[]): Target => ({
+  kind: 'files',
+  paths: paths.map((file) => project.path(file)),
+});
 
 function changes(project: Project, of: Changes['of'], more: { paths?: string[]; unsaved?: string[] } = {}): Target {
   const { paths = [], unsaved = [] } = more;
