@@ -7,5 +7,7 @@ export function declare(program: Command): void {
     // Language clients add these two by themselves.
     .addOption(new Option('--stdio').hideHelp())
     .addOption(new Option('--clientProcessId <id>').hideHelp())
-    .action(async () => void (await import('../../language-server/main.ts')));
+    .action(async () => {
+      await import('../../language-server/main.ts');
+    });
 }

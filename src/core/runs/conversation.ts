@@ -137,9 +137,11 @@ export class Conversation implements Crew {
   }
 
   #create({ started, replaces }: Identity, task: Content): void {
-    this.shared.log.record(started.id, started);
+    const from = started.parentId === undefined || started.direct ? 'user' : 'parent';
+    const content = toBlocks(task);
+    const message = { type: 'message', from, content } as const;
+    this.shared.log.recordTogether(started.id, content.length > 0 ? [started, message] : [started]);
     const run = this.#start(started.id);
-    run.say(started.parentId === undefined || started.direct ? 'user' : 'parent', task);
     const text = `${replaces} is retired, so this runs on ${started.model}.`;
     if (replaces) run.record({ type: 'notice', level: 'warning', text });
   }

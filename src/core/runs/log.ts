@@ -85,17 +85,25 @@ export class ConversationLog {
   }
 
   record(id: string, newEvent: NewEvent, at = Date.now()): void {
-    // All else sees the event as a later reader of the journal will.
-    const line = this.#conceal(JSON.stringify({ ...newEvent, at }));
-    const event = JSON.parse(line) as RunEvent;
+    this.recordTogether(id, [newEvent], at);
+  }
+
+  /** Records events in one write, so that a crash does not fall between them. */
+  recordTogether(id: string, newEvents: readonly NewEvent[], at = Date.now()): void {
+    const lines = newEvents.map((event) => this.#conceal(JSON.stringify({ ...event, at })));
     try {
       this.history(id);
-      this.#open.get(id)?.writer.append(line);
+      this.#open.get(id)?.writer.append(lines.join('\n'));
     } catch (error) {
       // With no outcome on disk the run reads as paused, so it is safe to show this one all the same.
       const reason = `Cannot write the run's journal (${messageOf(error)}). Free some disk space, then resume.`;
-      if (event.type !== 'outcome') throw new Halt({ status: 'paused', reason });
+      if (newEvents[0]?.type !== 'outcome') throw new Halt({ status: 'paused', reason });
     }
+    // All else sees an event as a later reader of the journal will.
+    for (const line of lines) this.#apply(id, JSON.parse(line) as RunEvent);
+  }
+
+  #apply(id: string, event: RunEvent): void {
     this.#open.get(id)?.history.apply(event);
     const summary = event.type === 'started' ? firstSummary(event) : nextSummary(this.run(id), event);
     this.#put(summary);

@@ -92,12 +92,12 @@ export class Run {
   }
 
   /** Does work once in the run's whole life, and keeps its JSON result in the journal. */
-  once<Value>(key: string, work: () => Promise<Value>, isKept = (_: Value): boolean => true): Promise<Value> {
+  once<Value>(key: string, work: () => Promise<Value>, isKept?: (value: Value) => boolean): Promise<Value> {
     const doAndKeep = async (): Promise<unknown> => {
       if (this.history.steps.has(key)) return this.history.steps.get(key);
       const value = await work();
       this.signal.throwIfAborted();
-      if (isKept(value)) this.record({ type: 'step', key, value });
+      if (isKept?.(value) ?? true) this.record({ type: 'step', key, value });
       return value;
     };
     if (!this.#steps.has(key)) this.#steps.set(key, doAndKeep());

@@ -216,3 +216,20 @@ test('each request extends the one before it, whatever happens in between', asyn
     { seed: 7, numRuns: 60 },
   );
 });
+
+test('a run is never on disk without its task, where a crash would lose it', async () => {
+  const project = makeProject({ '.claude/agents/worker.md': agentFile('worker') });
+  const { engine, launch } = await useEngine(project, byTurn('Done.'));
+  let atBirth = '';
+  engine.subscribe((update) => {
+    if (update.type !== 'event' || update.event.type !== 'started') return;
+    atBirth = readFileSync(journalPath(project.workspace, update.summary.id), 'utf8');
+  });
+  await launch('worker', 'Count the spoons.');
+  expect(
+    atBirth
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([{ type: 'started' }, { type: 'message', content: [{ text: 'Count the spoons.' }] }]);
+});

@@ -254,7 +254,7 @@ test("a step fans out over an earlier step's output, after a preview", async () 
 });
 
 test('a declined workflow asks again when it is resumed', async () => {
-  const project = withFlow({ steps: [step('each', { forEach: [...'abcdefghi'], prompt: 'Do {{item}}' })] });
+  const project = withFlow({ steps: [step('each', { forEach: 'abcdefghi'.split(''), prompt: 'Do {{item}}' })] });
   const answers = [false, true];
   const { run } = await useEngine(project, () => 'Done.', {
     answer: () => ({ kind: 'fanOut', proceed: answers.shift() ?? false }),
