@@ -73,7 +73,7 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
 }
 
 /** The base client leaves the SDK's other APIs out of the bundle. */
-function clientFor({ url, key, advice, silenceMs }: Endpoint): BaseAnthropic {
+function clientFor({ url, key, withheldHeaders = [], advice, silenceMs }: Endpoint): BaseAnthropic {
   const baseURL = serverAddress(url ?? ANTHROPIC);
   if (!baseURL)
     throw new UserError(`The server's address must start with http:// or https:// and hold no password. ${advice.url}`);
@@ -87,7 +87,10 @@ function clientFor({ url, key, advice, silenceMs }: Endpoint): BaseAnthropic {
   return new BaseAnthropic({
     baseURL,
     apiKey: key ?? 'none',
-    defaultHeaders: key ? {} : { Authorization: null },
+    defaultHeaders: {
+      ...Object.fromEntries(withheldHeaders.map((name) => [name, undefined])),
+      ...(!key && { Authorization: null }),
+    },
     maxRetries: 0,
     timeout: patience,
     streamIdleTimeout: patience,

@@ -8,6 +8,8 @@ export interface Endpoint {
   /** Absent means Anthropic's own. */
   readonly url?: string;
   readonly key?: string;
+  /** The SDK sends ANTHROPIC_CUSTOM_HEADERS to any server. These are meant for another. */
+  readonly withheldHeaders?: readonly string[];
   /** The server's own model for an alias, such as `{sonnet: 'qwen3-coder'}`. */
   readonly aliases?: Readonly<Record<string, string>>;
   /** How long the server may say nothing before the request is tried again. */
@@ -24,6 +26,17 @@ export function endpointFromEnvironment(env: Environment): Pick<Endpoint, 'url' 
     key: given('API_KEY') ?? given('AUTH_TOKEN'),
     aliases: Object.fromEntries(aliases.filter(([, model]) => model)),
   };
+}
+
+/** The environment's key, headers and aliases belong to the environment's server, and go to no other. */
+export function environmentFor(
+  server: string,
+  env: Environment,
+): Pick<Endpoint, 'key' | 'aliases' | 'withheldHeaders'> {
+  const { url = ANTHROPIC, ...given } = endpointFromEnvironment(env);
+  if (server === serverAddress(url)) return given;
+  const names = env.ANTHROPIC_CUSTOM_HEADERS?.match(/^[^:\n]+/gm) ?? [];
+  return { withheldHeaders: names.map((name) => name.trim()) };
 }
 
 /** A server's base address, which people paste with or without the API's own path. Undefined if it is not one. */

@@ -1,6 +1,12 @@
 // Which server the editor talks to, and with which key. A key goes only to the server that it was given for.
 import * as vscode from 'vscode';
-import { ANTHROPIC, type Endpoint, endpointFromEnvironment, serverAddress } from '../../core/model/endpoint.ts';
+import {
+  ANTHROPIC,
+  type Endpoint,
+  endpointFromEnvironment,
+  environmentFor,
+  serverAddress,
+} from '../../core/model/endpoint.ts';
 import { GuidedError, setUpModelStep } from './next-step.ts';
 import { setting } from './settings.ts';
 
@@ -9,7 +15,7 @@ export function defaultServer(): string {
   return checked(endpointFromEnvironment(process.env).url ?? ANTHROPIC, 'ANTHROPIC_BASE_URL');
 }
 
-export function currentServer(): string {
+function currentServer(): string {
   const url = setting('model.url');
   return url ? checked(url, 'deputy.model.url') : defaultServer();
 }
@@ -21,14 +27,14 @@ export function secretName(server: string): string {
 /** Undefined until the user has given a key or a server. */
 export async function currentEndpoint(secrets: vscode.SecretStorage): Promise<Endpoint | undefined> {
   const server = currentServer();
-  const environment = endpointFromEnvironment(process.env);
   const stored = await secrets.get(secretName(server));
-  const fromEnvironment = server === serverAddress(environment.url ?? ANTHROPIC) ? environment : {};
+  const fromEnvironment = environmentFor(server, process.env);
   const key = stored ?? fromEnvironment.key;
   if (server === ANTHROPIC && !key) return undefined;
   return {
     url: server === ANTHROPIC ? undefined : server,
     key,
+    withheldHeaders: fromEnvironment.withheldHeaders,
     aliases: { ...fromEnvironment.aliases, ...setting('model.aliases') },
     advice: {
       key: vscode.l10n.t('Enter a key with "Deputy: Set Up Model".'),

@@ -30,7 +30,7 @@ export async function saveSetting<Key extends Name>(name: Key, value?: Value<Key
   await settings.update(name, value, vscode.ConfigurationTarget.Global);
 }
 
-export function wrongSetting(name: Name, reason: string): GuidedError {
+function wrongSetting(name: Name, reason: string): GuidedError {
   return new GuidedError(vscode.l10n.t('The setting {0} cannot be used. {1}', `deputy.${name}`, reason), {
     title: vscode.l10n.t('Open Settings'),
     command: 'workbench.action.openSettings',
