@@ -47,8 +47,12 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
   await expect(row(editor, /^Project/)).toHaveText(['Projectproject', 'Projectsecond']);
   await expect(row(editor, /^other/)).toContainText('worktree');
 
-  await row(editor, /^helper/).hover();
-  await expect(editor.page.locator('.monaco-hover:visible')).toContainText('Tools: Read, Grep');
+  // The rows can still move under the mouse, as when the banner of Restricted Mode arrives.
+  await expect(async () => {
+    await editor.page.mouse.move(0, 0);
+    await row(editor, /^helper/).hover();
+    await expect(editor.page.locator('.monaco-hover:visible')).toContainText('Tools: Read, Grep', { timeout: 5000 });
+  }).toPass();
 
   await test.step('folders that did not exist are noticed', async () => {
     project.write(user('agents/helper.md'), agentFile('helper'));
