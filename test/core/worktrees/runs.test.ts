@@ -132,3 +132,13 @@ test("reverting keeps what the user wrote between two of a run's edits", async (
   expect(revertEdits(project.workspace, id).reverted).toMatchObject([{ interleaved: true }]);
   expect(project.read('a.txt')).toBe('first, and the user');
 });
+
+test("an isolated agent's hooks work in its worktree", async () => {
+  const project = projectOf();
+  const hook = { type: 'command', command: 'cp new.txt seen-by-hook.txt' };
+  project.write('.claude/settings.json', { hooks: { PostToolUse: [{ matcher: 'Write', hooks: [hook] }] } });
+  const before = checkoutOf(project);
+  const { launch } = await useEngine(project, byTurn(write('new.txt', 'work'), 'Done.'));
+  expect((await launch('fixer')).worktree?.changedFiles).toEqual(['new.txt', 'seen-by-hook.txt']);
+  expect(checkoutOf(project)).toEqual(before);
+});
