@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { explainAgent, explanationMarkdown } from '../../src/core/definitions/explain.ts';
+import { explainAgent } from '../../src/core/definitions/explain.ts';
+import { explanationMarkdown } from '../../src/core/definitions/explanation-markdown.ts';
 import { byTurn } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { runCli } from '../support/cli.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ifPresent } from '../errors.ts';
+import { attempt, ifPresent } from '../errors.ts';
 import { readJsonFile } from '../settings/files.ts';
 import { sha256, type Workspace } from '../workspace.ts';
 import { meta } from './records.ts';
@@ -51,11 +51,7 @@ function subagentsDir(sessionPath: string): string {
   return join(sessionPath.slice(0, -'.jsonl'.length), 'subagents');
 }
 
+/** Another program's folder that is missing, unreadable or too long a name holds nothing to show. */
 function namesIn(dir: string): string[] {
-  try {
-    return readdirSync(dir);
-  } catch {
-    // Another program's folder that is missing, unreadable or too long a name holds nothing to show.
-    return [];
-  }
+  return attempt(() => readdirSync(dir)) ?? [];
 }

@@ -16,8 +16,6 @@ import { type Problem, problem } from './problem.ts';
 import { readHooks } from './read/extensions.ts';
 import { invalidJson, jsonEntries } from './read/json-entries.ts';
 
-export { launchWarnings } from './checks/references.ts';
-
 /** The problems of an agent file's text, which need not be saved, in the order of their positions. */
 export function checkAgentText(workspace: Workspace, file: string, text: string): Problem[] {
   const { origin, around } = locator(workspace)(file);

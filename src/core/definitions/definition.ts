@@ -1,6 +1,8 @@
 // From the text of an agent file, or of agents in JSON, to definitions. Nothing here reads a file.
+
 import { basename } from 'node:path';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { lineEndOf } from '../line-end.ts';
 import { sha256 } from '../workspace.ts';
 import type { Agent } from './agent.ts';
 import generalPurpose from './built-in/general-purpose.md';
@@ -54,7 +56,7 @@ export function parseAgentFile(text: string, origin: Origin): Definition {
   }
   const lacks = FIELDS.filter((field) => field.required && !entries.some(({ key }) => fieldNamed(key) === field));
   for (const field of lacks.filter((each) => each.name !== 'name' || origin.source !== 'plugin')) {
-    const line = `${field.name}: ${field.name === 'name' ? name : ''}${text.includes('\r\n') ? '\r\n' : '\n'}`;
+    const line = `${field.name}: ${field.name === 'name' ? name : ''}${lineEndOf(text)}`;
     const at = field.name === 'name' ? frontmatter.start : frontmatter.end;
     const fix = { title: `Add a ${field.name}`, edits: [{ start: at, end: at, text: line }], safe: false };
     problems.push(problem('error', 'missing-field', opening, `An agent needs a \`${field.name}\`.`, fix));

@@ -2,6 +2,7 @@ import type { DayStats, Figures, Stats } from '../../protocol/stats.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { addSpend, NO_SPEND, promptTokens, type Spend, totalTokens } from '../../protocol/usage.ts';
+import { grouped } from '../grouped.ts';
 
 const DAYS = 30;
 
@@ -57,15 +58,6 @@ function daysOf(runs: readonly RunSummary[], today: Date): DayStats[] {
 
 function dayOf(date: Date): string {
   return new Date(Date.UTC(date.getFullYear(), date.getMonth(), date.getDate())).toISOString().slice(0, 10);
-}
-
-function grouped(runs: readonly RunSummary[], keyOf: (run: RunSummary) => string): Map<string, RunSummary[]> {
-  const groups = new Map<string, RunSummary[]>();
-  for (const run of runs) {
-    const key = keyOf(run);
-    if (!groups.get(key)?.push(run)) groups.set(key, [run]);
-  }
-  return groups;
 }
 
 function share(part: number, whole: number): number | null {

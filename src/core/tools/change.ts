@@ -1,4 +1,5 @@
 // The one way in which tools change a file.
+
 import { isUtf8 } from 'node:buffer';
 import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -7,6 +8,7 @@ import type { ToolResult } from '../../protocol/events.ts';
 import { writeAtomically } from '../atomic.ts';
 import { ifPresent, UserError } from '../errors.ts';
 import { saveBlob } from '../journal/blobs.ts';
+import { unifiedDiff } from '../patch.ts';
 import { resolveLinks } from '../permissions/places.ts';
 import { oneAtATime } from '../queue.ts';
 import { sha256, shownPath } from '../workspace.ts';
@@ -67,11 +69,6 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
   };
 }
 
-/** The line end that most of a text's lines have. */
-export function lineEndOf(text: string): string {
-  return text.split('\r\n').length * 2 > text.split('\n').length + 1 ? '\r\n' : '\n';
-}
-
 function assertChangeable(file: CurrentFile, name: string, seen: string | undefined, needsRead: boolean): void {
   if (file.bytes.length > MAX_BYTES) throw new UserError(`${name} is larger than 10 MB, too large to edit.`);
   if (!isUtf8(file.bytes) || file.bytes.includes(0)) {
@@ -111,18 +108,6 @@ async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
   };
 }
 
-async function patchOf({ name, file, before, after }: Plan): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const [from, to] = [file ? `a/${name}` : '/dev/null', `b/${name}`];
-  const options = { context: 3, timeout: 200, headerOptions: FILE_HEADERS_ONLY };
-  const patch = createTwoFilesPatch(from, to, before, after, undefined, undefined, options);
-  if (patch !== undefined) return patch;
-  // Finding the shortest diff of two unlike texts takes quadratic time. This one is longer but as true.
-  const marked = (mark: string, text: string): string[] =>
-    (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map(
-      (line) => mark + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`),
-    );
-  const [removed, added] = [marked('-', before), marked('+', after)];
-  const range = ({ length }: readonly string[]): string => `${Math.min(length, 1)},${length}`;
-  return `--- ${from}\n+++ ${to}\n@@ -${range(removed)} +${range(added)} @@\n${removed.join('')}${added.join('')}`;
+function patchOf({ name, file, before, after }: Plan): Promise<string> {
+  return unifiedDiff(name, file && before, after);
 }

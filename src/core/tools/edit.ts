@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
-import { changeTool, lineEndOf } from './change.ts';
+import { lineEndOf } from '../line-end.ts';
+import { changeTool } from './change.ts';
 
 export const edit = changeTool({
   name: 'Edit',

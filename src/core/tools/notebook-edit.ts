@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
-import { changeTool, lineEndOf } from './change.ts';
+import { lineEndOf } from '../line-end.ts';
+import { changeTool } from './change.ts';
 import { cellIds, parseNotebook } from './notebook.ts';
 
 const input = z.object({

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { changeTool, lineEndOf } from './change.ts';
+import { lineEndOf } from '../line-end.ts';
+import { changeTool } from './change.ts';
 
 export const write = changeTool({
   name: 'Write',

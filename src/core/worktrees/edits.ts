@@ -1,4 +1,5 @@
 // The safety net for runs that work in the user's own checkout: what their file tools changed, and taking it back.
+
 import { realpathSync } from 'node:fs';
 import { isLive } from '../../protocol/summary.ts';
 import { runsOf } from '../../protocol/tree.ts';
@@ -7,6 +8,7 @@ import type { Documents } from '../host.ts';
 import { readBlob } from '../journal/blobs.ts';
 import { blobDir } from '../journal/paths.ts';
 import { readEvents, readTree } from '../journal/store.ts';
+import { unifiedDiff } from '../patch.ts';
 import { shownPath, type Workspace } from '../workspace.ts';
 import { type Swap, stateOf, swapFiles } from './swap.ts';
 
@@ -73,14 +75,14 @@ export function revertEdits(
 }
 
 export async function patchOfEdits(workspace: Workspace, runId: string, edits: readonly Edit[]): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const read = (hash: string | null): string => (hash ? readBlob(blobDir(workspace, runId), hash).toString() : '');
-  const patches = edits.map(({ path, before, after }) => {
-    const name = shownPath(workspace.root, path);
-    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_PATIENCE_MS };
-    const from = before ? `a/${name}` : '/dev/null';
-    const patch = createTwoFilesPatch(from, `b/${name}`, read(before), read(after), undefined, undefined, options);
-    return patch ?? `Files ${from} and b/${name} differ too much to compare\n`;
-  });
-  return patches.join('');
+  const read = (hash: string): string => readBlob(blobDir(workspace, runId), hash).toString();
+  const patches = edits.map(({ path, before, after }) =>
+    unifiedDiff(
+      shownPath(workspace.root, path),
+      before === null ? undefined : read(before),
+      read(after),
+      DIFF_PATIENCE_MS,
+    ),
+  );
+  return (await Promise.all(patches)).join('');
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { explainAgent, explanationMarkdown } from '../../core/definitions/explain.ts';
+import { explainAgent } from '../../core/definitions/explain.ts';
+import { explanationMarkdown } from '../../core/definitions/explanation-markdown.ts';
 import { copyOfAgent } from '../../core/definitions/write.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Workspace } from '../../core/workspace.ts';

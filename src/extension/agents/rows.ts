@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentEntry } from '../../core/definitions/agent.ts';
-import { launchWarnings } from '../../core/definitions/check.ts';
+import { launchWarnings } from '../../core/definitions/checks/references.ts';
 import { discoverAgents } from '../../core/definitions/discover.ts';
 import { projectFolders } from '../../core/settings/files.ts';
 import { isInside, shownPath, type Workspace } from '../../core/workspace.ts';

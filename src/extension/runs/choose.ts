@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { Engine } from '../../core/runs/api.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
+import { answered } from '../setup/answered.ts';
 import { plainLabel, statusLabel } from './labels.ts';
 
 /** The run that was named, or else the one that the user picks among those that suit. */
@@ -25,6 +26,5 @@ export async function chooseRun(
     placeHolder: vscode.l10n.t('Choose a run'),
     matchOnDescription: true,
   });
-  if (!item) throw new vscode.CancellationError();
-  return item.run;
+  return answered(item).run;
 }

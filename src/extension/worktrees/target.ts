@@ -5,6 +5,7 @@ import { listWorktrees, ownerOf, rescueWorktrees, SUITS, worktreesOf } from '../
 import type { WorktreeRecord } from '../../core/worktrees/records.ts';
 import { plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';
+import { answered } from '../setup/answered.ts';
 import { requireTrust } from '../setup/trust.ts';
 import { editorGit } from './git.ts';
 
@@ -49,8 +50,8 @@ export async function targetOf(
   }
   const placeHolder = vscode.l10n.t('Choose a worktree');
   const item = isClear ? items[0] : await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true });
-  if (!item) throw new vscode.CancellationError();
-  return { services, site, record: item.record, agent: item.agent };
+  const { record, agent } = answered(item);
+  return { services, site, record, agent };
 }
 
 /** Shows progress in the status bar, and afterwards brings the Runs view up to date. */

@@ -111,7 +111,7 @@ function RunRow({ run, failed }: { run: StepRun; failed: boolean }): JSX.Element
       </button>
       {isLive(run.status) && (
         <IconButton
-          icon="debug-stop"
+          icon="stop-circle"
           label={l10n.t('Stop {0}', run.title)}
           onClick={() => control({ type: 'stop', runId: run.id })}
         />

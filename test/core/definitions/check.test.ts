@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { checkSettingsText, launchWarnings } from '../../../src/core/definitions/check.ts';
+import { checkSettingsText } from '../../../src/core/definitions/check.ts';
+import { launchWarnings } from '../../../src/core/definitions/checks/references.ts';
 import { discoverAgents, findAgent } from '../../../src/core/definitions/discover.ts';
 import { applyEdits } from '../../../src/core/definitions/problem.ts';
 import { agentFileText, convertNamedSubagent, copyOfAgent } from '../../../src/core/definitions/write.ts';

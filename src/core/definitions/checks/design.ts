@@ -1,4 +1,5 @@
 // Hints on agents that run, but not as well or as safely as they could.
+import { lineEndOf } from '../../line-end.ts';
 import type { Agent } from '../agent.ts';
 import type { Definition } from '../definition.ts';
 import { type Fix, type Problem, problem } from '../problem.ts';
@@ -52,7 +53,7 @@ function checkReach(definition: Definition, { name, tools, disallowedTools, perm
 
 function readOnlyFix({ frontmatter, used, text }: Definition): Fix[] {
   if (!frontmatter || used.has('tools')) return [];
-  const line = `tools: Read, Grep, Glob${text.includes('\r\n') ? '\r\n' : '\n'}`;
+  const line = `tools: Read, Grep, Glob${lineEndOf(text)}`;
   return [
     {
       title: 'Limit it to reading',

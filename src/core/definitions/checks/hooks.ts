@@ -1,6 +1,8 @@
 // Checks of hooks that parse, yet will not do what they seem to.
+
 import { hookEvent } from '../../hooks/events.ts';
 import type { Hook } from '../../hooks/hook.ts';
+import { lineEndOf } from '../../line-end.ts';
 import { isRecord } from '../../settings/files.ts';
 import { type Fix, guess, type Problem, problem, safeFix } from '../problem.ts';
 import { type Entry, type Path, spanOfWord } from '../read/entry.ts';
@@ -69,7 +71,7 @@ function nesting(text: string, entry: Entry, path: Path, item: Record<string, un
   const continued = new RegExp(`^.*\\r?\\n\\s*?^ {${lead.length + 1}}`, 'm');
   const isOneLine = (start: number): boolean => continued.exec(text.slice(start, entry.span.end))?.index !== 0;
   if (text[starts[0] ?? 0] === '"' || !starts.every(isOneLine)) return undefined;
-  const next = `${text.includes('\r\n') ? '\r\n' : '\n'}${' '.repeat(lead.length)}`;
+  const next = `${lineEndOf(text)}${' '.repeat(lead.length)}`;
   const opening = `hooks:${next}  - ${'type' in item ? '' : `type: command${next}    `}`;
   const edits = starts.map((start, index) => ({ start, end: start, text: index === 0 ? opening : '    ' }));
   return safeFix('Nest it in a hooks list', ...edits);

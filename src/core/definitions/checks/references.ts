@@ -1,6 +1,8 @@
 // What a definition names outside itself. None of it stops the agent: the editor and the launch both say what is missing.
+
 import { statSync } from 'node:fs';
 import { MODEL_ALIASES } from '../../../protocol/choices.ts';
+import { attempt } from '../../errors.ts';
 import type { Hook } from '../../hooks/hook.ts';
 import { isAlias, MODELS, successorOf } from '../../model/catalogue.ts';
 import { serverConfig } from '../../settings/mcp-servers.ts';
@@ -122,17 +124,9 @@ export function checkScripts({ action }: Hook, { workspace }: Surroundings): Rem
     : action.command;
   return hookScripts(workspace, command).flatMap(({ word, path, direct }) => {
     const shown = shownPath(workspace.root, path);
-    const mode = modeOf(path);
+    const mode = attempt(() => statSync(path).mode);
     if (mode === undefined) return warning('missing-script', word, `The hook's script ${shown} does not exist.`);
     if (!direct || process.platform === 'win32' || (mode & 0o111) !== 0) return [];
     return warning('script-not-executable', word, `The hook's script is not executable. Run: chmod +x ${shown}`);
   });
-}
-
-function modeOf(path: string): number | undefined {
-  try {
-    return statSync(path).mode;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,3 +1,4 @@
+import { grouped } from '../../grouped.ts';
 import { type ConfiguredServer, configuredServers } from '../../settings/mcp-servers.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { Definition } from '../definition.ts';
@@ -24,13 +25,12 @@ export function surroundingsOf(
   holder?: string,
 ): Surroundings {
   const all = once(definitions);
-  const byName = once(() => {
-    const groups = new Map<string, Definition[]>();
-    for (const definition of all().filter(({ ignored }) => !ignored)) {
-      if (!groups.get(definition.name)?.push(definition)) groups.set(definition.name, [definition]);
-    }
-    return groups;
-  });
+  const byName = once(() =>
+    grouped(
+      all().filter(({ ignored }) => !ignored),
+      ({ name }) => name,
+    ),
+  );
   return {
     workspace,
     skills: once(() => [...findSkills(workspace), ...(holder ? skillsIn(holder, '') : [])]),
