@@ -50,6 +50,12 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   };
 
+  // The list holds on to a search's row while the rows around it are measured, unless it is sent to another.
+  const goToEnd = (): void => {
+    following.value = true;
+    list.current?.scrollToIndex(rows.peek().length - 1, { align: 'end' });
+  };
+
   useLayoutEffect(() => {
     const box = scroller.current;
     if (!box?.firstElementChild) return undefined;
@@ -99,7 +105,7 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
           )}
         </Virtualizer>
       </div>
-      {!following.value && <IconButton icon="arrow-down" label={l10n.t('Go to the end')} onClick={follow} />}
+      {!following.value && <IconButton icon="arrow-down" label={l10n.t('Go to the end')} onClick={goToEnd} />}
     </div>
   );
 }
