@@ -5,7 +5,9 @@ export default defineConfig({
   testDir: 'test/editor',
   testMatch: '*.spec.ts',
   globalSetup: './test/support/editor/install.ts',
-  reporter: 'list',
+  // CI reads this report, to fail on a skipped test.
+  reporter: [['list'], ['json', { outputFile: '.cache/reports/playwright.json' }]],
+  forbidOnly: Boolean(process.env.CI),
   // One VS Code keeps two cores busy while it starts.
   workers: '50%',
   // VS Code itself sometimes drops a click. A test that needed its second try is listed as flaky.

@@ -14,6 +14,8 @@ export default defineConfig(({ mode }) => ({
     ...(ON_REQUEST.includes(mode)
       ? { include: [`test/${mode}/*.test.ts`], fileParallelism: false }
       : { include: ['test/**/*.test.ts'], exclude: ON_REQUEST.map((suite) => `test/${suite}/**`) }),
+    // CI reads this report, to fail on a skipped test.
+    reporters: ['default', ['json', { outputFile: '.cache/reports/vitest.json' }]],
     globalSetup: 'test/support/build-once.ts',
     setupFiles: 'test/support/clean-up.ts',
     // Most tests wait for processes, so no core needs to be kept free.
