@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { byTurn, call, delegate, gate, lastText, silence, taskText, together } from '../stand-in/server.ts';
 import { expect, test } from '../support/editor.ts';
-import { agentFile, EXAMPLE, makeProject } from '../support/project.ts';
+import { agentFile } from '../support/project.ts';
+import { example } from './example.ts';
 import { button, byTask, card, inspect, messageBox, openChat, say, transcriptOf } from './pages.ts';
 
 const ANSWER = `## Two faults
@@ -18,8 +19,6 @@ sum += item.price * item.quantity;
 | cart.js | 1 |
 
 - See [the guide](https://example.invalid/guide).`;
-
-const example = (files = {}) => makeProject(files, { from: EXAMPLE, git: true });
 
 test('directs three agents at once, and resumes one after a reload', async ({ launch, standIn }) => {
   const project = example({ '.claude/agents/builder.md': agentFile('builder', { tools: 'Bash', color: 'purple' }) });

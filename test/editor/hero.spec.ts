@@ -2,17 +2,8 @@
 import { byTurn, call, delegate, silence, together } from '../stand-in/server.ts';
 import { expect, test } from '../support/editor.ts';
 import { EXAMPLE, makeProject } from '../support/project.ts';
+import { QUANTITY } from './example.ts';
 import { byTask, card, openChat, say } from './pages.ts';
-
-const FINDING = {
-  file: 'src/cart.js',
-  line: 9,
-  severity: 'high',
-  category: 'correctness',
-  summary: 'The subtotal ignores `item.quantity`.',
-  failure_scenario: 'Three copies of a book are charged as one.',
-  suggestion: '    sum += item.price * item.quantity;',
-};
 
 test('a review and a chat with three agents share the window', async ({ launch, standIn }) => {
   const permissions = { allow: ['Bash(npm test:*)'] };
@@ -37,7 +28,7 @@ test('a review and a chat with three agents share the window', async ({ launch, 
       }),
       'Audit the invoices': byTurn(call('Read', { file_path: 'src/invoices.js' }), silence()),
       'Run the tests': byTurn(call('Bash', { command: 'npm test' }), silence()),
-      'src/cart.js': byTurn(call('ReportFindings', { findings: [FINDING] })),
+      'src/cart.js': byTurn(call('ReportFindings', { findings: [QUANTITY] })),
     }),
   );
   const editor = await launch({ project, api, settings: { 'comments.openView': 'never' } });

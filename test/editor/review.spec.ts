@@ -5,18 +5,10 @@ import { listConversations } from '../../src/core/journal/store.ts';
 import { readVerdicts } from '../../src/core/review/verdicts.ts';
 import { byTurn, call, gate, lastText, type Reply, refusal, systemText, taskText } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
-import { EXAMPLE, makeProject, REPOSITORY } from '../support/project.ts';
+import { REPOSITORY } from '../support/project.ts';
+import { example, QUANTITY } from './example.ts';
 
 const REVIEW = 'Review with code-reviewer';
-const QUANTITY = {
-  file: 'src/cart.js',
-  line: 9,
-  severity: 'high',
-  category: 'correctness',
-  summary: 'The subtotal ignores `item.quantity`.',
-  failure_scenario: 'Three copies of a book are charged as one.',
-  suggestion: '    sum += item.price * item.quantity;',
-};
 const SHIPPING = {
   file: 'src/cart.js',
   line: 22,
@@ -26,7 +18,6 @@ const SHIPPING = {
 };
 
 const report = (...findings: object[]): Reply => call('ReportFindings', { findings });
-const example = (files = {}) => makeProject(files, { from: EXAMPLE, git: true });
 const threads = (editor: Editor): Locator => editor.page.locator('.review-widget:visible');
 const thread = (editor: Editor, text: string): Locator => threads(editor).filter({ hasText: text });
 const listed = (editor: Editor, text: string): Locator =>

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { headline } from '../../protocol/format.ts';
+import { attempt } from '../errors.ts';
 import { projectFolders, readSettingsFiles } from '../settings/files.ts';
 import type { Workspace } from '../workspace.ts';
 import { bodyOf } from './definition.ts';
@@ -55,13 +56,9 @@ function isSkillFile(file: string): boolean {
   return existsSync(file) && isMarkdown(realpathSync.native(file));
 }
 
+/** An agent that needs a skill from an unreadable folder is told that it is missing. */
 function namesIn(folder: string): string[] {
-  try {
-    return existsSync(folder) ? readdirSync(folder).sort() : [];
-  } catch {
-    // An agent that needs one of these skills is told that it is missing.
-    return [];
-  }
+  return existsSync(folder) ? (attempt(() => readdirSync(folder).sort()) ?? []) : [];
 }
 
 function parseSkill(file: string, prefix: string, text: string): Skill {

@@ -20,12 +20,12 @@ export function isOwnFile({ source, file, inSettings }: AgentEntry): boolean {
   return (source === 'project' || source === 'user') && !inSettings && /\.md$/i.test(file ?? '');
 }
 
-export function projectDestinations(workspace: Workspace): Destination[] {
+export function projectDestinations(workspace: Workspace, inProject = join('.claude', 'agents')): Destination[] {
   return (workspace.overrides.projectConfig ? workspace.folders : []).map((project) => ({
     label: `$(repo) ${vscode.l10n.t('Project')}`,
-    description: `${basename(project)}/.claude/agents`,
+    description: `${basename(project)}/${shownPath(project, join(project, inProject))}`,
     detail: vscode.l10n.t('Shared with everyone who has the repository'),
-    folder: join(project, '.claude', 'agents'),
+    folder: join(project, inProject),
   }));
 }
 

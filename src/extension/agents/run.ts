@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { headline } from '../../protocol/format.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
-import { openDocument, pathOf } from '../setup/documents.ts';
+import { saveBeforeRun } from '../setup/documents.ts';
 import { requireTrust } from '../setup/trust.ts';
 import { entryOf, type Target } from './target.ts';
 
@@ -32,10 +32,8 @@ export async function chatAsAgent(services: Services, target?: Target): Promise<
   await vscode.commands.executeCommand('deputy.openChat', { agent: name });
 }
 
-/** A run reads the file, so unsaved edits to it are saved first, as they are before debugging. */
 async function savedAgent(services: Services, target?: Target): Promise<{ name: string; description: string }> {
   const entry = await entryOf(await services.workspace(), target);
-  const document = entry.file === undefined ? undefined : openDocument(pathOf(vscode.Uri.file(entry.file)));
-  if (document?.isDirty && !(await document.save())) throw new vscode.CancellationError();
+  await saveBeforeRun(entry.file);
   return entry;
 }

@@ -47,6 +47,12 @@ export function openDocument(path: string): vscode.TextDocument | undefined {
   return documents.find(({ isDirty }) => isDirty) ?? documents[0];
 }
 
+/** A run reads the file, so unsaved edits to it are saved first, as they are before debugging. */
+export async function saveBeforeRun(file: string | undefined): Promise<void> {
+  const document = file === undefined ? undefined : openDocument(pathOf(vscode.Uri.file(file)));
+  if (document?.isDirty && !(await document.save())) throw new vscode.CancellationError();
+}
+
 /** False when the editor has not caught up with the disk, or would change the text's line endings as it saves. */
 function savesExactly(document: vscode.TextDocument, path: string, text: string): boolean {
   const foreignEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n|\r(?!\n)/ : /\r/;

@@ -3,10 +3,10 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import { listChanges } from '../../core/worktrees/changes.ts';
 import { readRecord } from '../../core/worktrees/records.ts';
-import { ABSENT, type Entry } from '../../core/worktrees/trees.ts';
 import { progressOf } from '../../protocol/progress.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import type { Services } from '../services.ts';
+import { entryUri } from '../worktrees/entry-uri.ts';
 import { siteOf } from '../worktrees/target.ts';
 import { contentUri } from '../worktrees/uris.ts';
 
@@ -23,11 +23,9 @@ export async function compareCandidates(services: Services, runId: string): Prom
       const record = worktreeOf === undefined ? undefined : readRecord(site.workspace, worktreeOf);
       // The editor shows a file's folder beside its name, so the candidate poses as the top folder.
       const folder = join(site.workspace.root, vscode.l10n.t('Candidate {0}', candidate));
-      const uriOf = ({ path, mode, oid }: Entry): vscode.Uri | undefined =>
-        mode === ABSENT ? undefined : contentUri(join(folder, path), oid);
       return (record ? await listChanges(site, record) : []).map(({ path, before, after }) => ({
         path,
-        resource: [contentUri(join(folder, path)), uriOf(before), uriOf(after)],
+        resource: [contentUri(join(folder, path)), entryUri(folder, before), entryUri(folder, after)],
       }));
     }),
   );

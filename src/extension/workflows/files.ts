@@ -6,7 +6,7 @@ import { UserError } from '../../core/errors.ts';
 import { discoverWorkflows, IN_PROJECT } from '../../core/workflows/discover.ts';
 import { NAME } from '../../core/workflows/format.ts';
 import { shownPath, type Workspace } from '../../core/workspace.ts';
-import { type Destination, pickFolder } from '../agents/destination.ts';
+import { type Destination, pickFolder, projectDestinations } from '../agents/destination.ts';
 import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
 import { chooseWorkflow } from './choose.ts';
@@ -29,7 +29,7 @@ export async function copyWorkflowToProject(workspace: Workspace, target?: Targe
   const { name, text } = await chooseWorkflow(workspace, target, ({ source }) => source !== 'project');
   await create(
     workspace,
-    await pickFolder(vscode.l10n.t('Copy {0}', name), projectDestinations(workspace)),
+    await pickFolder(vscode.l10n.t('Copy {0}', name), projectDestinations(workspace, IN_PROJECT)),
     name,
     text,
   );
@@ -42,7 +42,7 @@ export async function newWorkflow(workspace: Workspace): Promise<void> {
     detail: vscode.l10n.t('Yours alone, in every project'),
     folder: join(workspace.deputyHome, 'workflows'),
   };
-  const folder = await pickFolder(title, [...projectDestinations(workspace), user]);
+  const folder = await pickFolder(title, [...projectDestinations(workspace, IN_PROJECT), user]);
   const taken = new Set(discoverWorkflows(workspace).map(({ name }) => name));
   const validateInput = (text: string): string | undefined => {
     if (!NAME.test(text.trim())) return vscode.l10n.t('Use only letters, digits, - and _.');
@@ -51,15 +51,6 @@ export async function newWorkflow(workspace: Workspace): Promise<void> {
   const prompt = vscode.l10n.t('Name the workflow');
   const name = answered(await vscode.window.showInputBox({ title, prompt, validateInput, ignoreFocusOut: true }));
   await create(workspace, folder, name.trim(), template);
-}
-
-function projectDestinations(workspace: Workspace): Destination[] {
-  return (workspace.overrides.projectConfig ? workspace.folders : []).map((project) => ({
-    label: `$(repo) ${vscode.l10n.t('Project')}`,
-    description: `${basename(project)}/.deputy/workflows`,
-    detail: vscode.l10n.t('Shared with everyone who has the repository'),
-    folder: join(project, IN_PROJECT),
-  }));
 }
 
 /** Writes a new file, never over another, and opens it. */

@@ -4,7 +4,7 @@ import type { Workflow } from '../../core/workflows/format.ts';
 import { inputsFromText, workflowCommand } from '../../core/workflows/start.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
-import { openDocument } from '../setup/documents.ts';
+import { saveBeforeRun } from '../setup/documents.ts';
 import { withoutLinks } from '../setup/next-step.ts';
 import { requireTrust } from '../setup/trust.ts';
 import { chooseWorkflow } from './choose.ts';
@@ -18,9 +18,7 @@ export async function runWorkflow(services: Services, target?: Target, argumentT
   requireTrust();
   const workspace = await services.workspace();
   const { name, file } = await chooseWorkflow(workspace, target, (entry) => entry.workflow);
-  // A run reads the file, so unsaved edits to it are saved first, as they are before debugging.
-  const document = file === undefined ? undefined : openDocument(file);
-  if (document?.isDirty && !(await document.save())) throw new vscode.CancellationError();
+  await saveBeforeRun(file);
 
   const { workflow } = findWorkflow(workspace, name);
   const given = inputsFromText(workflow, argumentText ?? '');

@@ -1,12 +1,11 @@
-import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { sha256 } from '../../core/workspace.ts';
 import { listChanges, listUnversioned } from '../../core/worktrees/changes.ts';
 import { listEdits } from '../../core/worktrees/edits.ts';
 import { readRecord } from '../../core/worktrees/records.ts';
-import { ABSENT, type Entry } from '../../core/worktrees/trees.ts';
 import type { Services } from '../services.ts';
 import { showWithSteps } from '../setup/next-step.ts';
+import { entryUri } from './entry-uri.ts';
 import { someOf, step, type Target, targetOf } from './target.ts';
 import { contentUri } from './uris.ts';
 
@@ -30,10 +29,11 @@ export async function reviewChanges(services: Services, runId: string | undefine
 
 async function reviewWorktree(target: Target): Promise<void> {
   const { site, record, agent } = target;
-  const uriOf = ({ path, mode, oid }: Entry): vscode.Uri | undefined =>
-    mode === ABSENT ? undefined : contentUri(join(record.repository, path), oid);
   const changes = await listChanges(site, record);
-  const resources = changes.map(({ before, after }) => ({ originalUri: uriOf(before), modifiedUri: uriOf(after) }));
+  const resources = changes.map(({ before, after }) => ({
+    originalUri: entryUri(record.repository, before),
+    modifiedUri: entryUri(record.repository, after),
+  }));
   if (resources.length > 0) {
     await showComparisons('deputy-worktree', record.ownerId, vscode.l10n.t('Changes by {0}', agent), resources);
   }
