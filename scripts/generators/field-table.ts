@@ -1,6 +1,6 @@
 // Fills in the table of fields in the manual.
 import { readFileSync } from 'node:fs';
-import { FIELDS, type Field } from '../../src/core/definitions/fields.ts';
+import { FIELDS, type Field } from '../../src/core/config/agents/fields.ts';
 import type { Generated } from '../generate.ts';
 
 const PAGE = 'docs/agents.md';

@@ -1,7 +1,7 @@
 // Colours an agent's frontmatter. Each rule only recolours a word inside a scalar that the YAML grammar has found.
-import { FIELDS } from '../../src/core/definitions/fields.ts';
-import { TOOL_NAMES } from '../../src/core/definitions/tool-names.ts';
-import { HOOK_EVENTS } from '../../src/core/hooks/events.ts';
+import { FIELDS } from '../../src/core/config/agents/fields.ts';
+import { TOOL_NAMES } from '../../src/core/config/agents/tool-names.ts';
+import { HOOK_EVENTS } from '../../src/core/config/hooks/events.ts';
 import type { Generated } from '../generate.ts';
 
 const anyOf = (words: readonly string[]): string => `(?:${words.join('|')})`;

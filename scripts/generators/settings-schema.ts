@@ -1,7 +1,7 @@
 // What editors need to complete and explain `namedSubagents` in a settings file.
 import * as z from 'zod';
-import { FIELDS, type Field } from '../../src/core/definitions/fields.ts';
-import { TOOL_NAMES } from '../../src/core/definitions/tool-names.ts';
+import { FIELDS, type Field } from '../../src/core/config/agents/fields.ts';
+import { TOOL_NAMES } from '../../src/core/config/agents/tool-names.ts';
 import type { Generated } from '../generate.ts';
 
 const choices = (values: NonNullable<Field['values']>): object => ({

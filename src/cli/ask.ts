@@ -1,5 +1,5 @@
 // Puts the runs' prompts to the user at the terminal, one at a time.
-import type { Engine } from '../core/runs/api.ts';
+import type { Engine } from '../core/engine.ts';
 import { formatCost } from '../protocol/format.ts';
 import type { Answer, Prompt, Question } from '../protocol/prompts.ts';
 import { askLine, confirm, tell } from './terminal.ts';

@@ -1,8 +1,8 @@
-import { openEngine } from '../core/engine.ts';
-import { UserError } from '../core/errors.ts';
-import type { Engine } from '../core/runs/api.ts';
-import { type Feature, rememberTrust, untrustedFeatures } from '../core/settings/trust.ts';
-import type { Workspace } from '../core/workspace.ts';
+import type { Feature } from '../core/config/index.ts';
+import { readConfig, rememberTrust, untrustedFeatures } from '../core/config/index.ts';
+import { Engine } from '../core/engine.ts';
+import { UserError } from '../core/system/errors.ts';
+import type { Workspace } from '../core/system/workspace.ts';
 import type { Command } from '../protocol/commands.ts';
 import { conversationOf } from '../protocol/summary.ts';
 import type { RunTree } from '../protocol/tree.ts';
@@ -20,7 +20,7 @@ export async function execute(
   const workspace = workspaceOf(options);
   if (!options.trust) await requireTrust(workspace, toTrust);
   const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
-  const engine = openEngine(workspace, commandLineHost(workspace), () => limits);
+  const engine = new Engine(workspace, commandLineHost(workspace, options.switchServer), () => limits);
   engine.subscribe(showProgress);
   if (hasTerminal) (await import('./ask.ts')).answerPrompts(engine);
 
@@ -48,12 +48,13 @@ function exitStatus({ status, cause }: RunTree): number {
 }
 
 async function requireTrust(workspace: Workspace, more: readonly Feature[]): Promise<void> {
-  const features = untrustedFeatures(workspace, more);
+  const config = readConfig(workspace);
+  const features = untrustedFeatures(config, more);
   if (features.length === 0) return;
   const list = `This project can run programs or widen permissions:\n${features.map((line) => `  - ${line}`).join('\n')}`;
   if (hasTerminal) {
     tell(list);
-    if (await confirm('Trust it, until these change?')) return rememberTrust(workspace, more);
+    if (await confirm('Trust it, until these change?')) return rememberTrust(config, more);
   }
   throw new UserError(
     `${hasTerminal ? '' : `${list}\n`}Add --trust to use them, or --no-project-config to run without them.`,

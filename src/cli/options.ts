@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { locateWorkspace, type Workspace } from '../core/workspace.ts';
+import { locateWorkspace, type Workspace } from '../core/system/workspace.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../protocol/choices.ts';
 
 export interface ProjectOptions {
@@ -16,6 +16,7 @@ export interface RunOptions extends ProjectOptions {
   readonly maxBudgetUsd?: number;
   readonly maxConcurrency?: number;
   readonly trust?: boolean;
+  readonly switchServer?: boolean;
   readonly json?: boolean;
 }
 

@@ -1,14 +1,29 @@
 import { join, relative, resolve } from 'node:path';
-import { UserError } from '../core/errors.ts';
-import { plainGit } from '../core/git.ts';
-import { shownPath, type Workspace } from '../core/workspace.ts';
-import { type Applied, applyWorktree, undoApply } from '../core/worktrees/apply.ts';
-import { listChanges, listUnversioned, patchOf } from '../core/worktrees/changes.ts';
-import type { Site } from '../core/worktrees/checkout.ts';
-import { discardWorktree, recoverWorktree } from '../core/worktrees/discard.ts';
-import { listEdits, patchOfEdits, revertEdits } from '../core/worktrees/edits.ts';
-import { listWorktrees, ownerOf, rescueWorktrees, SUITS, statusOf, worktreesOf } from '../core/worktrees/find.ts';
-import { readRecord, type WorktreeRecord } from '../core/worktrees/records.ts';
+import { readConfig } from '../core/config/index.ts';
+import { UserError } from '../core/system/errors.ts';
+import { plainGit } from '../core/system/git.ts';
+import { shownPath } from '../core/system/paths.ts';
+import type { Workspace } from '../core/system/workspace.ts';
+import type { Applied, Site, WorktreeRecord } from '../core/worktrees/index.ts';
+import {
+  applyWorktree,
+  discardWorktree,
+  listChanges,
+  listEdits,
+  listUnversioned,
+  listWorktrees,
+  ownerOf,
+  patchOf,
+  patchOfEdits,
+  readRecord,
+  recoverWorktree,
+  rescueWorktrees,
+  revertEdits,
+  SUITS,
+  statusOf,
+  undoApply,
+  worktreesOf,
+} from '../core/worktrees/index.ts';
 import { workspaceOf } from './options.ts';
 import { printable } from './terminal.ts';
 
@@ -89,7 +104,11 @@ export async function discard(runId: string | undefined): Promise<void> {
 
 export async function recover(runId: string | undefined): Promise<void> {
   const site = await openSite();
-  const { path, branch } = await recoverWorktree(site, chosen(site.workspace, runId, 'recover').ownerId);
+  const { path, branch } = await recoverWorktree(
+    site,
+    readConfig(site.workspace).settings(),
+    chosen(site.workspace, runId, 'recover').ownerId,
+  );
   console.log(`The work is in ${path}, on the branch ${branch}.`);
 }
 

@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
-import type { Engine } from '../core/runs/api.ts';
-import type { Workspace } from '../core/workspace.ts';
+import type { Engine } from '../core/engine.ts';
+import type { Workspace } from '../core/system/workspace.ts';
 
 /** What every feature is given. A feature's `register.ts` loads at start-up, so it imports the rest with `import()`. */
 export interface Services {

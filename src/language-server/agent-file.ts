@@ -1,14 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Hover, Location } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { isScalar, parseDocument } from 'yaml';
-import { checkAgentText } from '../core/definitions/check.ts';
-import { locator } from '../core/definitions/checks/whereabouts.ts';
-import { agentFolders } from '../core/definitions/discover.ts';
-import { findFrontmatter } from '../core/definitions/frontmatter.ts';
-import { hookScripts } from '../core/definitions/hook-scripts.ts';
-import { isInside } from '../core/workspace.ts';
+import { checkAgentText, checkContexts, hookScripts } from '../core/authoring/index.ts';
+import { findFrontmatter } from '../core/config/index.ts';
+import { isInside } from '../core/system/paths.ts';
 import { completionsAt } from './completion.ts';
 import { type Cursor, cursorAt } from './cursor.ts';
 import { type Kind, rangeOf, type Source } from './kind.ts';
@@ -18,10 +16,10 @@ import { termAt } from './vocabulary.ts';
 
 export const agentFile: Kind = {
   check: checkAgentText,
-  owns: (workspace, file) =>
-    agentFolders(workspace).some((folder) => isInside(folder, file)) ||
+  owns: (config, file) =>
+    config.sources.some(({ folder }) => isInside(join(folder, 'agents'), file)) ||
     // A plugin that is being written is installed nowhere yet.
-    locator(workspace)(file).origin.source === 'plugin',
+    checkContexts(config)(file).origin.source === 'plugin',
   complete(source, offset, abilities) {
     const cursor = cursorIn(source, offset);
     return cursor ? completionsAt(source, cursor, abilities) : [];

@@ -1,5 +1,5 @@
 // Where the cursor is in YAML that is being typed. It goes by indentation, because such text seldom parses.
-import type { Span } from '../core/definitions/problem.ts';
+import type { Span } from '../core/config/problem.ts';
 
 export interface Cursor {
   /** The keys that lead here. Inside a rule's parentheses the last one is the tool, as in `Agent(`. */

@@ -1,5 +1,7 @@
 // The words inside `hooks`.
-import { HOOK_EVENTS, type HookEvent } from '../core/hooks/events.ts';
+
+import type { HookEvent } from '../core/config/index.ts';
+import { HOOK_EVENTS } from '../core/config/index.ts';
 import { key, type Term, value } from './term.ts';
 
 const HANDLER_SHAPE = ['- type: command', '  command: $0'];

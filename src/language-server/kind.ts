@@ -1,7 +1,8 @@
 import type { Command, CompletionItem, Hover, Location, Range } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import type { Problem, Span } from '../core/definitions/problem.ts';
-import type { Workspace } from '../core/workspace.ts';
+import type { Config } from '../core/config/index.ts';
+import type { Problem, Span } from '../core/config/problem.ts';
+import type { Workspace } from '../core/system/workspace.ts';
 
 /** An open document, with the project that it belongs to. */
 export interface Source {
@@ -24,9 +25,9 @@ export interface Lens {
 
 /** What the server knows about one kind of document. Diagnostics and fixes need only `check`. */
 export interface Kind {
-  check(workspace: Workspace, file: string, text: string): readonly Problem[];
+  check(config: Config, file: string, text: string): readonly Problem[];
   /** Narrows a pattern that also matches other files. */
-  owns?(workspace: Workspace, file: string): boolean;
+  owns?(config: Config, file: string): boolean;
   complete?(source: Source, offset: number, abilities: Abilities): CompletionItem[];
   hover?(source: Source, offset: number): Hover | undefined;
   define?(source: Source, offset: number): Location | undefined;

@@ -1,4 +1,3 @@
-// The documents that the server understands. The extension reads this table at start-up, so each row loads lazily.
 import type { Kind } from './kind.ts';
 
 export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }[] = [
@@ -10,8 +9,8 @@ export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }
   {
     pattern: '**/.deputy/workflows/*.{yaml,yml}',
     async load() {
-      const { checkWorkflowText } = await import('../core/workflows/parse.ts');
-      return { check: (workspace, _file, text) => checkWorkflowText(workspace, text) };
+      const { checkWorkflowText } = await import('../core/workflows/index.ts');
+      return { check: (config, _file, text) => checkWorkflowText(config, text) };
     },
   },
 ];

@@ -1,12 +1,12 @@
 import type { Command } from 'vscode-languageserver';
-import type { AgentEntry } from '../core/definitions/agent.ts';
-import { discoverAgents } from '../core/definitions/discover.ts';
+import type { AgentEntry } from '../core/config/index.ts';
+import { discoverAgents, readConfig } from '../core/config/index.ts';
 import { headline } from '../protocol/format.ts';
 import type { Source } from './kind.ts';
 
 /** The agents that a document defines, as it was last saved. */
 export function entriesOf({ workspace, file }: Source): AgentEntry[] {
-  return discoverAgents(workspace).filter((entry) => entry.file === file);
+  return discoverAgents(readConfig(workspace)).filter((entry) => entry.file === file);
 }
 
 /** Only the agent that wins its name can run. Any other says why it does not. */

@@ -1,4 +1,5 @@
 // The language server: a process of its own that speaks over standard input and output.
+
 import picomatch from 'picomatch';
 import {
   CodeActionKind,
@@ -13,7 +14,8 @@ import {
 } from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
-import { messageOf } from '../core/errors.ts';
+import { readConfig } from '../core/config/index.ts';
+import { messageOf } from '../core/system/errors.ts';
 import { type Abilities, type Kind, rangeOf, type Source } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { allFixes, diagnostics, FIX_ALL, quickFixes } from './problems.ts';
@@ -110,7 +112,7 @@ async function serve<Result>(
   if (scheme !== 'file' || !kind || !document) return null;
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);
   const placed = placeFile(fsPath, folders, process.env);
-  if (kind.owns?.(placed.workspace, placed.file) === false) return null;
+  if (kind.owns?.(readConfig(placed.workspace), placed.file) === false) return null;
   return answer(kind, { document, ...placed }) ?? null;
 }
 

@@ -1,4 +1,5 @@
 // The core's problems and fixes, as the protocol's diagnostics and code actions.
+
 import {
   type CodeAction,
   CodeActionKind,
@@ -6,7 +7,8 @@ import {
   DiagnosticSeverity,
   type Range,
 } from 'vscode-languageserver';
-import { fixAll, type Problem, type TextEdit } from '../core/definitions/problem.ts';
+import { readConfig } from '../core/config/index.ts';
+import { fixAll, type Problem, type TextEdit } from '../core/config/problem.ts';
 import { type Kind, rangeOf, type Source } from './kind.ts';
 
 export const FIX_ALL = `${CodeActionKind.SourceFixAll}.deputy`;
@@ -46,7 +48,7 @@ export function allFixes(kind: Kind, source: Source): CodeAction[] {
 }
 
 function check(kind: Kind, source: Source, text = source.document.getText()): readonly Problem[] {
-  return kind.check(source.workspace, source.file, text);
+  return kind.check(readConfig(source.workspace), source.file, text);
 }
 
 function diagnosticOf({ document }: Source, problem: Problem): Diagnostic {

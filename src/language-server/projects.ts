@@ -1,7 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { projectFolders } from '../core/settings/files.ts';
-import { type Environment, isInside, locateWorkspace, type Workspace } from '../core/workspace.ts';
+import { projectFolders } from '../core/config/index.ts';
+import { isInside } from '../core/system/paths.ts';
+import type { Environment, Workspace } from '../core/system/workspace.ts';
+import { locateWorkspace } from '../core/system/workspace.ts';
 
 export interface Placed {
   /** As discovery spells it: a link to the project's folder is resolved. */

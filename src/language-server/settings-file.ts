@@ -1,6 +1,6 @@
 // Completion and hover in settings files come from the JSON schema.
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
-import { checkSettingsText } from '../core/definitions/check.ts';
+import { checkSettingsText } from '../core/authoring/index.ts';
 import type { Kind, Lens, Source } from './kind.ts';
 import { commandsFor, entriesOf } from './lenses.ts';
 

@@ -1,12 +1,18 @@
 // Which words may stand where in an agent's frontmatter.
-import { discoverAgents } from '../core/definitions/discover.ts';
-import { FIELDS, type Field, fieldNamed } from '../core/definitions/fields.ts';
-import { findSkills } from '../core/definitions/skills.ts';
-import { builtInSpelling, TOOL_NAMES } from '../core/definitions/tool-names.ts';
-import { hookEvent } from '../core/hooks/events.ts';
-import { ALIASES, isAlias, MODELS } from '../core/model/catalogue.ts';
-import { configuredServers } from '../core/settings/mcp-servers.ts';
-import { shownPath, type Workspace } from '../core/workspace.ts';
+
+import type { Field } from '../core/config/index.ts';
+import {
+  builtInSpelling,
+  discoverAgents,
+  FIELDS,
+  fieldNamed,
+  hookEvent,
+  readConfig,
+  TOOL_NAMES,
+} from '../core/config/index.ts';
+import { ALIASES, isAlias, MODELS } from '../core/model/index.ts';
+import { shownPath } from '../core/system/paths.ts';
+import type { Workspace } from '../core/system/workspace.ts';
 import { formatTokens } from '../protocol/format.ts';
 import type { Cursor } from './cursor.ts';
 import { hookTerms } from './hook-terms.ts';
@@ -95,21 +101,23 @@ function modelTerms(): Term[] {
 }
 
 function skillTerms(workspace: Workspace): Term[] {
-  return findSkills(workspace).map(({ name, description, file, modelInvocable }) => ({
-    ...reference(name, description, { file }),
-    hidden: !modelInvocable,
-  }));
+  return readConfig(workspace)
+    .skills()
+    .map(({ name, description, file, modelInvocable }) => ({
+      ...reference(name, description, { file }),
+      hidden: !modelInvocable,
+    }));
 }
 
 /** A server's configuration can hold secrets, so only its file is named. */
 function serverTerms(workspace: Workspace, prefix: string): Term[] {
-  return [...configuredServers(workspace)].map(([name, { file }]) =>
+  return [...readConfig(workspace).servers().byName].map(([name, { file }]) =>
     reference(prefix + name, `The MCP server ${name}, from ${shownPath(workspace.root, file)}.`, { file }),
   );
 }
 
 function agentTerms(workspace: Workspace): Term[] {
-  return discoverAgents(workspace)
+  return discoverAgents(readConfig(workspace))
     .filter(({ status }) => status === 'active')
     .map(({ name, description, file, offset }) => reference(name, description, file ? { file, offset } : undefined));
 }

@@ -1,7 +1,7 @@
 // Commands in, updates out: all that passes between a front end and the engine.
 import type { PermissionMode } from './choices.ts';
 import type { Configuration, RunEvent } from './events.ts';
-import type { ConductedKind, Launch } from './launch.ts';
+import type { Launch, OrchestratedKind } from './launch.ts';
 import type { Answer, Prompt } from './prompts.ts';
 import type { RunSummary } from './summary.ts';
 import type { Content } from './wire.ts';
@@ -11,8 +11,8 @@ export type StartCommand = { readonly mode?: PermissionMode; readonly maxTurns?:
   | { readonly type: 'chat'; readonly content: Content; readonly agent?: string; readonly model?: string }
   | ({ readonly type: 'launch' } & Launch)
   | {
-      readonly type: 'conduct';
-      readonly kind: ConductedKind;
+      readonly type: 'orchestrate';
+      readonly kind: OrchestratedKind;
       readonly name: string;
       readonly title: string;
       readonly plan: unknown;

@@ -2,7 +2,7 @@
 // meaning needs a new JOURNAL_VERSION and a migration.
 import type { Color, Effort, PermissionMode } from './choices.ts';
 import type { Finding } from './findings.ts';
-import type { ConductedKind, Report } from './launch.ts';
+import type { OrchestratedKind, Report } from './launch.ts';
 import type { Spend } from './usage.ts';
 import type { Block, Content, InputBlock, ToolSpec } from './wire.ts';
 
@@ -12,7 +12,7 @@ export type LiveStatus = 'queued' | 'running' | 'waiting';
 export type EndStatus = 'completed' | 'partial' | 'failed' | 'cancelled';
 export type RunStatus = LiveStatus | 'paused' | EndStatus;
 
-export type RunKind = 'chat' | 'agent' | ConductedKind;
+export type RunKind = 'chat' | 'agent' | OrchestratedKind;
 export type ModelSource = 'environment' | 'call' | 'agent' | 'parent' | 'user' | 'default';
 
 /** What the command line adds to the settings files. */
@@ -43,7 +43,7 @@ export interface Outcome extends Partial<Product> {
   readonly caveat?: string;
 }
 
-/** One end of a run. A run that is resumed ends again, and each end reaches its parent once. */
+/** Which result of a child its parent has received. A child that is resumed finishes again, so `end` counts from 1. */
 export interface Delivery {
   readonly runId: string;
   readonly end: number;
@@ -97,6 +97,14 @@ export interface RequestSettings {
   readonly cacheTtl?: '5m' | '1h';
 }
 
+/** Where a run's requests go. It holds no key. */
+export interface ProviderRecord {
+  /** The server's address, or `vscode` for the editor's models. */
+  readonly id: string;
+  /** The server's own model for each alias. */
+  readonly aliases: Readonly<Record<string, string>>;
+}
+
 export interface Started {
   readonly type: 'started';
   readonly version: number;
@@ -112,8 +120,12 @@ export interface Started {
   /** The user started it with an @-mention, so its report causes no request of its parent's. */
   readonly direct?: boolean;
   readonly color?: Color;
-  /** Empty for a conducted run. */
+  /** Absent in journals of Deputy 0.1. */
+  readonly provider?: ProviderRecord;
+  /** The model's id. Empty for an orchestrated run that names none. */
   readonly model: string;
+  /** The alias or id that was asked for. A resume looks it up again, so that a corrected alias takes effect. */
+  readonly modelName?: string;
   readonly modelSource: ModelSource;
   readonly effort?: Effort;
   /** The mode that the user chose, if any. */
@@ -127,7 +139,7 @@ export interface Started {
   readonly budgetUsd?: number;
   /** On a conversation's first run. Its limits hold when the conversation is resumed. */
   readonly overrides?: Overrides;
-  /** What a conducted run carries out. */
+  /** What an orchestrated run carries out. */
   readonly plan?: unknown;
 }
 
@@ -199,9 +211,9 @@ export type NewEvent =
   | { readonly type: 'thinking_dropped' }
   /** For the user. The model does not see it. */
   | { readonly type: 'notice'; readonly level: 'info' | 'warning'; readonly text: string }
-  | ({ readonly type: 'configured' } & Configuration)
+  | ({ readonly type: 'configured' } & Configuration & Partial<Pick<Started, 'provider' | 'modelName' | 'modelSource'>>)
   | ({ readonly type: 'worktree' } & WorktreeState)
-  /** A conducted run's finished piece of work, which a resume does not repeat. */
+  /** An orchestrated run's finished piece of work, which a resume does not repeat. */
   | { readonly type: 'step'; readonly key: string; readonly value: unknown }
   | { readonly type: 'status'; readonly status: LiveStatus }
   | ({ readonly type: 'outcome' } & Outcome);

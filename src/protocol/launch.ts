@@ -20,4 +20,4 @@ export interface Launch {
 }
 
 /** Runs that code leads, with no model of their own: a review in several parts, and a workflow. */
-export type ConductedKind = 'review' | 'workflow';
+export type OrchestratedKind = 'review' | 'workflow';

@@ -99,7 +99,10 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return { activity: `Retrying: ${event.reason}` };
     case 'configured': {
       const { type: _type, at: _at, ...configuration } = event;
-      return { ...configuration, ...(configuration.model !== undefined && { modelSource: 'user' }) };
+      return {
+        ...(configuration.model !== undefined && { modelSource: 'user', modelName: undefined }),
+        ...configuration,
+      };
     }
     case 'worktree': {
       const { type: _type, at: _at, ...worktree } = event;
@@ -118,4 +121,9 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
 
 function spend(run: RunSummary, more: Spend): Partial<RunSummary> {
   return { ...addSpend(run, more), chargedUsd: run.chargedUsd + chargeOf(more) };
+}
+
+/** Whether code leads the run, and no model: it is a workflow, or a review in several parts. */
+export function isOrchestrated({ kind }: Pick<RunSummary, 'kind'>): boolean {
+  return kind !== 'chat' && kind !== 'agent';
 }

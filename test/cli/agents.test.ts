@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { explainAgent } from '../../src/core/definitions/explain.ts';
-import { explanationMarkdown } from '../../src/core/definitions/explanation-markdown.ts';
+import { explainAgent, explanationMarkdown } from '../../src/core/authoring/explain.ts';
+import { readConfig } from '../../src/core/config/config.ts';
 import { byTurn } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { runCli } from '../support/cli.ts';
@@ -53,7 +53,7 @@ test('an explanation gives what is in force and where it comes from', async () =
 test("a file's text stays text in the Markdown of an explanation", async () => {
   const description = '![x](https://example.invalid/x.png) <b> `[y](z)';
   const { workspace } = makeProject({ '.claude/agents/a.md': agentFile('a', { description }) });
-  expect(explanationMarkdown(await explainAgent(workspace, 'a'))).toContain(
+  expect(explanationMarkdown(await explainAgent(readConfig(workspace), 'a'))).toContain(
     '!\\[x\\](https://example.invalid/x.png) \\<b\\> \\`\\[y\\](z)',
   );
 });

@@ -1,9 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { conversationDir } from '../../src/core/journal/paths.ts';
 import { listConversations, readEvents } from '../../src/core/journal/store.ts';
 import { runsOf } from '../../src/protocol/tree.ts';
 import {
@@ -11,7 +14,9 @@ import {
   call,
   delegate,
   gate,
+  inOrder,
   type Script,
+  silence,
   systemText,
   taskText,
   together,
@@ -114,3 +119,19 @@ test.skipIf(process.platform === 'win32')(
     expect(project.read('calls.log')).toBe('x\nx\n');
   },
 );
+
+test('a crashed run is paused even when another process has its id now', async () => {
+  const project = makeProject();
+  const api = await useStandIn(inOrder(silence(), 'Done.'));
+  const { child, result } = startCli(project, ['run', 'Go'], { api });
+  await expect.poll(() => api.requests).toHaveLength(1);
+  const { id, status } = listConversations(project.workspace)[0]!;
+  expect(status).toBe('running');
+  child.kill('SIGKILL');
+  await result;
+
+  const dir = conversationDir(project.workspace, id);
+  renameSync(join(dir, `${child.pid}.lock`), join(dir, `${process.ppid}.lock`));
+  expect(listConversations(project.workspace)[0]!.status).toBe('paused');
+  expect((await runCli(project, ['resume', id], { api })).exitCode).toBe(0);
+});

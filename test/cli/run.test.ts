@@ -181,3 +181,14 @@ test.skipIf(process.platform === 'win32').each([
   expect((await result).exitCode).toBe(130);
   expect((await result).json()).toMatchObject({ status, children: [{ status }] });
 });
+
+test('a conversation goes to another server only with --switch-server', async () => {
+  const project = makeProject();
+  const [first, second] = [await useStandIn(() => 'First.'), await useStandIn(() => 'Second.', { local: true })];
+  const { id } = (await runCli(project, ['run', 'Hello', '--json'], { api: first })).json<{ id: string }>();
+  const refused = await runCli(project, ['resume', id, 'More'], { api: second });
+  expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(`ran on ${first.url}`) });
+  expect(second.requests).toEqual([]);
+  expect((await runCli(project, ['resume', id, 'More', '--switch-server'], { api: second })).stdout).toBe('Second.\n');
+  expect((await runCli(project, ['resume', id, 'Again'], { api: second })).exitCode).toBe(0);
+});

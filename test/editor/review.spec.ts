@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { json } from 'node:stream/consumers';
 import type { Locator } from '@playwright/test';
 import { listConversations } from '../../src/core/journal/store.ts';
-import { readVerdicts } from '../../src/core/review/verdicts.ts';
+import { readResolutions } from '../../src/core/review/resolutions.ts';
 import { byTurn, call, gate, lastText, type Reply, refusal, systemText, taskText } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { REPOSITORY } from '../support/project.ts';
@@ -100,7 +100,7 @@ test('a right-click puts findings on their lines after one request, where they s
     await thread(editor, 'pays shipping').getByRole('button', { name: 'Dismiss' }).click();
     await expect(threads(editor)).toHaveCount(0);
     await expect
-      .poll(() => readVerdicts(project.workspace))
+      .poll(() => readResolutions(project.workspace))
       .toEqual([{ agent: 'code-reviewer', applied: 1, dismissed: 1 }]);
   });
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { journalPath } from '../../src/core/journal/paths.ts';
 import { JOURNAL_VERSION } from '../../src/protocol/events.ts';
-import { assistant, jsonl, startSession } from '../core/claude-transcripts/transcript.ts';
+import { assistant, jsonl, startSession } from '../core/journal/claude-transcripts/transcript.ts';
 import { byTurn, call, delegate, gate, type Script, systemText, together } from '../stand-in/server.ts';
 import { expect, test } from '../support/editor.ts';
 import { agentFile, makeProject, REPOSITORY } from '../support/project.ts';

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { Frame } from '@playwright/test';
-import { recordVerdict } from '../../src/core/review/verdicts.ts';
+import { recordResolution } from '../../src/core/review/resolutions.ts';
 import { byTurn, call, gate, inOrder, refusal, taskText } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { EXAMPLE, makeProject } from '../support/project.ts';
@@ -187,7 +187,7 @@ test('statistics show which agents earn their keep, and follow new runs', async 
   await expect((await editor.webview('.stats')).locator('.stats')).toContainText('No runs yet');
 
   for (const verdict of ['applied', 'applied', 'dismissed'] as const)
-    recordVerdict(project.workspace, 'security-auditor', verdict);
+    recordResolution(project.workspace, 'security-auditor', verdict);
   await editor.command('deputy.runWorkflow', 'audit', '');
   await expect((await editor.webview('.result')).locator('.workflow-head')).toContainText('Some items failed');
   await editor.command('deputy.showStats');

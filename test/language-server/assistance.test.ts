@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { FIELDS } from '../../src/core/definitions/fields.ts';
-import { TEMPLATES } from '../../src/core/definitions/templates/all.ts';
+import { TEMPLATES } from '../../src/core/authoring/templates/all.ts';
+import { FIELDS } from '../../src/core/config/agents/fields.ts';
 import { agentFile, makeProject } from '../support/project.ts';
 import { CURSOR, startServer } from './session.ts';
 

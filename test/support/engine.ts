@@ -1,11 +1,12 @@
 import { rgPath } from '@vscode/ripgrep';
 import { expect, onTestFinished } from 'vitest';
-import { openEngine } from '../../src/core/engine.ts';
-import { plainGit } from '../../src/core/git.ts';
-import type { Documents } from '../../src/core/host.ts';
+import type { Documents, EarlierProvider } from '../../src/core/context/host.ts';
+import { Engine } from '../../src/core/engine.ts';
 import { anthropicProvider } from '../../src/core/model/anthropic.ts';
 import type { Endpoint } from '../../src/core/model/endpoint.ts';
-import type { Engine, Limits } from '../../src/core/runs/api.ts';
+import type { Provider } from '../../src/core/model/provider.ts';
+import type { Limits } from '../../src/core/runs/conversation/conversation.ts';
+import { plainGit } from '../../src/core/system/git.ts';
 import type { Command, StartCommand } from '../../src/protocol/commands.ts';
 import type { EventOf, RunEvent } from '../../src/protocol/events.ts';
 import type { Answer, Prompt } from '../../src/protocol/prompts.ts';
@@ -21,6 +22,11 @@ export interface EngineOptions {
   readonly documents?: Documents;
   readonly standIn?: StandInOptions;
   readonly endpoint?: Partial<Endpoint>;
+  /** Plays the front end's choice of a provider. `connect` gives one for the stand-in, or for another endpoint. */
+  readonly provider?: (
+    connect: (other?: Partial<Endpoint>) => Provider,
+    earlier?: EarlierProvider,
+  ) => Promise<Provider>;
   /** Otherwise a request that the stand-in rejects fails the test. */
   readonly allowRejections?: boolean;
 }
@@ -42,15 +48,16 @@ export async function useEngine(project: Project, script: Script, options: Engin
   const api = await useStandIn(script, options.standIn);
   const advice = { key: 'Set the key.', url: 'Set the address.', model: 'Pick a model.' };
   const endpoint = { url: api.url, key: api.env.ANTHROPIC_API_KEY, advice, ...options.endpoint };
-  const provider = anthropicProvider(endpoint, project.workspace);
+  const connect = (other?: Partial<Endpoint>) => anthropicProvider({ ...endpoint, ...other }, project.workspace);
+  const provider = connect();
   const host = {
     interactive: options.answer !== undefined,
     documents: options.documents ?? { unsaved: () => undefined, replace: async () => false },
-    provider: async () => provider,
+    provider: async (earlier?: EarlierProvider) => options.provider?.(connect, earlier) ?? provider,
     ripgrep: async () => rgPath,
     git: async () => plainGit('git', project.workspace.env),
   };
-  const engine = openEngine(project.workspace, host, () => options.limits ?? {});
+  const engine = new Engine(project.workspace, host, () => options.limits ?? {});
   onTestFinished(async () => {
     await engine.close();
     if (!options.allowRejections) expect(api.rejected).toEqual([]);

@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { locateWorkspace, type Workspace } from '../../src/core/workspace.ts';
+import type { Config } from '../../src/core/config/config.ts';
+import { readConfig } from '../../src/core/config/config.ts';
+import { locateWorkspace, type Workspace } from '../../src/core/system/workspace.ts';
 import type { Overrides } from '../../src/protocol/events.ts';
 
 /** Contents by path. An object is written as JSON. A text that begins with `#!` is made executable. */
@@ -27,6 +29,8 @@ export interface Project {
   /** A clean environment, with none of the developer's keys or configuration. */
   readonly env: Readonly<Record<string, string>>;
   readonly workspace: Workspace;
+  /** The configuration as its files are now. */
+  readonly config: Config;
   path(file: string): string;
   read(file: string): string;
   /** Paths are relative to `dir`, or absolute. */
@@ -73,12 +77,16 @@ export function makeProject(files: Files = {}, options: ProjectOptions = {}): Pr
     git('add', '--all');
     git('commit', '--quiet', '--allow-empty', '--message', 'Start');
   }
+  const workspace = { ...locateWorkspace([dir], env, options.overrides), managedDir: join(scratch, 'managed') };
   return {
     dir,
     home,
     scratch,
     env,
-    workspace: { ...locateWorkspace([dir], env, options.overrides), managedDir: join(scratch, 'managed') },
+    workspace,
+    get config() {
+      return readConfig(workspace);
+    },
     path: (file) => resolve(dir, file),
     read: (file) => readFileSync(resolve(dir, file), 'utf8'),
     write: (what: Files | string, content: Files[string] = '') =>

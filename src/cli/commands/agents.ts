@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
-import type { AgentEntry } from '../../core/definitions/agent.ts';
-import type { Explanation } from '../../core/definitions/explain.ts';
-import { shownPath, type Workspace } from '../../core/workspace.ts';
+import type { Explanation } from '../../core/authoring/index.ts';
+import type { AgentEntry } from '../../core/config/index.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import { type ProjectOptions, workspaceOf } from '../options.ts';
 import { printJson, printText } from '../print.ts';
@@ -18,16 +20,16 @@ export function declare(program: Command): void {
 }
 
 async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
-  const { discoverAgents } = await import('../../core/definitions/discover.ts');
+  const { discoverAgents } = await import('../../core/config/index.ts');
   const workspace = workspaceOf(options);
-  const entries = discoverAgents(workspace).filter((entry) => name === undefined || entry.name === name);
+  const entries = discoverAgents(readConfig(workspace)).filter((entry) => name === undefined || entry.name === name);
   if (name === undefined || (options.json && entries.length > 0 && !entries.some(isActive))) {
     if (options.json) printJson(entries.map(rowOf));
     else printText(listing(workspace, entries));
     return;
   }
-  const { explainAgent } = await import('../../core/definitions/explain.ts');
-  const explanation = await explainAgent(workspace, name);
+  const { explainAgent } = await import('../../core/authoring/index.ts');
+  const explanation = await explainAgent(readConfig(workspace), name);
   const rows = entries.map((entry) => ({
     ...rowOf(entry),
     ...(isActive(entry) && { explanation: explanation.sections }),

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import type { CheckedFile } from '../../core/definitions/check-files.ts';
-import { fixAll, type Problem, positionAt } from '../../core/definitions/problem.ts';
-import { shownPath } from '../../core/workspace.ts';
+import type { CheckedFile } from '../../core/authoring/index.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { fixAll, type Problem, positionAt } from '../../core/config/problem.ts';
+import { shownPath } from '../../core/system/paths.ts';
 import { workspaceOf } from '../options.ts';
 import { printJson, printText } from '../print.ts';
 import { tell } from '../terminal.ts';
@@ -23,11 +24,11 @@ export function declare(program: Command): void {
 }
 
 async function check(paths: string[], options: { fix?: boolean; json?: boolean }): Promise<void> {
-  const { AGENT_FILES, SETTINGS_FILES, checkFiles } = await import('../../core/definitions/check-files.ts');
-  const { WORKFLOW_FILES } = await import('../../core/workflows/discover.ts');
+  const { AGENT_FILES, SETTINGS_FILES, checkFiles } = await import('../../core/authoring/index.ts');
+  const { WORKFLOW_FILES } = await import('../../core/workflows/index.ts');
   const workspace = workspaceOf();
   // Another kind of file is checked by adding it to this list.
-  const checked = checkFiles(workspace, paths, [AGENT_FILES, SETTINGS_FILES, WORKFLOW_FILES]);
+  const checked = checkFiles(readConfig(workspace), paths, [AGENT_FILES, SETTINGS_FILES, WORKFLOW_FILES]);
   const files = options.fix ? await fix(checked, workspace.root) : checked;
   const rows = files.flatMap(({ file, text, problems }) => {
     const shown = problems.length > 0 ? shownPath(workspace.root, file) : file;
@@ -47,7 +48,7 @@ async function check(paths: string[], options: { fix?: boolean; json?: boolean }
 }
 
 async function fix(files: readonly CheckedFile[], root: string): Promise<CheckedFile[]> {
-  const { writeAtomically } = await import('../../core/atomic.ts');
+  const { writeAtomically } = await import('../../core/system/files.ts');
   return files.map((checked) => {
     // Bytes that are not UTF-8 would not survive being written back.
     if (!checked.problems.some(isFixable) || checked.text.includes('\uFFFD')) return checked;

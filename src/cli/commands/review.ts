@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Target } from '../../core/review/prepare.ts';
-import type { Result } from '../../core/review/result.ts';
-import type { Skipped } from '../../core/review/source.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Result, Skipped, Target } from '../../core/review/index.ts';
 import { reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
 import { collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printOutcome, printText, runJson } from '../print.ts';
@@ -33,16 +32,16 @@ async function review(paths: string[], options: ReviewOptions): Promise<void> {
     await Promise.all([
       import('../execute.ts'),
       import('../host.ts'),
-      import('../../core/review/prepare.ts'),
-      import('../../core/review/result.ts'),
-      import('../../core/review/source.ts'),
+      import('../../core/review/index.ts'),
+      import('../../core/review/index.ts'),
+      import('../../core/review/index.ts'),
     ]);
   const { agent: agents = [DEFAULT_REVIEWER], model, permissionMode: mode, maxTurns } = options;
   const workspace = workspaceOf(options);
   let skipped: readonly Skipped[] = [];
   // Inside `execute`, so that nothing is read or run before the project is trusted.
   const run = await execute(options, async (engine) => {
-    const prepared = await prepareReview(workspace, commandLineHost(workspace), {
+    const prepared = await prepareReview(readConfig(workspace), commandLineHost(workspace), {
       target: targetOf(paths, options),
       agents,
       model,
@@ -52,7 +51,7 @@ async function review(paths: string[], options: ReviewOptions): Promise<void> {
   });
 
   const result = resultOf(run);
-  if (options.sarif) printJson((await import('../../core/review/sarif.ts')).sarifLog(workspace.root, result, skipped));
+  if (options.sarif) printJson((await import('../../core/review/index.ts')).sarifLog(workspace.root, result, skipped));
   else if (options.json) printJson({ ...runJson(run), skipped });
   else printText(run.result);
   for (const file of skipped) tell(`Not reviewed: ${skippedText(file)}`);

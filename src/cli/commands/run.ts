@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { Engine } from '../../core/runs/api.ts';
+import type { Engine } from '../../core/engine.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printRun } from '../print.ts';
@@ -21,10 +21,11 @@ export function declare(program: Command): void {
     .description('go on with a run, with a new message if it has completed')
     .argument('<run-id>')
     .argument('[message]', 'or - to read it from stdin')
+    .option('--switch-server', 'go on with the server that is set up now, and send the history to it')
     .action(async (runId: string, message: string | undefined, options: RunOptions) => {
       const { execute } = await import('../execute.ts');
       const content = await messageOf(message);
-      const { readTree } = await import('../../core/journal/store.ts');
+      const { readTree } = await import('../../core/journal/index.ts');
       // A conversation that began without the project's configuration goes on without it, and so needs no trust.
       const { overrides } = readTree(workspaceOf(), conversationOf(runId));
       const kept = overrides?.projectConfig === false ? { ...options, projectConfig: false } : options;

@@ -9,7 +9,7 @@ export function declare(program: Command): void {
     .description("list this project's runs, newest first")
     .option('--json', 'print them as JSON')
     .action(async (options: { json?: boolean }) => {
-      const { listConversations } = await import('../../core/journal/store.ts');
+      const { listConversations } = await import('../../core/journal/index.ts');
       const { treeLines } = await import('../transcript.ts');
       const runs = listConversations(workspaceOf());
       if (options.json) printJson(runs.map(runJson));
@@ -23,7 +23,7 @@ export function declare(program: Command): void {
     .argument('<run-id>')
     .option('--json', 'print the run with all its events as JSON')
     .action(async (runId: string, options: { json?: boolean }) => {
-      const { readEvents, readTree } = await import('../../core/journal/store.ts');
+      const { readEvents, readTree } = await import('../../core/journal/index.ts');
       const { transcriptText } = await import('../transcript.ts');
       const workspace = workspaceOf();
       const [run, events] = [readTree(workspace, runId), readEvents(workspace, runId)];

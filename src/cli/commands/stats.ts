@@ -11,11 +11,11 @@ export function declare(program: Command): void {
     .description("show each agent's runs, success rate, time, cost and findings")
     .option('--json', 'print them as JSON')
     .action(async (options: { json?: boolean }) => {
-      const { listConversations } = await import('../../core/journal/store.ts');
-      const { readVerdicts } = await import('../../core/review/verdicts.ts');
+      const { listConversations } = await import('../../core/journal/index.ts');
+      const { readResolutions } = await import('../../core/review/index.ts');
       const { statsOf } = await import('../../core/stats/stats.ts');
       const workspace = workspaceOf();
-      const stats = statsOf(listConversations(workspace), readVerdicts(workspace));
+      const stats = statsOf(listConversations(workspace), readResolutions(workspace));
       if (options.json) printJson(stats);
       else if (stats.agents.length === 0) tell('No runs yet. Start one with: deputy run "…"');
       else printText(table(stats));

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { WorkflowEntry } from '../../core/workflows/discover.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { WorkflowEntry } from '../../core/workflows/index.ts';
 import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printRun, printText } from '../print.ts';
 
@@ -9,14 +10,14 @@ export function declare(program: Command): void {
     .argument('[name]')
     .option('--input <key=value>', 'give an input (repeatable)', addInput, {})
     .action(async (name: string | undefined, options: RunOptions & { input: Record<string, string> }) => {
-      const { discoverWorkflows, findWorkflow } = await import('../../core/workflows/discover.ts');
+      const { discoverWorkflows, findWorkflow } = await import('../../core/workflows/index.ts');
       const workspace = workspaceOf(options);
-      if (name === undefined) return list(discoverWorkflows(workspace), options);
+      if (name === undefined) return list(discoverWorkflows(readConfig(workspace)), options);
 
-      const { workflowCommand } = await import('../../core/workflows/start.ts');
-      const { commandsOf } = await import('../../core/workflows/format.ts');
+      const { workflowCommand } = await import('../../core/workflows/index.ts');
+      const { commandsOf } = await import('../../core/workflows/index.ts');
       const { execute } = await import('../execute.ts');
-      const { workflow, source, file = '', ...entry } = findWorkflow(workspace, name);
+      const { workflow, source, file = '', ...entry } = findWorkflow(readConfig(workspace), name);
       const { model, permissionMode: mode, maxTurns } = options;
       const command = { ...workflowCommand(entry.name, workflow, options.input), model, mode, maxTurns };
       const commands = source === 'project' ? commandsOf(workflow) : [];

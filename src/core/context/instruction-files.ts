@@ -1,13 +1,14 @@
 // Reads CLAUDE.md files and rules, with what they import.
+
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { bodyOf } from '../definitions/definition.ts';
-import { findFrontmatter } from '../definitions/frontmatter.ts';
-import { attempt, messageOf } from '../errors.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import { bodyOf } from '../config/agents/definition.ts';
+import { findFrontmatter } from '../config/agents/frontmatter.ts';
+import type { Config } from '../config/config.ts';
 import { visibility } from '../permissions/visibility.ts';
-import type { RunScope } from '../scope.ts';
-import { projectFolders } from '../settings/files.ts';
-import { isInside, shownPath } from '../workspace.ts';
+import { attempt, messageOf } from '../system/errors.ts';
+import { isInside, shownPath } from '../system/paths.ts';
 
 const MAX_IMPORT_DEPTH = 5;
 const MAX_TOTAL_BYTES = 400_000;
@@ -40,12 +41,16 @@ export function ruleFiles(folder: string): string[] {
 
 /** Gives a run each file once, up to a total size, and tells the user of those that it leaves out. */
 export class InstructionReader {
-  readonly #run: RunScope;
+  readonly #config: Config;
+  readonly #agent: Agent;
+  readonly #warn: (text: string) => void;
   readonly #read = new Set<string>();
   #bytes = 0;
 
-  constructor(run: RunScope) {
-    this.#run = run;
+  constructor(config: Config, agent: Agent, warn: (text: string) => void) {
+    this.#config = config;
+    this.#agent = agent;
+    this.#warn = warn;
   }
 
   /** A file and its imports. A project's file may not bring in what lies outside the project. */
@@ -62,23 +67,23 @@ export class InstructionReader {
       if (whole.includes('\0')) throw new Error('it is not UTF-8 text');
       this.#bytes += stats.size;
       const own = parse(file, whole);
-      const imports = depth < MAX_IMPORT_DEPTH ? importsOf(own.text, dirname(path), this.#run.workspace.home) : [];
+      const imports = depth < MAX_IMPORT_DEPTH ? importsOf(own.text, dirname(path), this.#config.workspace.home) : [];
       const imported = imports.flatMap((other) => this.read(other, origin, depth + 1));
       return [own, ...imported.map((other) => ({ ...other, patterns: own.patterns }))].filter(({ text }) => text);
     } catch (error) {
-      const text = `${shownPath(this.#run.workspace.root, file)} is left out of the instructions: ${messageOf(error)}.`;
-      this.#run.record({ type: 'notice', level: 'warning', text });
+      const text = `${shownPath(this.#config.workspace.root, file)} is left out of the instructions: ${messageOf(error)}.`;
+      this.#warn(text);
       return [];
     }
   }
 
   #assertAllowed(path: string): void {
-    const { workspace } = this.#run;
+    const { workspace, projectFolders } = this.#config;
     const isUsersOwn = path.endsWith('.md') && isInside(workspace.claudeHome, path);
-    if (!isUsersOwn && !projectFolders(workspace).some((folder) => isInside(folder, path))) {
+    if (!isUsersOwn && !projectFolders.some((folder) => isInside(folder, path))) {
       throw new Error('it lies outside the project. Import it from your own ~/.claude/CLAUDE.md');
     }
-    if (!visibility(workspace, this.#run.agent())(path)) throw new Error('it may hold secrets, or a rule hides it');
+    if (!visibility(this.#config, this.#agent)(path)) throw new Error('it may hold secrets, or a rule hides it');
   }
 }
 

@@ -1,22 +1,21 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Agent } from '../definitions/agent.ts';
-import { resolveLinks } from '../permissions/places.ts';
-import { projectFolders } from '../settings/files.ts';
-import { isInside, type Workspace } from '../workspace.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import type { Config } from '../config/config.ts';
+import { isInside, resolveLinks } from '../system/paths.ts';
 import guidance from './memory.md';
 
 const MAX_LINES = 200;
 const MAX_BYTES = 25_000;
 
 /** The folder of an agent's notes, which is never in a worktree. It need not exist yet. */
-export function memoryDir(workspace: Workspace, agent: Agent): string | undefined {
+export function memoryDir({ workspace, projectFolders }: Config, agent: Agent): string | undefined {
   if (!agent.memory) return undefined;
   const name = agent.name.replace(/[\\/:*?"<>|]|^\.+$/g, '-');
   if (agent.memory === 'user') return join(workspace.claudeHome, 'agent-memory', name);
   if (!workspace.overrides.projectConfig) return undefined;
   const { file } = agent;
-  const project = projectFolders(workspace).find((folder) => file && isInside(join(folder, '.claude'), file));
+  const project = projectFolders.find((folder) => file && isInside(join(folder, '.claude'), file));
   return join(
     project ?? workspace.root,
     '.claude',
@@ -26,8 +25,8 @@ export function memoryDir(workspace: Workspace, agent: Agent): string | undefine
 }
 
 /** The part of the system prompt that tells an agent of its memory. */
-export function recall(workspace: Workspace, agent: Agent): string | undefined {
-  const folder = memoryDir(workspace, agent);
+export function memorySection(config: Config, agent: Agent): string | undefined {
+  const folder = memoryDir(config, agent);
   if (!folder) return undefined;
   // A link in somebody's repository must not lead another file of this machine into the prompt.
   const isGenuine = (path: string): boolean => agent.memory === 'user' || resolveLinks(path) === path;

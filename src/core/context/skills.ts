@@ -1,16 +1,16 @@
 import { dirname } from 'node:path';
 import { headline } from '../../protocol/format.ts';
-import type { Agent } from '../definitions/agent.ts';
-import { findSkills, type Skill, skillFor } from '../definitions/skills.ts';
-import { clip } from '../tools/bounds.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import type { Config } from '../config/config.ts';
+import { type Skill, skillFor } from '../config/skills.ts';
+import { clip } from '../system/text.ts';
 
 const MAX_BODY_CHARACTERS = 100_000;
 /** For all descriptions together. The more skills there are, the shorter each gets. */
 const MAX_LIST_CHARACTERS = 16_000;
 
-export function invocableSkills(workspace: Workspace): Skill[] {
-  return findSkills(workspace).filter((skill) => skill.modelInvocable);
+export function invocableSkills(config: Config): Skill[] {
+  return config.skills().filter((skill) => skill.modelInvocable);
 }
 
 export function skillText({ name, file, body }: Skill, args = ''): string {
@@ -23,9 +23,9 @@ export function skillText({ name, file, body }: Skill, args = ''): string {
 }
 
 /** The skills that the agent preloads, and a list of the others if it can load them. */
-export function skillSections(workspace: Workspace, agent: Agent, canLoad: boolean): string[] {
+export function skillSections(config: Config, agent: Agent, canLoad: boolean): string[] {
   if (agent.skills.length === 0 && !canLoad) return [];
-  const skills = invocableSkills(workspace);
+  const skills = invocableSkills(config);
   const preloaded = [...new Set(agent.skills)].flatMap((name) => skillFor(skills, agent.name, name) ?? []);
   const others = canLoad ? skills.filter((skill) => !preloaded.includes(skill)) : [];
   const room = Math.max(40, Math.min(1000, Math.floor(MAX_LIST_CHARACTERS / others.length)));

@@ -1,28 +1,27 @@
-import type { RunScope } from '../scope.ts';
-import { startingInstructions } from './instructions.ts';
-import { recall } from './memory.ts';
+import { memorySection } from './memory.ts';
+import type { RunContext } from './run-context.ts';
 import { skillSections } from './skills.ts';
 import subagentGuidance from './subagent.md';
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', linux: 'Linux', win32: 'Windows' };
 
 /** `shared` is the same for sibling runs of one agent, so that they share a cached prefix. */
-export async function systemPrompt(
-  run: RunScope,
-  tools: readonly string[],
-): Promise<{ shared: string; environment: string }> {
-  const agent = run.agent();
+export function systemPrompt(context: RunContext, tools: readonly string[]): { shared: string; environment: string } {
+  const agent = context.agent();
   const parts = [
     agent.prompt,
-    run.isSubagent && subagentGuidance,
-    startingInstructions(run),
-    ...skillSections(run.workspace, agent, tools.includes('Skill')),
-    recall(run.workspace, agent),
+    context.isSubagent && subagentGuidance,
+    context.instructions()?.atStart(),
+    ...skillSections(context.config(), agent, tools.includes('Skill')),
+    memorySection(context.config(), agent),
   ];
-  return { shared: parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n'), environment: environment(run) };
+  return {
+    shared: parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n'),
+    environment: environment(context),
+  };
 }
 
-function environment({ cwd, worktree, workspace }: RunScope): string {
+function environment({ cwd, worktree, workspace }: RunContext): string {
   const others = worktree ? [] : workspace.folders.slice(1);
   return [
     `Working folder: ${cwd}`,

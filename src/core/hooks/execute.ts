@@ -1,18 +1,18 @@
 // Runs one hook, whatever its type, and gives its reply in the terms of a command.
 import { join } from 'node:path';
 import { textOf } from '../../protocol/wire.ts';
-import { messageOf } from '../errors.ts';
-import type { RunScope } from '../scope.ts';
-import { isRecord, projectFolders } from '../settings/files.ts';
-import { childEnvironment } from '../settings/settings.ts';
-import { runProcess } from '../tools/process.ts';
-import { type Environment, isInside } from '../workspace.ts';
-import type { Hook, HookAction } from './hook.ts';
+import type { Hook, HookAction } from '../config/hooks/hook.ts';
+import type { RunContext } from '../context/run-context.ts';
+import { messageOf } from '../system/errors.ts';
+import { isInside } from '../system/paths.ts';
+import { runProcess } from '../system/process.ts';
+import { isRecord } from '../system/values.ts';
+import type { Environment } from '../system/workspace.ts';
 import instructions from './prompt-hook.md';
 
 export type Payload = Readonly<Record<string, unknown>>;
 
-export type Reply =
+export type HookResponse =
   | { readonly status: number; readonly stdout: string; readonly stderr: string }
   /** It could not start, or did not finish. */
   | { readonly broken: string };
@@ -22,16 +22,16 @@ type ActionOf<Type> = Extract<HookAction, { type: Type }>;
 /** Windows allows 32,767 characters for a variable, and Linux 128 KB. */
 const MAX_VARIABLE_LENGTH = 30_000;
 
-export async function execute(hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
+export async function execute(hook: Hook, payload: Payload, context: RunContext): Promise<HookResponse> {
   const { action } = hook;
   try {
     switch (action.type) {
       case 'command':
-        return await runCommand(action, hook, payload, run);
+        return await runCommand(action, hook, payload, context);
       case 'http':
-        return await post(action, hook, payload, run);
+        return await post(action, hook, payload, context);
       case 'prompt':
-        return await consult(action, payload, run);
+        return await askModel(action, payload, context);
       case 'unsupported':
         return { broken: `Deputy cannot run hooks of the type "${action.name}".` };
     }
@@ -40,17 +40,22 @@ export async function execute(hook: Hook, payload: Payload, run: RunScope): Prom
   }
 }
 
-async function runCommand(action: ActionOf<'command'>, hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
-  const env = environmentOf(hook, payload, run);
+async function runCommand(
+  action: ActionOf<'command'>,
+  hook: Hook,
+  payload: Payload,
+  context: RunContext,
+): Promise<HookResponse> {
+  const env = environmentOf(hook, payload, context);
   const fill = (text: string): string => text.replaceAll('${CLAUDE_PROJECT_DIR}', () => env.CLAUDE_PROJECT_DIR ?? '');
   const { exitCode, stdout, stderr, timedOut } = await runProcess({
     ...(action.args ? { file: fill(action.command), args: action.args.map(fill) } : { command: action.command }),
-    cwd: run.cwd,
+    cwd: context.cwd,
     env,
     input: `${JSON.stringify(payload)}\n`,
     timeoutMs: hook.timeoutSeconds * 1000,
-    signal: run.signal,
-    owner: run.isSubagent && !hook.async ? run : undefined,
+    signal: context.signal,
+    scope: context.isSubagent && !hook.async ? context.processes : undefined,
   });
   if (timedOut) return { broken: `It timed out after ${hook.timeoutSeconds} s.` };
   if (exitCode === null) return { broken: 'It was ended by a signal.' };
@@ -58,9 +63,10 @@ async function runCommand(action: ActionOf<'command'>, hook: Hook, payload: Payl
   return { status: exitCode, stdout, stderr };
 }
 
-function environmentOf({ file }: Hook, payload: Payload, { workspace }: RunScope): Environment {
-  const project = projectFolders(workspace).find((folder) => file && isInside(join(folder, '.claude'), file));
-  const env = { ...childEnvironment(workspace), CLAUDE_PROJECT_DIR: project ?? workspace.root };
+function environmentOf({ file }: Hook, payload: Payload, context: RunContext): Environment {
+  const { workspace, projectFolders } = context.config();
+  const project = projectFolders.find((folder) => file && isInside(join(folder, '.claude'), file));
+  const env = { ...context.config().settings().env, CLAUDE_PROJECT_DIR: project ?? workspace.root };
   if (typeof payload.subagent_result !== 'string') return env;
   return {
     ...env,
@@ -69,8 +75,13 @@ function environmentOf({ file }: Hook, payload: Payload, { workspace }: RunScope
   };
 }
 
-async function post(action: ActionOf<'http'>, hook: Hook, payload: Payload, run: RunScope): Promise<Reply> {
-  const env = childEnvironment(run.workspace);
+async function post(
+  action: ActionOf<'http'>,
+  hook: Hook,
+  payload: Payload,
+  context: RunContext,
+): Promise<HookResponse> {
+  const env = context.config().settings().env;
   const fill = (text: string): string =>
     text.replace(/\$\{(\w+)\}|\$(\w+)/g, (_, braced?: string, bare = '') =>
       action.allowedEnvVars?.includes(braced ?? bare) ? (env[braced ?? bare] ?? '') : '',
@@ -83,20 +94,26 @@ async function post(action: ActionOf<'http'>, hook: Hook, payload: Payload, run:
     body: JSON.stringify(payload),
     // A redirect would take the payload and headers to an address that nobody configured.
     redirect: 'error',
-    signal: AbortSignal.any([run.signal, AbortSignal.timeout(Math.ceil(hook.timeoutSeconds * 1000))]),
+    signal: AbortSignal.any([context.signal, AbortSignal.timeout(Math.ceil(hook.timeoutSeconds * 1000))]),
   });
   const stdout = await response.text();
   return response.ok ? { status: 0, stdout, stderr: '' } : { broken: `The server answered ${response.status}.` };
 }
 
-async function consult(
+async function askModel(
   { prompt, model = 'haiku' }: ActionOf<'prompt'>,
   payload: Payload,
-  run: RunScope,
-): Promise<Reply> {
+  context: RunContext,
+): Promise<HookResponse> {
   const data = JSON.stringify(payload);
   const content = prompt.includes('$ARGUMENTS') ? prompt.replaceAll('$ARGUMENTS', () => data) : `${prompt}\n\n${data}`;
-  const reply = await run.consult({ purpose: 'Prompt hook', model, system: instructions, content, maxTokens: 1024 });
+  const reply = await context.askModel({
+    purpose: 'Prompt hook',
+    model,
+    system: instructions,
+    content,
+    maxTokens: 1024,
+  });
   const { ok, decision, reason } = objectIn(textOf(reply)) ?? {};
   if (ok === true || decision === 'approve') return { status: 0, stdout: '', stderr: '' };
   if (ok !== false && decision !== 'block') return { broken: 'The model gave no verdict.' };

@@ -1,12 +1,33 @@
 // What one hook's reply means for the event that it answers.
-import { headline } from '../../protocol/format.ts';
-import { recordOf } from '../settings/layer.ts';
-import { clip } from '../tools/bounds.ts';
-import type { HookEvent } from './events.ts';
-import { objectIn, type Reply } from './execute.ts';
-import type { Hook, HookOutcome } from './hook.ts';
 
-export interface Meaning extends HookOutcome {
+import { headline } from '../../protocol/format.ts';
+import type { HookEvent } from '../config/hooks/events.ts';
+import type { Hook } from '../config/hooks/hook.ts';
+import { hookLabel } from '../config/hooks/hook.ts';
+import type { HookPermission } from '../permissions/decide.ts';
+import { clip } from '../system/text.ts';
+import { recordOf } from '../system/values.ts';
+import { type HookResponse, objectIn } from './execute.ts';
+
+/** What all the hooks of one event said together. */
+export interface HookOutcome {
+  /** The reason of exit status 2 or `decision: "block"`. */
+  readonly block?: string;
+  /** The reason of a quality gate that rejected the result. */
+  readonly gate?: string;
+  /** Why a SubagentStop hook could not give a verdict. */
+  readonly unverified?: string;
+  /** The reason of `continue: false`, which ends the run. */
+  readonly halt?: string;
+  /** Text for the model. */
+  readonly additionalContext: readonly string[];
+  readonly updatedResult?: string;
+  readonly updatedInput?: unknown;
+  readonly permission?: HookPermission;
+}
+
+/** What one hook said. */
+export interface HookResult extends HookOutcome {
   /** What went wrong with the hook itself. */
   readonly error?: string;
   /** For the user. */
@@ -15,51 +36,37 @@ export interface Meaning extends HookOutcome {
 
 const MAX_TEXT_LENGTH = 10_000;
 
-/** Its command, address or prompt. */
-export function nameOf({ action }: Hook): string {
-  switch (action.type) {
-    case 'command':
-      return [action.command, ...(action.args ?? [])].join(' ');
-    case 'http':
-      return action.url;
-    case 'prompt':
-      return action.prompt;
-    case 'unsupported':
-      return action.name;
-  }
-}
-
-export function interpret(reply: Reply, hook: Hook, event: HookEvent): Meaning {
+export function interpret(reply: HookResponse, hook: Hook, event: HookEvent): HookResult {
   if ('broken' in reply) return failure(reply.broken, hook, event, true);
   const output = objectIn(reply.stdout);
   const said = fromOutput(output ?? {}, hook, event);
   if (reply.status === 2) {
-    const reason = textOf(reply.stderr) ?? textOf(output?.reason) ?? (output ? undefined : textOf(reply.stdout));
+    const reason = textIn(reply.stderr) ?? textIn(output?.reason) ?? (output ? undefined : textIn(reply.stdout));
     return { ...said, ...blocking(reason ?? said.permission?.reason, hook, event) };
   }
   const objects = said.block ?? said.gate ?? said.halt ?? (said.permission?.decision === 'deny' || undefined);
   if (reply.status !== 0 && objects === undefined) {
-    const error = `It ended with status ${reply.status}. ${textOf(reply.stderr) ?? ''}`.trim();
-    return { ...said, ...failure(error, hook, event, false), context: said.context };
+    const error = `It ended with status ${reply.status}. ${textIn(reply.stderr) ?? ''}`.trim();
+    return { ...said, ...failure(error, hook, event, false), additionalContext: said.additionalContext };
   }
   // A guard that built its JSON by hand may have meant to refuse.
   if (!output && /^\s*\{[\s\S]*"(permissionDecision|decision)"/.test(reply.stdout)) {
     return failure('Its output is not valid JSON.', hook, event, true);
   }
-  const plain = !output && event.informs ? textOf(reply.stdout) : undefined;
-  return plain === undefined ? said : { ...said, context: [plain] };
+  const plain = !output && event.informs ? textIn(reply.stdout) : undefined;
+  return plain === undefined ? said : { ...said, additionalContext: [plain] };
 }
 
-function fromOutput(output: Record<string, unknown>, hook: Hook, event: HookEvent): Meaning {
+function fromOutput(output: Record<string, unknown>, hook: Hook, event: HookEvent): HookResult {
   const specific = recordOf(output.hookSpecificOutput);
   const answer = recordOf(specific.decision);
-  const reason = textOf(specific.permissionDecisionReason) ?? textOf(answer.message) ?? textOf(output.reason);
+  const reason = textIn(specific.permissionDecisionReason) ?? textIn(answer.message) ?? textIn(output.reason);
   const decision = specific.permissionDecision ?? answer.behavior ?? (output.decision === 'approve' ? 'allow' : '');
   const stops = output.continue === false || answer.interrupt === true;
   return {
-    context: [textOf(specific.additionalContext) ?? []].flat(),
-    systemMessage: textOf(output.systemMessage),
-    halt: stops ? (textOf(output.stopReason) ?? `${subjectOf(hook)} ended the run.`) : undefined,
+    additionalContext: [textIn(specific.additionalContext) ?? []].flat(),
+    systemMessage: textIn(output.systemMessage),
+    halt: stops ? (textIn(output.stopReason) ?? `${subjectOf(hook)} ended the run.`) : undefined,
     updatedInput: specific.updatedInput ?? answer.updatedInput,
     updatedResult: typeof specific.updatedResult === 'string' ? specific.updatedResult : undefined,
     ...((decision === 'allow' || decision === 'ask') && {
@@ -70,7 +77,7 @@ function fromOutput(output: Record<string, unknown>, hook: Hook, event: HookEven
   };
 }
 
-function blocking(given: string | undefined, hook: Hook, event: HookEvent): Partial<Meaning> {
+function blocking(given: string | undefined, hook: Hook, event: HookEvent): Partial<HookResult> {
   const reason = given ?? `${subjectOf(hook)} blocked this and gave no reason.`;
   if (!event.blocks) return { error: reason };
   if (event.name === 'SubagentStop' && hook.flat) return { gate: reason };
@@ -78,9 +85,9 @@ function blocking(given: string | undefined, hook: Hook, event: HookEvent): Part
   return { block: reason, ...(refuses && { permission: { decision: 'deny', reason } }) };
 }
 
-function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean): Meaning {
+function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean): HookResult {
   const reason = `${subjectOf(hook)} gave no verdict. ${error}`;
-  const failed = { context: [], error };
+  const failed = { additionalContext: [], error };
   if (hook.blockOnFailure) return { ...failed, ...blocking(reason, hook, event) };
   if (event.name === 'SubagentStop' && (hook.flat || isBroken)) return { ...failed, unverified: reason };
   // A broken guard must not be an open door.
@@ -88,9 +95,9 @@ function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean)
 }
 
 function subjectOf(hook: Hook): string {
-  return `The hook \`${headline(nameOf(hook))}\``;
+  return `The hook \`${headline(hookLabel(hook))}\``;
 }
 
-function textOf(value: unknown): string | undefined {
+function textIn(value: unknown): string | undefined {
   return typeof value === 'string' ? clip(value.trim(), MAX_TEXT_LENGTH) || undefined : undefined;
 }

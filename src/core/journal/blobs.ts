@@ -1,7 +1,7 @@
 // File contents before and after each edit, stored by their hash, so that a run's changes can be shown and reverted.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../workspace.ts';
+import { sha256 } from '../system/text.ts';
 
 export function saveBlob(dir: string, content: string | Uint8Array): string {
   const hash = sha256(content);

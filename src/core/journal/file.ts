@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { JOURNAL_VERSION, type RunEvent } from '../../protocol/events.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 
 const NEWLINE = 0x0a;
 

@@ -11,7 +11,7 @@ import {
   textOf,
   toBlocks,
 } from '../../protocol/wire.ts';
-import { weigh } from '../model/weigh.ts';
+import { tokenBound } from '../model/tokens.ts';
 
 const TASK_LENGTH = 20_000;
 
@@ -21,7 +21,7 @@ const TASK_LENGTH = 20_000;
  */
 export class History {
   prepared: EventOf<'prepared'> | undefined;
-  /** What a conducted run carries out. */
+  /** What an orchestrated run carries out. */
   plan: unknown;
   /** The start of what it has been asked to do, the latest request first. */
   task = '';
@@ -113,7 +113,7 @@ export class History {
           this.task = `${textOf(event.content)}\n\n${this.task}`.slice(0, TASK_LENGTH).trim();
         }
         this.#inbox.push(...event.content);
-        this.#freshBytes += weigh(event.content);
+        this.#freshBytes += tokenBound(event.content);
         this.#woken ||= !event.quiet;
         this.roster = event.roster ?? this.roster;
         if (event.from === 'note') this.notes.add(textOf(event.content));
@@ -140,7 +140,7 @@ export class History {
         this.roster = this.prepared?.roster ?? [];
         this.notes.clear();
         this.#countedTokens = 0;
-        this.#freshBytes = preambleBytes(this.prepared) + weigh(this.#inbox);
+        this.#freshBytes = preambleBytes(this.prepared) + tokenBound(this.#inbox);
         break;
       case 'thinking_dropped':
         this.#messages = this.#messages.flatMap(withoutThinking);
@@ -180,7 +180,7 @@ export class History {
 
   #takeResult(result: EventOf<'tool_result'>): void {
     this.#results.set(result.callId, result);
-    this.#freshBytes += weigh(toBlocks(result.content));
+    this.#freshBytes += tokenBound(toBlocks(result.content));
     if (result.details?.kind === 'read') this.seen.set(result.details.path, result.details.hash);
     if (result.details?.kind === 'change') this.seen.set(result.details.path, result.details.after);
     if (this.#results.size < this.calls.length) return;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { conversationOf } from '../../protocol/summary.ts';
-import { UserError } from '../errors.ts';
-import type { Workspace } from '../workspace.ts';
+import { UserError } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 
 export const CONVERSATION_ID = /^[a-z0-9]{10}$/;
 

@@ -11,9 +11,9 @@ import {
   summarize,
 } from '../../protocol/summary.ts';
 import { type RunTree, treeOf } from '../../protocol/tree.ts';
-import { ifPresent, messageOf } from '../errors.ts';
-import { isLocked } from '../lock.ts';
-import type { Workspace } from '../workspace.ts';
+import { ifPresent, messageOf } from '../system/errors.ts';
+import { isLocked } from '../system/lock.ts';
+import type { Workspace } from '../system/workspace.ts';
 import { readJournal } from './file.ts';
 import { CONVERSATION_ID, conversationDir, journalPath, unknownRun } from './paths.ts';
 
@@ -52,11 +52,11 @@ export function listConversations(workspace: Workspace, inMemory?: (id: string) 
 function findTree(workspace: Workspace, runId: string): RunTree | undefined {
   const read = (): RunSummary[] => readSummaries(workspace, conversationOf(runId));
   const runs = read();
-  if (!runs.some((run) => isLive(run.status)) || isLocked(conversationDir(workspace, runId)))
+  if (!runs.some((summary) => isLive(summary.status)) || isLocked(conversationDir(workspace, runId)))
     return treeOf(runId, runs);
   // Read again: the writer may have finished properly between the first read and the look at its lock.
-  const left = read().map((run) =>
-    isLive(run.status) ? nextSummary(run, { ...INTERRUPTED, at: run.updatedAt }) : run,
+  const left = read().map((summary) =>
+    isLive(summary.status) ? nextSummary(summary, { ...INTERRUPTED, at: summary.updatedAt }) : summary,
   );
   return treeOf(runId, left);
 }
@@ -113,6 +113,6 @@ function writeIndex(path: string, index: Index): void {
 function unreadable(workspace: Workspace, id: string, error: unknown): RunSummary {
   const at = statSync(conversationDir(workspace, id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const identity = { id, kind: 'chat', agent: 'main', model: '', modelSource: 'default', background: false } as const;
-  const run = firstSummary({ type: 'started', version: JOURNAL_VERSION, at, title: 'Unreadable run', ...identity });
-  return { ...run, status: 'failed', reason: messageOf(error), costUsd: null };
+  const summary = firstSummary({ type: 'started', version: JOURNAL_VERSION, at, title: 'Unreadable run', ...identity });
+  return { ...summary, status: 'failed', reason: messageOf(error), costUsd: null };
 }

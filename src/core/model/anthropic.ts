@@ -5,14 +5,13 @@ import { Messages } from '@anthropic-ai/sdk/resources/messages';
 import { Models } from '@anthropic-ai/sdk/resources/models';
 import type { Usage } from '../../protocol/usage.ts';
 import type { Block } from '../../protocol/wire.ts';
-import { UserError } from '../errors.ts';
-import type { Workspace } from '../workspace.ts';
+import { UserError } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 import { ANTHROPIC, type Endpoint, serverAddress } from './endpoint.ts';
+import { diagnose, holdOf } from './errors.ts';
 import { fromListing, resolveModel } from './models.ts';
 import { type Model, ModelError, type Provider } from './provider.ts';
-import { holdOf } from './rate-limits.ts';
 import { requestBody } from './request-body.ts';
-import { diagnose } from './trouble.ts';
 
 /** The provider for Anthropic's API and for any other server that speaks it. */
 export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Provider {
@@ -33,10 +32,12 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
   };
 
   return {
+    record: { id: client.baseURL, aliases: endpoint.aliases ?? {} },
+
     model: (name) => resolveModel(workspace, name, endpoint.aliases ?? {}, listed),
 
     // A short key is a placeholder such as `ollama`, and also an ordinary word.
-    conceal: (text) => (key && key.length >= 16 ? text.replaceAll(key, '[API key]') : text),
+    redact: (text) => (key && key.length >= 16 ? text.replaceAll(key, '[API key]') : text),
 
     async send(request, listener) {
       const stream = new Messages(client).stream(requestBody(request), { signal: listener.signal });
@@ -64,9 +65,9 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
         if (!soFar && stream.response?.headers.get('content-type')?.includes('text/html')) {
           throw new ModelError('setup', `${client.baseURL} answers with a web page. ${endpoint.advice.url}`);
         }
-        const [trouble, message] = diagnose(error, { model: request.model, server: client.baseURL, reached, endpoint });
+        const [kind, message] = diagnose(error, { model: request.model, server: client.baseURL, reached, endpoint });
         const retryAfterMs = error instanceof APIError ? holdOf(error.headers) : undefined;
-        throw new ModelError(trouble, message, { retryAfterMs, usage: soFar && brokenUsage(soFar, request.maxTokens) });
+        throw new ModelError(kind, message, { retryAfterMs, usage: soFar && brokenUsage(soFar, request.maxTokens) });
       }
     },
   };

@@ -1,5 +1,5 @@
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
-import type { Environment } from '../workspace.ts';
+import type { Environment } from '../system/workspace.ts';
 
 export const ANTHROPIC = 'https://api.anthropic.com';
 

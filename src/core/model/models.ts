@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { ModelInfo } from '@anthropic-ai/sdk/resources/models';
 import * as z from 'zod';
 import { EFFORTS } from '../../protocol/choices.ts';
-import { UserError } from '../errors.ts';
-import { readJsonFile } from '../settings/files.ts';
-import type { Workspace } from '../workspace.ts';
+import { UserError } from '../system/errors.ts';
+import { readJsonFile } from '../system/json.ts';
+import type { Workspace } from '../system/workspace.ts';
 import { ALIASES, isAlias, MODELS, successorOf } from './catalogue.ts';
 import type { Model } from './provider.ts';
 

@@ -1,6 +1,6 @@
 import type { ToolUnion } from '@anthropic-ai/sdk/resources/messages';
 import type { Effort } from '../../protocol/choices.ts';
-import type { RequestSettings } from '../../protocol/events.ts';
+import type { ProviderRecord, RequestSettings } from '../../protocol/events.ts';
 import type { Usage } from '../../protocol/usage.ts';
 import type { Block, Message } from '../../protocol/wire.ts';
 
@@ -50,15 +50,17 @@ export interface ReplyListener {
 }
 
 export interface Provider {
+  /** What journals record of it. Providers with the same `id` share rate limits. */
+  readonly record: ProviderRecord;
   /** The model for an alias or an id. */
   model(name: string): Model;
   /** Blanks the key wherever a file or a command's output repeats it. */
-  conceal?(text: string): string;
+  redact?(text: string): string;
   /** Sends one request, with no retry. Throws a ModelError. */
   send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
 }
 
-export type Trouble =
+export type ModelErrorKind =
   /** Worth another try. */
   | 'transient'
   | 'rate-limit'
@@ -73,14 +75,14 @@ export type Trouble =
   | 'aborted';
 
 export class ModelError extends Error {
-  readonly trouble: Trouble;
+  readonly kind: ModelErrorKind;
   readonly retryAfterMs: number | undefined;
   /** What a reply that broke off had used by then. */
   readonly usage: Usage | undefined;
 
-  constructor(trouble: Trouble, message: string, more: { retryAfterMs?: number; usage?: Usage } = {}) {
+  constructor(kind: ModelErrorKind, message: string, more: { retryAfterMs?: number; usage?: Usage } = {}) {
     super(message);
-    this.trouble = trouble;
+    this.kind = kind;
     this.retryAfterMs = more.retryAfterMs;
     this.usage = more.usage;
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../abort.ts';
-import { sha256 } from '../workspace.ts';
+import { unlessAborted } from '../system/async.ts';
+import { sha256 } from '../system/text.ts';
 import type { ModelRequest, Provider, Reply, ReplyListener } from './provider.ts';
 import { ModelError } from './provider.ts';
 
@@ -44,7 +44,7 @@ export class Scheduler {
       if (this.#heldUntil > 0) this.#probe = begun;
       return await provider.send(request, { ...listener, onStart });
     } catch (error) {
-      if (error instanceof ModelError && error.trouble === 'rate-limit') this.#hold(error.retryAfterMs ?? 1000);
+      if (error instanceof ModelError && error.kind === 'rate-limit') this.#hold(error.retryAfterMs ?? 1000);
       throw error;
     } finally {
       release();

@@ -1,16 +1,21 @@
-import type { HookOutcome } from '../hooks/hook.ts';
-import type { Access } from '../tools/tool.ts';
+import type { Access } from './access.ts';
 import { decideFile } from './files.ts';
 import { decideNamed } from './named.ts';
-import { placeOf } from './places.ts';
+import { resolvePath } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { ask, strictest, type Verdict } from './verdict.ts';
+
+/** A hook's decision on a call. */
+export interface HookPermission {
+  readonly decision: 'allow' | 'ask' | 'deny';
+  readonly reason: string;
+}
 
 export interface Call {
   readonly tool: string;
   readonly access: Access;
   /** What the PreToolUse hooks said. */
-  readonly hooks?: HookOutcome['permission'];
+  readonly hooks?: HookPermission;
   /** The files whose content a command would have git print, with undefined if git could not tell. */
   readonly revealed?: readonly (string | undefined)[];
 }
@@ -28,7 +33,7 @@ async function rulesDecider({ tool, access, revealed }: Call): Promise<(policy: 
   switch (access.kind) {
     case 'read':
     case 'write':
-      return (policy) => decideFile({ ...placeOf(access.path), kind: access.kind, tool }, policy);
+      return (policy) => decideFile({ ...resolvePath(access.path), kind: access.kind, tool }, policy);
     case 'shell': {
       const { decideCommand } = await import('./shell/decide.ts');
       return (policy) => decideCommand(access.command, policy, revealed);
@@ -53,5 +58,5 @@ function withMode(verdict: Verdict, { mode }: Policy): Verdict {
 }
 
 function isOpen(verdict: Verdict): boolean {
-  return verdict.decision === 'ask' && verdict.weight !== 'binding';
+  return verdict.decision === 'ask' && verdict.level !== 'binding';
 }

@@ -1,10 +1,11 @@
 // The verdict on reading or writing one path, whether a file tool or a shell command does it.
 import { dirname } from 'node:path';
-import { isInside, shownPath } from '../workspace.ts';
-import { matchesPath, patternFor, type Reading } from './path-pattern.ts';
-import { isInAny, isProtected, isSecret, type Place, slashed } from './places.ts';
+import { namesTool, type Rule } from '../config/rules.ts';
+import { isInAny, isInside, shownPath, slashed } from '../system/paths.ts';
+import { type Breadth, matchesPath, patternFor } from './path-pattern.ts';
+import type { ResolvedPath } from './paths.ts';
+import { isProtected, isSecret } from './paths.ts';
 import type { Anchors, Policy, Rules } from './policy.ts';
-import { namesTool, type Rule } from './rule.ts';
 import {
   allowedBy,
   ask,
@@ -17,7 +18,7 @@ import {
   type Verdict,
 } from './verdict.ts';
 
-export interface FileUse extends Place {
+export interface FileUse extends ResolvedPath {
   readonly kind: 'read' | 'write';
   /** A shell command counts as Read or Write. */
   readonly tool: string;
@@ -132,18 +133,18 @@ function permits(rule: Rule, use: FileUse, anchors: Anchors): boolean {
 }
 
 /** The names that a permission must cover: a link in the project and its target, or else the target alone. */
-function namesOf({ given, real }: Place, { workspace, mirror }: Anchors): string[] {
+function namesOf({ given, real }: ResolvedPath, { workspace, mirror }: Anchors): string[] {
   return given !== real && isInside(mirror?.worktree ?? workspace.root, given) ? [real, given] : [real];
 }
 
-function covers(rule: Rule, path: string, use: FileUse, anchors: Anchors, reading: Reading): boolean {
+function covers(rule: Rule, path: string, use: FileUse, anchors: Anchors, reading: Breadth): boolean {
   if (matchesPath(rule, path, anchors, reading)) return true;
   // `docs/**` matches what is in the folder, and so stands for the folder as a whole.
   const takesFolders = (use.kind === 'read' || reading === 'wide') && /(\/|\/\*\*?|^\*\*?)$/.test(rule.spec ?? '');
   return takesFolders && matchesPath(rule, `${path}/\u0001`, anchors, reading);
 }
 
-function isInMemory(use: Place, policy: Policy): boolean {
+function isInMemory(use: ResolvedPath, policy: Policy): boolean {
   return policy.memoryDir !== undefined && isInside(policy.memoryDir, use.real);
 }
 

@@ -1,11 +1,12 @@
 import type { PermissionMode } from '../../protocol/choices.ts';
-import type { Agent } from '../definitions/agent.ts';
-import { readConsents } from '../settings/consents.ts';
-import { loadSettings } from '../settings/settings.ts';
-import { sha256, type Workspace } from '../workspace.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import type { Config } from '../config/config.ts';
+import { readConsents } from '../config/consents.ts';
+import { sha256 } from '../system/text.ts';
+import type { Workspace } from '../system/workspace.ts';
 
 export interface ModeSources {
-  readonly workspace: Workspace;
+  readonly config: Config;
   readonly agent: Agent;
   /** What the user chose for this run. */
   readonly chosen?: PermissionMode;
@@ -14,37 +15,37 @@ export interface ModeSources {
 }
 
 /** A mode that a file asks for, with the content that a consent to `bypassPermissions` is tied to. */
-export interface Wish {
+export interface RequestedMode {
   readonly mode: PermissionMode;
   readonly file?: string;
-  /** Absent when the user wrote the wish themselves. */
+  /** Absent when the user asked for the mode themselves. */
   readonly hash?: string;
 }
 
-export function resolveMode({ workspace, agent, chosen, parent }: ModeSources): PermissionMode {
+export function resolveMode({ config, agent, chosen, parent }: ModeSources): PermissionMode {
   // The built-in read-only agents are picked for being so, whatever mode their caller is in.
   if (parent === 'plan' || (agent.source === 'built-in' && agent.permissionMode === 'plan')) return 'plan';
   const imposed = chosen ?? (parent === 'bypassPermissions' || parent === 'auto' ? parent : undefined);
   const inherited = agent.permissionMode ? undefined : parent;
   const mode = imposed ?? inherited;
-  const wish = mode ? { mode } : wishOf(workspace, agent);
-  if (wish.mode !== 'bypassPermissions') return wish.mode;
-  return loadSettings(workspace).bypassDisabledBy || lacksConsent(workspace, wish) ? 'default' : wish.mode;
+  const requested = mode ? { mode } : requestedMode(config, agent);
+  if (requested.mode !== 'bypassPermissions') return requested.mode;
+  return config.settings().bypassDisabledBy || lacksConsent(config.workspace, requested) ? 'default' : requested.mode;
 }
 
 /** The mode in the agent's file, or else in the settings. */
-export function wishOf(workspace: Workspace, agent: Agent): Wish {
+export function requestedMode(config: Config, agent: Agent): RequestedMode {
   if (agent.permissionMode) {
     const needsConsent = agent.source !== 'cli' && agent.source !== 'managed';
     return { mode: agent.permissionMode, file: agent.file, hash: needsConsent ? agent.hash : undefined };
   }
-  const { defaultMode } = loadSettings(workspace);
+  const { defaultMode } = config.settings();
   if (!defaultMode) return { mode: 'default' };
   const { path, scope, text } = defaultMode.file;
   const needsConsent = defaultMode.mode === 'bypassPermissions' && (scope === 'project' || scope === 'local');
   return { mode: defaultMode.mode, file: path, hash: needsConsent ? sha256(text) : undefined };
 }
 
-export function lacksConsent(workspace: Workspace, { mode, file, hash }: Wish): boolean {
+export function lacksConsent(workspace: Workspace, { mode, file, hash }: RequestedMode): boolean {
   return mode === 'bypassPermissions' && hash !== undefined && readConsents(workspace).bypass[file ?? hash] !== hash;
 }

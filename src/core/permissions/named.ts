@@ -1,7 +1,8 @@
 // The verdict on a call that touches no path and runs no command: rules match it by a name, if at all.
-import type { Access } from '../tools/tool.ts';
+
+import { matchesWildcards, namesTool, type Rule } from '../config/rules.ts';
+import type { Access } from './access.ts';
 import type { Policy, Rules } from './policy.ts';
-import { matchesWildcards, namesTool, type Rule } from './rule.ts';
 import {
   allowedBy,
   ask,

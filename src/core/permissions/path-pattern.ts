@@ -1,20 +1,19 @@
 // The patterns of Read and Edit rules: gitignore's, with `//`, `~/`, `/` and `./` to say where they start.
 import { isAbsolute, join, parse, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { isInside } from '../workspace.ts';
-import { resolveLinks, slashed } from './places.ts';
+import type { Rule } from '../config/rules.ts';
+import { isInside, resolveLinks, slashed } from '../system/paths.ts';
 import type { Anchors } from './policy.ts';
-import type { Rule } from './rule.ts';
 
 /** A rule that restricts is read widely, and one that permits narrowly. */
-export type Reading = 'wide' | 'narrow';
+export type Breadth = 'wide' | 'narrow';
 
 type Test = (path: string) => boolean;
 
 const compiled = { wide: new WeakMap<Rule, Test>(), narrow: new WeakMap<Rule, Test>() };
 
 /** A pattern covers what it matches and all that is below that. `path` is absolute and normalised. */
-export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading: Reading): boolean {
+export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading: Breadth): boolean {
   let test = compiled[reading].get(rule);
   if (!test) {
     test = compile(rule, anchors, reading);
@@ -36,7 +35,7 @@ export function patternFor(path: string, anchors: Anchors): string {
   return slashed(pattern).replace(/[*?[\]{}\\]/g, '\\$&');
 }
 
-function compile(rule: Rule, anchors: Anchors, reading: Reading): Test {
+function compile(rule: Rule, anchors: Anchors, reading: Breadth): Test {
   const spec = rule.spec ?? '**';
   const { root, folders } = anchors.workspace;
   if (/^(\*\*\/.*|[^/~][^/]*\/?)$/s.test(spec) && !/^\.\.?\/?$/.test(spec)) {
@@ -60,7 +59,7 @@ function compile(rule: Rule, anchors: Anchors, reading: Reading): Test {
 }
 
 /** Tests whether a path lies in one of the folders and, unless the pattern is empty, matches from there. */
-function below(folders: readonly string[], pattern: string, reading: Reading): Test {
+function below(folders: readonly string[], pattern: string, reading: Breadth): Test {
   const fold = (text: string): string =>
     reading === 'wide' || process.platform === 'win32' ? text.toLowerCase() : text;
   const prefixes = folders.map((folder) => fold(slashed(folder)).replace(/\/?$/, '/'));
@@ -72,7 +71,7 @@ function below(folders: readonly string[], pattern: string, reading: Reading): T
   };
 }
 
-function expressionOf(pattern: string, reading: Reading): RegExp {
+function expressionOf(pattern: string, reading: Breadth): RegExp {
   const glob = pattern
     .replace(/(^|\/)(\*\*)?$/, '$1*')
     .replace(/\\.|([()|+"@$^])/gs, (all, mark?: string) => (mark ? `\\${mark}` : all));

@@ -1,8 +1,9 @@
 import type { PermissionMode } from '../../protocol/choices.ts';
-import type { Agent } from '../definitions/agent.ts';
-import { loadSettings } from '../settings/settings.ts';
-import { shownPath, type Workspace } from '../workspace.ts';
-import { parseRule, type Rule, rulesFrom } from './rule.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import type { Config } from '../config/config.ts';
+import { parseRule, type Rule, rulesFrom } from '../config/rules.ts';
+import { shownPath } from '../system/paths.ts';
+import type { Workspace } from '../system/workspace.ts';
 
 export interface Rules {
   /** The agent's `tools`, which limit and never approve. Absent means every tool. */
@@ -34,8 +35,8 @@ export interface Policy extends Rules, Anchors {
 const agentRules = new WeakMap<Workspace, WeakMap<Agent, Pick<Rules, 'scope' | 'deny'>>>();
 
 /** The rules in force now. Their objects last while their files do, so what is compiled from them can be kept. */
-export function rulesInForce(workspace: Workspace, agent?: Agent): Rules {
-  const { allow, ask, deny } = loadSettings(workspace);
+export function rulesInForce({ workspace, settings }: Config, agent?: Agent): Rules {
+  const { allow, ask, deny } = settings();
   if (!agent) return { scope: undefined, allow, ask, deny };
   const known = agentRules.get(workspace) ?? new WeakMap<Agent, Pick<Rules, 'scope' | 'deny'>>();
   const own = known.get(agent) ?? limitsOf(workspace, agent);

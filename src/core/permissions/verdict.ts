@@ -1,20 +1,20 @@
+import { cite, type Rule } from '../config/rules.ts';
 import type { Rules } from './policy.ts';
-import { cite, type Rule } from './rule.ts';
 
 /** A reason is a whole sentence that names the rule and its file. */
 export type Verdict =
   /** `routine` is what never needs approval, such as reading in the workspace. */
   | { readonly decision: 'allow'; readonly by: 'routine' | 'rule' | 'mode' | 'hook'; readonly reason: string }
   | { readonly decision: 'deny'; readonly by: 'rule' | 'mode' | 'hook'; readonly reason: string }
-  | Question;
+  | AskVerdict;
 
-export interface Question {
+export interface AskVerdict {
   readonly decision: 'ask';
   /**
    * `ordinary` may be settled by the `auto` judge. `sensitive` needs the user, a hook or `bypassPermissions`.
    * `binding` comes from a rule or a hook, and needs the user in every mode.
    */
-  readonly weight: 'ordinary' | 'sensitive' | 'binding';
+  readonly level: 'ordinary' | 'sensitive' | 'binding';
   readonly reason: string;
   /** Allow rules that would settle it. Empty when none can. */
   readonly rules: readonly string[];
@@ -36,8 +36,8 @@ export function refuse(reason: string): Verdict {
   return { decision: 'deny', by: 'rule', reason };
 }
 
-export function ask(weight: Question['weight'], reason: string, rules: readonly string[] = []): Question {
-  return { decision: 'ask', weight, reason, rules };
+export function ask(level: AskVerdict['level'], reason: string, rules: readonly string[] = []): AskVerdict {
+  return { decision: 'ask', level, reason, rules };
 }
 
 /** What the deny and ask rules say of something. */
@@ -57,7 +57,7 @@ export function outOfScope(subject: string, rules: Rules, listed: readonly Rule[
 const ORDER = ['routine', 'allow', 'ordinary', 'sensitive', 'binding', 'deny'];
 
 function rankOf(verdict: Verdict): number {
-  if (verdict.decision === 'ask') return ORDER.indexOf(verdict.weight);
+  if (verdict.decision === 'ask') return ORDER.indexOf(verdict.level);
   return ORDER.indexOf(verdict.by === 'routine' ? verdict.by : verdict.decision);
 }
 
@@ -70,5 +70,5 @@ export function strictest(parts: readonly (Verdict | undefined)[]): Verdict {
   const reasons = new Set([worst, ...questions].map((question) => question.reason));
   const canBeSettled = questions.every((question) => question.rules.length > 0);
   const rules = new Set(canBeSettled ? questions.flatMap((question) => question.rules) : []);
-  return ask(worst.weight, [...reasons].slice(0, 5).join(' '), [...rules]);
+  return ask(worst.level, [...reasons].slice(0, 5).join(' '), [...rules]);
 }

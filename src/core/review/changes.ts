@@ -1,9 +1,9 @@
 // Git says which files changed and what they were. The comparison is made here, so that it covers unsaved edits.
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ifPresent, UserError } from '../errors.ts';
-import { fieldsOf } from '../git.ts';
-import { isInside, shownPath } from '../workspace.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { fieldsOf } from '../system/git.ts';
+import { isInside, shownPath } from '../system/paths.ts';
 import { compare } from './compare.ts';
 import { changedLines, type Excerpt } from './excerpt.ts';
 import { tooManyFiles } from './files.ts';
@@ -14,7 +14,7 @@ import {
   GENERATED,
   HIDDEN,
   isGenerated,
-  MOST_FILES,
+  MAX_FILES,
   presentText,
   type Skipped,
   type Sources,
@@ -53,7 +53,7 @@ export async function gatherChanges(sources: Sources, wanted: Changes): Promise<
   const roots = new Set(wanted.paths.map(real));
   const isWanted = (path: string): boolean => roots.has(path) || (dirname(path) !== path && isWanted(dirname(path)));
   const changes = (await listChanges(repository, wanted)).filter(({ path }) => roots.size === 0 || isWanted(path));
-  if (changes.length > MOST_FILES) throw tooManyFiles();
+  if (changes.length > MAX_FILES) throw tooManyFiles();
   for (const root of roots) {
     if (!existsSync(root) && !changes.some(({ path }) => isInside(root, path))) {
       throw new UserError(`${root} does not exist. Check the path.`);

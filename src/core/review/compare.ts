@@ -7,7 +7,7 @@ export interface Stretch {
 }
 
 /** Comparing takes time by the square of the differences. Past this many, all between the first and last is new. */
-const MOST_DIFFERENCES = 2000;
+const MAX_DIFFERENCES = 2000;
 
 export function compare(before: readonly string[], after: readonly string[]): Stretch[] {
   const shortest = Math.min(before.length, after.length);
@@ -18,7 +18,7 @@ export function compare(before: readonly string[], after: readonly string[]): St
   const removed = before.slice(head, before.length - tail);
   const added = after.slice(head, after.length - tail);
   const changes =
-    removed.length > 0 && added.length > 0 && diffArrays(removed, added, { maxEditLength: MOST_DIFFERENCES });
+    removed.length > 0 && added.length > 0 && diffArrays(removed, added, { maxEditLength: MAX_DIFFERENCES });
   const middle: Stretch[] = changes
     ? changes.map((change) => ({
         kind: change.added ? 'added' : change.removed ? 'removed' : 'same',
@@ -36,13 +36,13 @@ export function compare(before: readonly string[], after: readonly string[]): St
   return all.filter(({ lines }) => lines.length > 0);
 }
 
-export interface Place extends Span {
+export interface TrackedSpan extends Span {
   /** Whether the lines still read as they did, with nothing put between them. */
   readonly intact: boolean;
 }
 
 /** Gives a function that tells where lines of an earlier text are now. */
-export function follower(before: readonly string[], after: readonly string[]): (span: Span) => Place {
+export function lineTracker(before: readonly string[], after: readonly string[]): (span: Span) => TrackedSpan {
   const moved: number[] = [];
   let line = 1;
   for (const { kind, lines } of compare(before, after)) {

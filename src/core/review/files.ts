@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, UserError } from '../errors.ts';
-import { runProcess } from '../tools/process.ts';
-import { shownPath } from '../workspace.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { shownPath } from '../system/paths.ts';
+import { listFiles } from '../system/ripgrep.ts';
 import { type Excerpt, selectedLines, wholeFile } from './excerpt.ts';
 import type { Span } from './lines.ts';
 import {
@@ -10,7 +10,7 @@ import {
   GENERATED,
   HIDDEN,
   isGenerated,
-  MOST_FILES,
+  MAX_FILES,
   presentText,
   type Skipped,
   type Sources,
@@ -28,7 +28,7 @@ export async function gatherFiles(sources: Sources, paths: readonly string[]): P
   const listings: string[][] = [];
   for (const path of named.keys()) listings.push(statSync(path).isDirectory() ? await filesIn(sources, path) : [path]);
   const found = new Set(listings.flat());
-  if (found.size > MOST_FILES) throw tooManyFiles();
+  if (found.size > MAX_FILES) throw tooManyFiles();
 
   const read = (path: string): Excerpt | Skipped => {
     const file = shownPath(sources.workspace.root, path);
@@ -49,27 +49,11 @@ export function resolved(path: string): string {
 }
 
 export function tooManyFiles(): UserError {
-  return new UserError(`A review takes at most ${MOST_FILES} files. Name the folders or files that matter.`);
+  return new UserError(`A review takes at most ${MAX_FILES} files. Name the folders or files that matter.`);
 }
 
-async function filesIn({ host, workspace }: Sources, folder: string): Promise<string[]> {
-  const { exitCode, stdout, stderr } = await runProcess({
-    file: await host.ripgrep(),
-    args: ['--no-config', '--files', '--null', '--hidden', '--no-require-git', '--glob=!{.git,node_modules}'],
-    cwd: folder,
-    env: workspace.env,
-    timeoutMs: 30_000,
-    signal: new AbortController().signal,
-  });
-  // Only the first million characters are kept, which may be a whole number of names.
-  if (stdout.length >= 1_000_000) throw tooManyFiles();
-  // 1 means that it found no file.
-  if (exitCode !== 0 && exitCode !== 1) {
-    throw new UserError(`Cannot list all of ${folder}. Name a smaller folder. ${stderr.trim()}`);
-  }
-  return stdout
-    .split('\0')
-    .filter(Boolean)
-    .sort()
-    .map((file) => join(folder, file));
+async function filesIn(sources: Sources, folder: string): Promise<string[]> {
+  const { files, stopped } = await listFiles(sources, folder, ['node_modules']);
+  if (stopped) throw tooManyFiles();
+  return files.sort().map((file) => join(folder, file));
 }

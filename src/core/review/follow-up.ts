@@ -1,10 +1,11 @@
 import { type Finding, findingsText } from '../../protocol/findings.ts';
 import { headline } from '../../protocol/format.ts';
 import type { Launch } from '../../protocol/launch.ts';
-import { findAgent } from '../definitions/discover.ts';
-import { UserError } from '../errors.ts';
+import { findAgent } from '../config/agents/discover.ts';
+import type { Config } from '../config/config.ts';
 import { visibility } from '../permissions/visibility.ts';
-import { shownPath, type Workspace } from '../workspace.ts';
+import { UserError } from '../system/errors.ts';
+import { shownPath } from '../system/paths.ts';
 import { selectedLines } from './excerpt.ts';
 import type { Span } from './lines.ts';
 import { tagged } from './parts.ts';
@@ -25,13 +26,13 @@ const PURPOSES = { Discuss: discuss, Fix: fix };
 
 /** The task that takes a finding further: with the code around it, and what has been said in its thread. */
 export function followUp(
-  workspace: Workspace,
+  config: Config,
   purpose: keyof typeof PURPOSES,
   agent: string,
   { note, path, text, span }: Located,
 ): Launch {
-  const file = shownPath(workspace.root, path);
-  if (!visibility(workspace, findAgent(workspace, agent))(path)) throw new UserError(`${file} ${HIDDEN.reason}`);
+  const file = shownPath(config.workspace.root, path);
+  if (!visibility(config, findAgent(config, agent))(path)) throw new UserError(`${file} ${HIDDEN.reason}`);
   const finding: Finding = { ...note.finding, file, line: note.finding.line && span.start };
   const excerpt = selectedLines(file, text, [span]);
   const task = [

@@ -1,9 +1,11 @@
 import type { StartCommand } from '../../protocol/commands.ts';
-import { findAgent } from '../definitions/discover.ts';
-import { UserError } from '../errors.ts';
-import type { Host } from '../host.ts';
+import { findAgent } from '../config/agents/discover.ts';
+import type { Config } from '../config/config.ts';
+import type { Host } from '../context/host.ts';
 import { visibility } from '../permissions/visibility.ts';
-import { shownPath, type Workspace } from '../workspace.ts';
+import { UserError } from '../system/errors.ts';
+import { shownPath } from '../system/paths.ts';
+import type { Workspace } from '../system/workspace.ts';
 import type { Changes } from './changes.ts';
 import type { Excerpt } from './excerpt.ts';
 import { gatherFiles, gatherSelection, resolved } from './files.ts';
@@ -28,17 +30,18 @@ export interface Review {
 }
 
 /** In characters. */
-const MOST_CODE = 8 * 1024 * 1024;
+const MAX_CODE = 8 * 1024 * 1024;
 const LONG_LINE = `has a line of over ${LONGEST_ROW} characters, as generated files do. Format it, or review its source.`;
 
 export async function prepareReview(
-  workspace: Workspace,
+  config: Config,
   host: Host,
   request: { readonly target: Target; readonly agents: readonly string[]; readonly model?: string },
 ): Promise<Review> {
+  const { workspace } = config;
   const { target, model } = request;
-  const reviewers = request.agents.map((name) => findAgent(workspace, name));
-  const tests = reviewers.map((agent) => visibility(workspace, agent));
+  const reviewers = request.agents.map((name) => findAgent(config, name));
+  const tests = reviewers.map((agent) => visibility(config, agent));
   const sources: Sources = { workspace, host, visible: (path) => tests.every((test) => test(path)) };
   const { excerpts, skipped } = sift(await gather(sources, target));
   const subject = subjectOf(workspace, target);
@@ -51,7 +54,7 @@ export async function prepareReview(
   const command: Review['command'] =
     only && more.length === 0
       ? { type: 'launch', ...only, title, model }
-      : { type: 'conduct', kind: 'review', name: 'review', title, plan, model };
+      : { type: 'orchestrate', kind: 'review', name: 'review', title, plan, model };
   return { command, excerpts, skipped };
 }
 
@@ -71,7 +74,7 @@ function sift(gathered: Gathered): Pick<Review, 'excerpts' | 'skipped'> {
     else if (item.rows.length > 0 || item.status) {
       excerpts.push(item);
       size += sizeOf(item.rows);
-      if (size > MOST_CODE) throw new UserError('A review takes at most 8 MB of code. Name the parts that matter.');
+      if (size > MAX_CODE) throw new UserError('A review takes at most 8 MB of code. Name the parts that matter.');
     }
   }
   return { excerpts, skipped };

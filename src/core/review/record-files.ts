@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../errors.ts';
-import type { Workspace } from '../workspace.ts';
+import { ifPresent } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 
 export function recordFile(workspace: Workspace, runId: string): string {
   return join(workspace.projectStore, 'reviews', `${runId}.json`);

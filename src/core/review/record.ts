@@ -4,9 +4,9 @@ import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { SEVERITIES } from '../../protocol/findings.ts';
-import { readStored, writeStored } from '../stored.ts';
-import type { Workspace } from '../workspace.ts';
-import { follower } from './compare.ts';
+import { readStored, writeStored } from '../system/stored.ts';
+import type { Workspace } from '../system/workspace.ts';
+import { lineTracker } from './compare.ts';
 import { linesOf, overlap, type Span } from './lines.ts';
 import type { Review } from './prepare.ts';
 import { recordFile } from './record-files.ts';
@@ -121,7 +121,7 @@ export function supersededNotes(earlier: ReviewRecord, newer: ReviewRecord, agen
     const notes = file.notes.filter(({ open, agent, replies }) => open && agents.has(agent) && replies.length === 0);
     if (!again || notes.length === 0) return [];
     const lines = linesOf(again.text);
-    const follow = follower(linesOf(file.text), lines);
+    const follow = lineTracker(linesOf(file.text), lines);
     const wholly = again.spans.some(({ start, end }) => start === 1 && end >= lines.length);
     return notes.filter(
       (each) =>

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { UserError } from '../errors.ts';
-import { gitFailure, runGit, tryGit } from '../git.ts';
-import type { Host } from '../host.ts';
-import type { Workspace } from '../workspace.ts';
-import { decode, MOST_FILE_BYTES, type Text, TOO_LARGE } from './source.ts';
+import type { Host } from '../context/host.ts';
+import { UserError } from '../system/errors.ts';
+import { gitFailure, runGit, tryGit } from '../system/git.ts';
+import type { Workspace } from '../system/workspace.ts';
+import { decode, MAX_FILE_BYTES, type Text, TOO_LARGE } from './source.ts';
 
 /** What a review asks of git. */
 export interface Repository {
@@ -20,7 +20,7 @@ export interface Repository {
   blobs(ids: readonly string[]): Promise<(id: string) => Text>;
 }
 
-const MOST_BLOB_BYTES = 128 * 1024 * 1024;
+const MAX_BLOB_BYTES = 128 * 1024 * 1024;
 
 export async function openRepository({ env }: Workspace, host: Host, folder: string): Promise<Repository> {
   const { path: program } = await host.git();
@@ -65,8 +65,8 @@ export async function openRepository({ env }: Workspace, host: Host, folder: str
         header,
         id,
         size: Number(size),
-      })).filter(({ size }) => size <= MOST_FILE_BYTES);
-      if (wanted.reduce((sum, { size }) => sum + size, 0) > MOST_BLOB_BYTES) {
+      })).filter(({ size }) => size <= MAX_FILE_BYTES);
+      if (wanted.reduce((sum, { size }) => sum + size, 0) > MAX_BLOB_BYTES) {
         throw new UserError('The changed files hold more than 128 MB. Name the folders or files that matter.');
       }
       const args = ['cat-file', '--batch'];

@@ -20,22 +20,26 @@ export function resultOf(review: RunTree): Result {
 export function resultOfReviewers(runs: readonly RunSummary[]): Result {
   // The pieces of a long file overlap, so one agent may report the same thing twice.
   const distinct = new Map<string, Result['findings'][number]>();
-  for (const run of runs) {
-    for (const finding of run.findings ?? []) {
-      distinct.set(JSON.stringify([run.agent, finding.file, finding.line, finding.summary]), { finding, run });
+  for (const summary of runs) {
+    for (const finding of summary.findings ?? []) {
+      distinct.set(JSON.stringify([summary.agent, finding.file, finding.line, finding.summary]), {
+        finding,
+        run: summary,
+      });
     }
   }
   return {
     findings: [...distinct.values()],
-    answers: runs.filter((run) => !run.findings && run.result.trim() && gapOf(run) === undefined),
-    gaps: runs.flatMap((run) => gapOf(run) ?? []),
+    answers: runs.filter((summary) => !summary.findings && summary.result.trim() && gapOf(summary) === undefined),
+    gaps: runs.flatMap((summary) => gapOf(summary) ?? []),
   };
 }
 
-export function gapOf(run: RunSummary): string | undefined {
-  if (run.status !== 'completed') return run.reason ?? UNFINISHED;
-  if (!run.findings && !run.result.trim()) return `${run.agent} gave no answer. Review again, or try another model.`;
-  return run.caveat;
+export function gapOf(summary: RunSummary): string | undefined {
+  if (summary.status !== 'completed') return summary.reason ?? UNFINISHED;
+  if (!summary.findings && !summary.result.trim())
+    return `${summary.agent} gave no answer. Review again, or try another model.`;
+  return summary.caveat;
 }
 
 const UNFINISHED = 'The review was stopped before its end. Resume it, or review again.';

@@ -1,14 +1,20 @@
 import { isAbsolute, join, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type * as Sarif from 'sarif';
 import type { Finding, Severity } from '../../protocol/findings.ts';
 import type { Result } from './result.ts';
 import { type Skipped, skippedText } from './source.ts';
 
-const LEVELS: Readonly<Record<Severity, string>> = { critical: 'error', high: 'error', medium: 'warning', low: 'note' };
+const LEVELS: Readonly<Record<Severity, Sarif.Result.level>> = {
+  critical: 'error',
+  high: 'error',
+  medium: 'warning',
+  low: 'note',
+};
 
 /** A review as a SARIF 2.1.0 log, which code scanning services read. */
-export function sarifLog(root: string, { findings, answers, gaps }: Result, skipped: readonly Skipped[]): object {
-  const notes = (level: string, texts: readonly string[]): object[] =>
+export function sarifLog(root: string, { findings, answers, gaps }: Result, skipped: readonly Skipped[]): Sarif.Log {
+  const notes = (level: Sarif.Notification.level, texts: readonly string[]): Sarif.Notification[] =>
     texts.map((text) => ({ level, message: message(text) }));
   const results = findings.map(({ finding, run }) => resultFor(finding, run.agent));
   const rules = [...new Set(findings.map(({ finding }) => ruleOf(finding)))].map((id) => ({ id }));
@@ -17,7 +23,7 @@ export function sarifLog(root: string, { findings, answers, gaps }: Result, skip
     ...notes('error', gaps),
     ...notes(
       'error',
-      answers.map((run) => `${run.agent} answered in prose: ${run.result}`),
+      answers.map((summary) => `${summary.agent} answered in prose: ${summary.result}`),
     ),
     ...notes('warning', skipped.map(skippedText)),
   ];
@@ -31,7 +37,7 @@ export function sarifLog(root: string, { findings, answers, gaps }: Result, skip
   return { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
 }
 
-function resultFor(finding: Finding, agent: string): object {
+function resultFor(finding: Finding, agent: string): Sarif.Result {
   const { file, line, endLine, summary, failure_scenario: scenario, severity, suggestion } = finding;
   const artifactLocation = isAbsolute(file)
     ? { uri: pathToFileURL(file).href }
@@ -44,7 +50,7 @@ function resultFor(finding: Finding, agent: string): object {
     level: LEVELS[severity],
     message: message(scenario ? `${summary}\n\n${scenario}` : summary),
     locations: [{ physicalLocation: { artifactLocation, region } }],
-    ...(replacement && { fixes: [{ artifactChanges: [{ artifactLocation, replacements: [replacement] }] }] }),
+    ...(replacement ? { fixes: [{ artifactChanges: [{ artifactLocation, replacements: [replacement] }] }] } : {}),
     properties: { severity, agent },
   };
 }
@@ -54,6 +60,6 @@ function ruleOf(finding: Finding): string {
 }
 
 /** In a SARIF message, `[label](target)` is a link. */
-function message(text: string): object {
+function message(text: string): Sarif.Message {
   return { text: text.replaceAll('](', '\\](') };
 }

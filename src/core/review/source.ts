@@ -1,8 +1,8 @@
 // Reading what is to be reviewed. Whatever is left out gets a reason that names the next step.
 import { readFileSync, statSync } from 'node:fs';
-import { codeOf, messageOf } from '../errors.ts';
-import type { Documents, Host } from '../host.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Documents, Host } from '../context/host.ts';
+import { codeOf, messageOf } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 import type { Excerpt } from './excerpt.ts';
 
 export interface Sources {
@@ -22,8 +22,8 @@ export interface Skipped {
 export type Gathered = Iterable<Excerpt | Skipped>;
 export type Text = string | Pick<Skipped, 'reason'>;
 
-export const MOST_FILE_BYTES = 1024 * 1024;
-export const MOST_FILES = 5000;
+export const MAX_FILE_BYTES = 1024 * 1024;
+export const MAX_FILES = 5000;
 
 export const HIDDEN = {
   reason: 'may hold secrets, or a rule keeps the reviewer from reading it. Copy what is safe to send to another file.',
@@ -52,13 +52,13 @@ export function presentText(documents: Documents, path: string): Text {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return { reason: 'is not an ordinary file. Choose a source file.' };
-    return stats.size > MOST_FILE_BYTES ? TOO_LARGE : decode(readFileSync(path));
+    return stats.size > MAX_FILE_BYTES ? TOO_LARGE : decode(readFileSync(path));
   } catch (error) {
     return { reason: `cannot be read (${codeOf(error) ?? messageOf(error)}). Check that it is there and open to you.` };
   }
 }
 
 export function decode(bytes: Uint8Array): Text {
-  if (bytes.length > MOST_FILE_BYTES) return TOO_LARGE;
+  if (bytes.length > MAX_FILE_BYTES) return TOO_LARGE;
   return bytes.includes(0) ? BINARY : new TextDecoder().decode(bytes);
 }

@@ -2,21 +2,27 @@ import type { DayStats, Figures, Stats } from '../../protocol/stats.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { addSpend, NO_SPEND, promptTokens, type Spend, totalTokens } from '../../protocol/usage.ts';
-import { grouped } from '../grouped.ts';
+import { grouped } from '../system/values.ts';
 
 const DAYS = 30;
 
-interface Verdicts {
+interface Resolutions {
   readonly agent: string;
   readonly applied: number;
   readonly dismissed: number;
 }
 
 /** Each run counts once, under its own agent and with its own spend, so the rows add up to the total. */
-export function statsOf(conversations: readonly RunTree[], verdicts: readonly Verdicts[], today = new Date()): Stats {
+export function statsOf(
+  conversations: readonly RunTree[],
+  verdicts: readonly Resolutions[],
+  today = new Date(),
+): Stats {
   // A workflow, or a chat that only called agents by name, asked no model itself.
-  const runs = conversations.flatMap(runsOf).filter((run) => run.kind === 'agent' || totalTokens(run.usage) > 0);
-  const byAgent = grouped(runs, (run) => run.agent);
+  const runs = conversations
+    .flatMap(runsOf)
+    .filter((summary) => summary.kind === 'agent' || totalTokens(summary.usage) > 0);
+  const byAgent = grouped(runs, (summary) => summary.agent);
   const tallies = new Map(verdicts.map((tally) => [tally.agent, tally]));
   const agents = [...new Set([...byAgent.keys(), ...tallies.keys()])].map((agent) => ({
     agent,
@@ -41,15 +47,15 @@ function figuresOf(runs: readonly RunSummary[]): Figures {
     completed,
     failed: ended.length - completed,
     successRate: share(completed, ended.length),
-    medianMs: median(ended.map((run) => run.activeMs)),
+    medianMs: median(ended.map((summary) => summary.activeMs)),
     ...spend,
-    knownCostUsd: runs.reduce((sum, run) => sum + (run.costUsd ?? 0), 0),
+    knownCostUsd: runs.reduce((sum, summary) => sum + (summary.costUsd ?? 0), 0),
     cacheShare: share(spend.usage.cacheReadTokens, promptTokens(spend.usage)),
   };
 }
 
 function daysOf(runs: readonly RunSummary[], today: Date): DayStats[] {
-  const byDay = grouped(runs, (run) => dayOf(new Date(run.startedAt)));
+  const byDay = grouped(runs, (summary) => dayOf(new Date(summary.startedAt)));
   return Array.from({ length: DAYS }, (_, index) => {
     const day = dayOf(new Date(today.getFullYear(), today.getMonth(), today.getDate() - (DAYS - 1 - index)));
     return { day, ...figuresOf(byDay.get(day) ?? []) };

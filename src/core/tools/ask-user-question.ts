@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { defineTool } from './tool.ts';
 
 const question = z.object({
@@ -19,10 +19,10 @@ export const askUserQuestion = defineTool({
     'in their own words.',
   input: z.object({ questions: z.array(question).min(1).max(4) }),
   access: () => ({ kind: 'none' }),
-  async run({ questions }, { run }) {
-    const reply = await run.ask('questions', { questions });
+  async run({ questions }, context) {
+    const reply = await context.ask('questions', { questions });
     if (!reply) {
-      const where = run.isBackground() ? 'while you run in the background' : 'here';
+      const where = context.isBackground() ? 'while you run in the background' : 'here';
       throw new UserError(`Nobody can answer ${where}. Make a careful choice, and name it in your answer.`);
     }
     const lines = questions.map(

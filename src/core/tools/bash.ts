@@ -2,12 +2,10 @@ import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
 import { formatDuration, headline } from '../../protocol/format.ts';
-import { messageOf, UserError } from '../errors.ts';
-import type { RunScope } from '../scope.ts';
-import { allowsBackground } from '../settings/background.ts';
-import { childEnvironment } from '../settings/settings.ts';
+import type { RunContext } from '../context/run-context.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { type ProcessRequest, runProcess } from '../system/process.ts';
 import { Output } from './bounds.ts';
-import { type ProcessRequest, runProcess } from './process.ts';
 import { defineTool } from './tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -18,8 +16,6 @@ const MAX_JOBS = 16;
 const MAX_STREAMED_CHARACTERS = 1_000_000;
 /** Nobody can answer a pager, an editor or a password prompt. */
 const UNATTENDED = { GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat' };
-
-const jobs = new WeakMap<RunScope, Map<string, AbortController>>();
 
 export const bash = defineTool({
   name: 'Bash',
@@ -35,15 +31,19 @@ export const bash = defineTool({
   }),
   access: ({ command }) => ({ kind: 'shell', command }),
   async run({ command, timeout, run_in_background }, context) {
-    const { run } = context;
-    if (run_in_background) return startJob(run, command, timeout ?? JOB_TIMEOUT_MS);
-    const output = new Output(run);
+    if (run_in_background) return startJob(context, command, timeout ?? JOB_TIMEOUT_MS);
+    const output = new Output(context);
     const timeoutMs = Math.min(timeout ?? DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
     let streamed = 0;
-    const { exitCode, ending } = await execute(run, { command, timeoutMs, signal: run.signal }, output, (text) => {
-      if (streamed < MAX_STREAMED_CHARACTERS) context.output(text);
-      streamed += text.length;
-    });
+    const { exitCode, ending } = await execute(
+      context,
+      { command, timeoutMs, signal: context.signal },
+      output,
+      (text) => {
+        if (streamed < MAX_STREAMED_CHARACTERS) context.output(text);
+        streamed += text.length;
+      },
+    );
     const printed = stripVTControlCharacters(output.text()).trimEnd();
     return {
       content: exitCode === 0 ? printed || '(no output)' : [printed, `[${ending}]`].filter(Boolean).join('\n'),
@@ -53,15 +53,8 @@ export const bash = defineTool({
   },
 });
 
-/** Stops a background command of this run. Gives false when it has none by that id. */
-export function stopJob(run: RunScope, id: string): boolean {
-  const job = jobs.get(run)?.get(id);
-  job?.abort();
-  return job !== undefined;
-}
-
 async function execute(
-  run: RunScope,
+  context: RunContext,
   job: { readonly command: string } & Pick<ProcessRequest, 'timeoutMs' | 'signal' | 'onStart'>,
   output: Output,
   show?: (text: string) => void,
@@ -70,9 +63,9 @@ async function execute(
     ...job,
     // One pipe keeps errors in their place among the output.
     command: `exec 2>&1; ${job.command}`,
-    cwd: run.cwd,
-    env: { ...childEnvironment(run.workspace), ...UNATTENDED, PWD: run.cwd },
-    owner: run,
+    cwd: context.cwd,
+    env: { ...context.config().settings().env, ...UNATTENDED, PWD: context.cwd },
+    scope: context.processes,
     onOutput(text) {
       output.add(text);
       show?.(text);
@@ -84,29 +77,30 @@ async function execute(
   return { exitCode, ending: `Exit code ${exitCode}` };
 }
 
-function startJob(run: RunScope, command: string, timeoutMs: number): ToolResult {
-  if (!allowsBackground(run.workspace)) {
+function startJob(context: RunContext, command: string, timeoutMs: number): ToolResult {
+  if (!context.config().settings().allowsBackground) {
     throw new UserError('Background commands are turned off. Run it without run_in_background.');
   }
-  const running = jobs.get(run) ?? new Map<string, AbortController>();
-  if (running.size >= MAX_JOBS) throw new UserError(`${MAX_JOBS} background commands are running. Stop one first.`);
-  const output = new Output(run);
+  const { jobs } = context;
+  if (jobs.count(context.id) >= MAX_JOBS)
+    throw new UserError(`${MAX_JOBS} background commands are running. Stop one first.`);
+  const output = new Output(context);
   const outputFile = output.save();
   const id = `job-${output.id}`;
-  const controller = new AbortController();
-  jobs.set(run, running.set(id, controller));
-  run.onEnd(() => controller.abort());
+  const signal = jobs.add(context.id, id);
   // Only an agent that delegates has TaskStop.
   let howToStop = '';
   const onStart = (pid: number): void => {
     if (process.platform !== 'win32') howToStop = ` To stop it sooner: kill -- -${pid}`;
   };
-  void execute(run, { command, timeoutMs, signal: controller.signal, onStart }, output)
+  void execute(context, { command, timeoutMs, signal, onStart }, output)
     .then(({ ending }) => ending, messageOf)
     .then((ending) => {
-      running.delete(id);
-      if (controller.signal.aborted) return;
-      run.tell(`Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`);
+      jobs.remove(id);
+      if (signal.aborted) return;
+      context.addNote(
+        `Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`,
+      );
     });
   return {
     content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.${howToStop}`,

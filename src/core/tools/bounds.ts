@@ -3,17 +3,14 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { RunScope } from '../scope.ts';
+import type { RunContext } from '../context/run-context.ts';
+import type { Search } from '../system/ripgrep.ts';
+import { clip } from '../system/text.ts';
 
 export const MAX_RESULT_CHARACTERS = 30_000;
 const MAX_SAVED_CHARACTERS = 20_000_000;
 const HEAD = MAX_RESULT_CHARACTERS / 3;
 const TAIL = MAX_RESULT_CHARACTERS - HEAD;
-
-/** The start of a text. It never ends in half a surrogate pair, which the API refuses. */
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
-}
 
 /** Collects output of any length. Its start and end are kept for the model, and the whole goes to a file. */
 export class Output {
@@ -24,8 +21,8 @@ export class Output {
   #length = 0;
   #saved = false;
 
-  constructor(run: Pick<RunScope, 'outputDir'>) {
-    this.#path = join(run.outputDir, `${this.id}.txt`);
+  constructor(context: Pick<RunContext, 'outputDir'>) {
+    this.#path = join(context.outputDir, `${this.id}.txt`);
   }
 
   /** The file, once there is one. */
@@ -63,8 +60,26 @@ export class Output {
   }
 }
 
-export function bounded(run: Pick<RunScope, 'outputDir'>, text: string): string {
-  const output = new Output(run);
+export function bounded(context: Pick<RunContext, 'outputDir'>, text: string): string {
+  const output = new Output(context);
   output.add(text);
   return output.text();
+}
+
+/** One page of results. It takes no more results than it shows. */
+export function page(results: Iterable<string>, search: Pick<Search, 'stopped'>, limit: number, offset = 0): string {
+  const shown: string[] = [];
+  let skipped = 0;
+  let size = 0;
+  for (const result of results) {
+    if (skipped++ < offset) continue;
+    size += result.length + 1;
+    if (shown.length === limit || size > MAX_RESULT_CHARACTERS) {
+      shown.push(`[There is more. Narrow the search, or continue with offset ${offset + shown.length}.]`);
+      break;
+    }
+    shown.push(result);
+  }
+  if (search.stopped) shown.push('[The search was too large to finish. Narrow it.]');
+  return shown.join('\n') || 'No matches. Files that git ignores are searched only when the path names their folder.';
 }

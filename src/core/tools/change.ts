@@ -5,14 +5,12 @@ import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
-import { writeAtomically } from '../atomic.ts';
-import { ifPresent, UserError } from '../errors.ts';
 import { saveBlob } from '../journal/blobs.ts';
-import { unifiedDiff } from '../patch.ts';
-import { resolveLinks } from '../permissions/places.ts';
-import { oneAtATime } from '../queue.ts';
-import { sha256, shownPath } from '../workspace.ts';
-import { clip } from './bounds.ts';
+import { oneAtATime } from '../system/async.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { writeAtomically } from '../system/files.ts';
+import { resolveLinks, shownPath } from '../system/paths.ts';
+import { clip, sha256, unifiedDiff } from '../system/text.ts';
 import { type CurrentFile, currentFile } from './files.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
@@ -43,11 +41,11 @@ interface Plan {
 export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
   const pathOf = (input: Input, cwd: string): string => resolve(cwd, changer.file(input));
 
-  function plan(input: Input, { run, seen }: ToolContext): Plan {
-    const path = pathOf(input, run.cwd);
-    const name = shownPath(run.cwd, path);
-    const file = currentFile(run, path);
-    if (file) assertChangeable(file, name, seen.get(file.path), changer.needsRead);
+  function plan(input: Input, context: ToolContext): Plan {
+    const path = pathOf(input, context.cwd);
+    const name = shownPath(context.cwd, path);
+    const file = currentFile(context, path);
+    if (file) assertChangeable(file, name, context.seen.get(file.path), changer.needsRead);
     else if (ifPresent(() => lstatSync(path))) throw new UserError(`${name} is a link to a file that does not exist.`);
     const whole = file?.bytes.toString();
     const bom = whole?.startsWith(BOM) ? BOM : '';
@@ -65,7 +63,7 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
     preview: async (input, context) => patchOf(plan(input, context)),
     // No change may be planned from a text that another run is replacing.
     run: (input, context) =>
-      oneAtATime(resolveLinks(pathOf(input, context.run.cwd)), () => apply(plan(input, context), context)),
+      oneAtATime(resolveLinks(pathOf(input, context.cwd)), () => apply(plan(input, context), context)),
   };
 }
 
@@ -82,19 +80,19 @@ function assertChangeable(file: CurrentFile, name: string, seen: string | undefi
   }
 }
 
-async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
+async function apply(plan: Plan, context: ToolContext): Promise<ToolResult> {
   const { name, file, after, bom } = plan;
-  run.signal.throwIfAborted();
+  context.signal.throwIfAborted();
   if (file && after === plan.before) return { content: `${name} is already like that. Nothing was changed.` };
-  const before = file ? saveBlob(run.blobDir, file.bytes) : null;
+  const before = file ? saveBlob(context.blobDir, file.bytes) : null;
   // Renaming a new file into place would get past the old one's write protection.
   ifPresent(() => accessSync(plan.path, constants.W_OK));
-  const isOpen = await run.host.documents.replace(plan.path, after);
+  const isOpen = await context.host.documents.replace(plan.path, after);
   if (!isOpen) writeAtomically(plan.path, bom + after);
   // The editor may format a file as it saves, or leave it unsaved.
-  const now = isOpen ? currentFile(run, plan.path) : undefined;
+  const now = isOpen ? currentFile(context, plan.path) : undefined;
   const path = now?.path ?? realpathSync.native(plan.path);
-  const isUnsaved = run.host.documents.unsaved(path) !== undefined;
+  const isUnsaved = context.host.documents.unsaved(path) !== undefined;
   const note = isUnsaved ? ' The user has unsaved edits in it, so commands still see the old text.' : '';
   return {
     content: `${file ? 'Changed' : 'Created'} ${name}.${note}`,
@@ -102,7 +100,7 @@ async function apply(plan: Plan, { run }: ToolContext): Promise<ToolResult> {
       kind: 'change',
       path,
       before,
-      after: saveBlob(run.blobDir, now?.bytes ?? bom + after),
+      after: saveBlob(context.blobDir, now?.bytes ?? bom + after),
       patch: clip(await patchOf(plan), MAX_STORED_PATCH),
     },
   };

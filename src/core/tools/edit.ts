@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
-import { lineEndOf } from '../line-end.ts';
+import { UserError } from '../system/errors.ts';
+import { lineEndOf } from '../system/text.ts';
 import { changeTool } from './change.ts';
 
 export const edit = changeTool({

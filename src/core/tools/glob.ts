@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import { shownPath } from '../workspace.ts';
+import { shownPath } from '../system/paths.ts';
+import { listFiles } from '../system/ripgrep.ts';
+import { page } from './bounds.ts';
 import { missing } from './files.ts';
-import { page, ripgrep } from './ripgrep.ts';
 import { defineTool } from './tool.ts';
 
 const LIMIT = 200;
@@ -21,18 +22,16 @@ export const glob = defineTool({
   input,
   access: (request, cwd) => ({ kind: 'read', path: split(request, cwd).folder }),
   async run(request, context) {
-    const { run } = context;
-    const { folder, pattern } = split(request, run.cwd);
-    if (!existsSync(folder)) throw missing(run, folder);
-    const search = await ripgrep(run, ['--files'], folder);
+    const { folder, pattern } = split(request, context.cwd);
+    if (!existsSync(folder)) throw missing(context, folder);
+    const search = await listFiles(context, folder);
     const matches = picomatch(pattern, { dot: true });
-    const start = join(folder, sep).length;
-    const paths = search.output.split('\0').slice(0, -1);
     const isVisible = context.visibility();
 
     function* results(): Generator<string> {
-      for (const path of paths.filter((path) => matches(path.slice(start))).sort()) {
-        if (isVisible(path)) yield shownPath(run.cwd, path);
+      for (const file of search.files.filter((file) => matches(file)).sort()) {
+        const path = join(folder, file);
+        if (isVisible(path)) yield shownPath(context.cwd, path);
       }
     }
     return { content: page(results(), search, LIMIT, request.offset) };

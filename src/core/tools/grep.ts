@@ -2,9 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import { shownPath } from '../workspace.ts';
+import { shownPath } from '../system/paths.ts';
+import { ripgrep } from '../system/ripgrep.ts';
+import { page } from './bounds.ts';
 import { missing } from './files.ts';
-import { page, ripgrep } from './ripgrep.ts';
 import { defineTool } from './tool.ts';
 
 const DEFAULT_LIMIT = 250;
@@ -36,12 +37,11 @@ export const grep = defineTool({
   input,
   access: ({ path = '.' }, cwd) => ({ kind: 'read', path: resolve(cwd, path) }),
   async run(request, context) {
-    const { run } = context;
-    const target = resolve(run.cwd, request.path ?? '.');
-    if (!existsSync(target)) throw missing(run, target);
+    const target = resolve(context.cwd, request.path ?? '.');
+    if (!existsSync(target)) throw missing(context, target);
     // A file that is asked for by name is searched even if it looks binary, as a log with a stray NUL does.
     const asText = statSync(target).isFile() ? ['--text'] : [];
-    const search = await ripgrep(run, [...asText, ...argumentsFor(request)], target);
+    const search = await ripgrep(context, [...asText, ...argumentsFor(request)], target);
     const mode = request.output_mode ?? 'files_with_matches';
     const files = byFile(search.output, mode);
     const isVisible = context.visibility();
@@ -49,7 +49,7 @@ export const grep = defineTool({
 
     function* results(): Generator<string> {
       for (const path of [...files.keys()].sort()) {
-        const name = shownPath(run.cwd, path);
+        const name = shownPath(context.cwd, path);
         // A file that the call names has passed the permission check itself.
         if (path !== target && !(path.startsWith(target) && fitsGlob(name) && isVisible(path))) continue;
         if (mode === 'files_with_matches') yield name;

@@ -1,7 +1,7 @@
 // A block that the API refuses would stay in the history and fail every later request, so each is checked first.
 import { imageMeta } from 'image-meta';
 import type { InputBlock } from '../../protocol/wire.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 
 /** 5 MB in base64. */
 const MAX_BYTES = 3_750_000;

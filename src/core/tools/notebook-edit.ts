@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
-import { lineEndOf } from '../line-end.ts';
+import { UserError } from '../system/errors.ts';
+import { lineEndOf } from '../system/text.ts';
 import { changeTool } from './change.ts';
 import { cellIds, parseNotebook } from './notebook.ts';
 

@@ -1,8 +1,8 @@
 // Jupyter notebooks, format 4.
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
-import { clip } from './bounds.ts';
+import { UserError } from '../system/errors.ts';
+import { clip } from '../system/text.ts';
 
 const MAX_OUTPUT_CHARACTERS = 3000;
 

@@ -1,11 +1,10 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Content } from '../../protocol/wire.ts';
-import { instructionsFor } from '../context/instructions.ts';
-import { UserError } from '../errors.ts';
-import type { RunScope } from '../scope.ts';
-import { sha256 } from '../workspace.ts';
-import { bounded, clip } from './bounds.ts';
+import type { RunContext } from '../context/run-context.ts';
+import { UserError } from '../system/errors.ts';
+import { clip, sha256 } from '../system/text.ts';
+import { bounded } from './bounds.ts';
 import { currentFile, missing } from './files.ts';
 import { notebookText, parseNotebook } from './notebook.ts';
 import { defineTool } from './tool.ts';
@@ -28,18 +27,18 @@ export const read = defineTool({
     'Paths may be relative to the working folder.',
   input,
   access: ({ file_path }, cwd) => ({ kind: 'read', path: resolve(cwd, file_path) }),
-  async run(request, { run }) {
-    const path = resolve(run.cwd, request.file_path);
-    const file = currentFile(run, path);
-    if (!file) throw missing(run, path);
-    const content = await show(file.bytes, request, run);
-    const instructions = instructionsFor(run, path);
-    if (instructions) run.tell(instructions);
+  async run(request, context) {
+    const path = resolve(context.cwd, request.file_path);
+    const file = currentFile(context, path);
+    if (!file) throw missing(context, path);
+    const content = await show(file.bytes, request, context);
+    const instructions = context.instructions()?.forFile(context.cwd, path);
+    if (instructions) context.addNote(instructions);
     return { content, details: { kind: 'read', path: file.path, hash: sha256(file.bytes) } };
   },
 });
 
-async function show(bytes: Buffer, request: z.infer<typeof input>, run: RunScope): Promise<Content> {
+async function show(bytes: Buffer, request: z.infer<typeof input>, context: RunContext): Promise<Content> {
   const { file_path: name, offset, limit = MAX_LINES, pages } = request;
   if (bytes.length === 0) return 'The file is empty.';
   if (/\.(png|jpe?g|gif|webp)$/i.test(name)) return [(await import('./media.ts')).imageBlock(bytes, name)];
@@ -48,7 +47,7 @@ async function show(bytes: Buffer, request: z.infer<typeof input>, run: RunScope
     throw new UserError(`${name} is binary, or text in UTF-16. Read takes UTF-8 text, images and PDFs.`);
   }
   const text = new TextDecoder().decode(bytes);
-  if (/\.ipynb$/i.test(name) && !offset) return bounded(run, notebookText(parseNotebook(text, name)));
+  if (/\.ipynb$/i.test(name) && !offset) return bounded(context, notebookText(parseNotebook(text, name)));
   return numberedLines(text, offset || 1, limit);
 }
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { type Finding, findingsText, SEVERITIES, type Severity } from '../../protocol/findings.ts';
-import type { RunScope } from '../scope.ts';
-import { isInside, shownPath } from '../workspace.ts';
+import type { RunContext } from '../context/run-context.ts';
+import { isInside, shownPath } from '../system/paths.ts';
 import { defineTool } from './tool.ts';
 
 const OTHER_SEVERITIES: Readonly<Record<string, Severity>> = {
@@ -48,8 +48,8 @@ export const reportFindings = defineTool({
   input: z.object({ findings: z.preprocess(parseIfText, z.array(finding).max(1000)) }),
   reports: true,
   access: () => ({ kind: 'none' }),
-  async run(request, { run }) {
-    const findings = request.findings.map((reported) => normalise(reported, run));
+  async run(request, context) {
+    const findings = request.findings.map((reported) => normalise(reported, context));
     return { content: `Findings recorded: ${findings.length}.`, product: { result: findingsText(findings), findings } };
   },
 });
@@ -63,15 +63,15 @@ function parseIfText(value: unknown): unknown {
   }
 }
 
-function normalise(reported: z.infer<typeof finding>, run: RunScope): Finding {
+function normalise(reported: z.infer<typeof finding>, context: RunContext): Finding {
   const [, name = reported.file, suffix] = /^(.+?):(\d+)(?:[:-]\d+)?$/.exec(reported.file) ?? [];
-  const path = resolve(run.cwd, name.replaceAll('\\', '/'));
+  const path = resolve(context.cwd, name.replaceAll('\\', '/'));
   const first = reported.line ?? (Number(suffix) || undefined);
   const last = reported.endLine ?? first;
   const hasRange = first !== undefined && last !== undefined && last >= first;
   return {
     ...reported,
-    file: shownPath(isInside(run.cwd, path) ? run.cwd : run.workspace.root, path),
+    file: shownPath(isInside(context.cwd, path) ? context.cwd : context.workspace.root, path),
     line: first,
     endLine: hasRange ? reported.endLine : undefined,
     severity: reported.severity ?? 'medium',

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf, UserError } from '../errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 /** Hands in a value that fits a JSON schema. A tool's input must be a plain object, so any other goes in `value`. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { invocableSkills, skillText } from '../context/skills.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { defineTool } from './tool.ts';
 
 export const skill = defineTool({
@@ -8,8 +8,8 @@ export const skill = defineTool({
   description: 'Loads the instructions of a listed skill. Do so before you start on work that the skill covers.',
   input: z.object({ skill: z.string().min(1), args: z.string().optional() }),
   access: (request) => ({ kind: 'skill', name: bareName(request.skill) }),
-  async run(request, { run }) {
-    const skills = invocableSkills(run.workspace);
+  async run(request, context) {
+    const skills = invocableSkills(context.config());
     const found = skills.find(({ name }) => name === bareName(request.skill));
     if (found) return { content: skillText(found, request.args) };
     const names = skills.slice(0, 100).map(({ name }) => name);

@@ -1,22 +1,10 @@
 import type * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
-import type { RunScope } from '../scope.ts';
+import type { RunContext } from '../context/run-context.ts';
+import type { Access } from '../permissions/access.ts';
 
-/** What a call touches, which is all that permissions need to know of it. Paths are absolute, links unresolved. */
-export type Access =
-  | { readonly kind: 'none' }
-  | { readonly kind: 'read'; readonly path: string }
-  | { readonly kind: 'write'; readonly path: string }
-  | { readonly kind: 'shell'; readonly command: string }
-  | { readonly kind: 'fetch'; readonly url: string }
-  | { readonly kind: 'search'; readonly query: string }
-  | { readonly kind: 'skill'; readonly name: string }
-  | { readonly kind: 'agent'; readonly name: string }
-  | { readonly kind: 'mcp'; readonly readOnly?: boolean };
-
-export interface ToolContext {
-  readonly run: RunScope;
+export interface ToolContext extends RunContext {
   readonly callId: string;
   /** The content hash of each file as the run last read or wrote it, from its results' details. */
   readonly seen: ReadonlyMap<string, string>;

@@ -3,14 +3,15 @@ import { headline } from '../../protocol/format.ts';
 import type { Report } from '../../protocol/launch.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
 import { memoryDir } from '../context/memory.ts';
+import type { RunContext } from '../context/run-context.ts';
 import { invocableSkills } from '../context/skills.ts';
-import { UserError } from '../errors.ts';
-import type { RunScope } from '../scope.ts';
+import { UserError } from '../system/errors.ts';
 import { askUserQuestion } from './ask-user-question.ts';
 import { bash } from './bash.ts';
 import { edit } from './edit.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
+import type { ServerPool } from './mcp/pool.ts';
 import { mcpTools } from './mcp/tools.ts';
 import { notebookEdit } from './notebook-edit.ts';
 import { read } from './read.ts';
@@ -40,21 +41,25 @@ const BUILT_IN: readonly Tool[] = [
 const FOR_MEMORY: readonly Tool[] = [read, write, edit];
 
 /** The tools of a run, in a stable order. What they start is ended with the run. */
-export async function openTools(run: RunScope, offered: (name: string) => boolean): Promise<Tool[]> {
-  const agent = run.agent();
-  const remembers = memoryDir(run.workspace, agent) !== undefined;
+export async function openTools(
+  context: RunContext,
+  pool: ServerPool,
+  offered: (name: string) => boolean,
+): Promise<Tool[]> {
+  const agent = context.agent();
+  const remembers = memoryDir(context.config(), agent) !== undefined;
   const own = BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool))).filter(
-    (tool) => tool !== skill || invocableSkills(run.workspace).length > 0,
+    (tool) => tool !== skill || invocableSkills(context.config()).length > 0,
   );
-  const { tools: remote, missing } = await mcpTools(run, offered);
+  const { tools: remote, missing } = await mcpTools(context, pool, offered);
   if (missing.length === 0) return [...own, ...remote];
 
   if (remote.length === 0 && !own.some((tool) => offered(tool.name)) && !offered('Agent')) {
     throw new UserError(`${agent.name} has none of its tools, so it was not started.\n${missing.join('\n')}`);
   }
-  for (const text of missing) run.record({ type: 'notice', level: 'warning', text });
+  for (const text of missing) context.record({ type: 'notice', level: 'warning', text });
   // A model that is not told tends to make up what the tool would have said.
-  run.tell(
+  context.addNote(
     `Some of your tools are missing. If the task needs them, say so and do not guess.\n${missing.map((text) => headline(text, 500)).join('\n')}`,
   );
   return [...own, ...remote];

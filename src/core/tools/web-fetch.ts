@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { textOf } from '../../protocol/wire.ts';
-import { messageOf, UserError } from '../errors.ts';
-import { clip, MAX_RESULT_CHARACTERS, Output } from './bounds.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { clip } from '../system/text.ts';
+import { MAX_RESULT_CHARACTERS, Output } from './bounds.ts';
 import { defineTool, type ToolContext } from './tool.ts';
 import extraction from './web-fetch.md';
 
@@ -21,15 +22,14 @@ export const webFetch = defineTool({
   }),
   access: ({ url }) => ({ kind: 'fetch', url }),
   async run({ url, prompt }, context) {
-    const { run } = context;
     const response = await follow(new URL(url), context);
     const text = await pageText(response);
     if (!response.ok) throw new UserError(`${response.url} answered ${response.status}.\n${clip(text, 500)}`.trim());
-    const output = new Output(run);
+    const output = new Output(context);
     output.add(response.url === new URL(url).href ? text : `[Redirected to ${response.url}]\n${text}`);
     if (!prompt || text.length <= MAX_RESULT_CHARACTERS)
       return { content: output.text().trim() || 'The page is empty.' };
-    const reply = await run.consult({
+    const reply = await context.askModel({
       purpose: 'Reading a long web page',
       model: 'haiku',
       system: extraction,
@@ -49,7 +49,7 @@ function isWebAddress(address: string): boolean {
 async function follow(start: URL, context: ToolContext): Promise<Response> {
   let url = start;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const signal = AbortSignal.any([context.run.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+    const signal = AbortSignal.any([context.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     const response = await fetch(url, { redirect: 'manual', headers: HEADERS, signal }).catch((error: unknown) => {
       const cause = (error instanceof Error && error.cause) || error;
       throw new UserError(`${url.href} cannot be fetched: ${messageOf(cause)}`);

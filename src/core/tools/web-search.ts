@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { bounded } from './bounds.ts';
 import { defineTool } from './tool.ts';
 import guidance from './web-search.md';
@@ -16,13 +16,13 @@ export const webSearch = defineTool({
     blocked_domains: z.array(z.string()).optional(),
   }),
   access: ({ query }) => ({ kind: 'search', query }),
-  async run({ query, allowed_domains = [], blocked_domains = [] }, { run }) {
+  async run({ query, allowed_domains = [], blocked_domains = [] }, context) {
     if (allowed_domains.length > 0 && blocked_domains.length > 0) {
       throw new UserError('Give allowed_domains or blocked_domains, not both.');
     }
     const domains =
       allowed_domains.length > 0 ? { allowed_domains } : blocked_domains.length > 0 && { blocked_domains };
-    const reply = await run.consult({
+    const reply = await context.askModel({
       purpose: 'Web search',
       model: 'haiku',
       system: guidance,
@@ -48,6 +48,6 @@ export const webSearch = defineTool({
     const sources = new Set(found.flat().map(({ title, url }) => `- ${title}: ${url}`));
     if (sources.size === 0) return { content: 'The search found nothing.' };
     const summary = reply.map((block) => (block.type === 'text' ? block.text : '')).join('');
-    return { content: bounded(run, `${summary}\n\nSources:\n${[...sources].join('\n')}`.trim()) };
+    return { content: bounded(context, `${summary}\n\nSources:\n${[...sources].join('\n')}`.trim()) };
   },
 });

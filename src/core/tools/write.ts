@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { lineEndOf } from '../line-end.ts';
+import { lineEndOf } from '../system/text.ts';
 import { changeTool } from './change.ts';
 
 export const write = changeTool({

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
-import type { FileKind } from '../definitions/check-files.ts';
-import { type Problem, positionAt } from '../definitions/problem.ts';
-import { didYouMean, nearest } from '../definitions/spelling.ts';
-import { ifPresent, messageOf, UserError } from '../errors.ts';
-import { projectFolders } from '../settings/files.ts';
-import { shownPath, type Workspace } from '../workspace.ts';
+import type { FileKind } from '../authoring/check-files.ts';
+import type { Config } from '../config/config.ts';
+import { type Problem, positionAt } from '../config/problem.ts';
+import { ifPresent, messageOf, UserError } from '../system/errors.ts';
+import { shownPath } from '../system/paths.ts';
+import { didYouMean, nearest } from '../system/spelling.ts';
 import type { Workflow } from './format.ts';
 import { checkWorkflowText, parseWorkflow } from './parse.ts';
 import bestOf from './ready/best-of-n.yaml';
@@ -31,40 +31,36 @@ export interface WorkflowEntry {
 }
 
 /** Where workflow files are read from, whether or not the folders exist, the strongest first. */
-export function workflowFolders(
-  workspace: Workspace,
-): { readonly source: 'project' | 'user'; readonly folder: string }[] {
-  const users = join(workspace.deputyHome, 'workflows');
-  const projects = projectFolders(workspace)
-    .map((folder) => join(folder, IN_PROJECT))
-    .filter((folder) => folder !== users);
+export function workflowFolders(config: Config): { readonly source: 'project' | 'user'; readonly folder: string }[] {
+  const users = join(config.workspace.deputyHome, 'workflows');
+  const projects = config.projectFolders.map((folder) => join(folder, IN_PROJECT)).filter((folder) => folder !== users);
   return [...projects.map((folder) => ({ source: 'project' as const, folder })), { source: 'user', folder: users }];
 }
 
 /** One entry for each name. A broken file holds its name too, so that no other workflow runs in its place. */
-export function discoverWorkflows(workspace: Workspace): WorkflowEntry[] {
-  const files = workflowFolders(workspace).flatMap(({ source, folder }) => entriesIn(workspace, source, folder));
-  const entries = [...files, ...READY.map((text) => entryOf(workspace, 'built-in', text))];
+export function discoverWorkflows(config: Config): WorkflowEntry[] {
+  const files = workflowFolders(config).flatMap(({ source, folder }) => entriesIn(config, source, folder));
+  const entries = [...files, ...READY.map((text) => entryOf(config, 'built-in', text))];
   const strongest = new Map(entries.toReversed().map((entry) => [entry.name, entry]));
   return entries.filter((entry) => strongest.get(entry.name) === entry);
 }
 
-function entriesIn(workspace: Workspace, source: WorkflowEntry['source'], folder: string): WorkflowEntry[] {
+function entriesIn(config: Config, source: WorkflowEntry['source'], folder: string): WorkflowEntry[] {
   const entries = (ifPresent(() => readdirSync(folder)) ?? [])
     .filter(isYaml)
     .sort()
-    .map((name) => entryOfFile(workspace, source, join(folder, name)));
+    .map((name) => entryOfFile(config, source, join(folder, name)));
   // A copy of a file keeps its `name`, and nothing says which of the two is meant.
   return entries.map((entry) => {
     const namesakes = entries.filter(({ name }) => name === entry.name).map(({ file = '' }) => basename(file));
     if (namesakes.length === 1) return entry;
-    const fault = `${shownPath(workspace.root, folder)}: ${namesakes.join(' and ')} are both named ${entry.name}. Change the \`name\` of one.`;
+    const fault = `${shownPath(config.workspace.root, folder)}: ${namesakes.join(' and ')} are both named ${entry.name}. Change the \`name\` of one.`;
     return { ...entry, workflow: undefined, faults: [fault] };
   });
 }
 
-export function findWorkflow(workspace: Workspace, name: string): WorkflowEntry & { readonly workflow: Workflow } {
-  const entries = discoverWorkflows(workspace);
+export function findWorkflow(config: Config, name: string): WorkflowEntry & { readonly workflow: Workflow } {
+  const entries = discoverWorkflows(config);
   const entry = entries.find((each) => each.name === name) ?? entries.find(({ file }) => file && stem(file) === name);
   if (entry?.workflow) return { ...entry, workflow: entry.workflow };
   if (entry) throw new UserError(`The workflow ${name} cannot run:\n${entry.faults.join('\n')}`);
@@ -74,18 +70,18 @@ export function findWorkflow(workspace: Workspace, name: string): WorkflowEntry 
   );
 }
 
-function entryOfFile(workspace: Workspace, source: WorkflowEntry['source'], file: string): WorkflowEntry {
+function entryOfFile(config: Config, source: WorkflowEntry['source'], file: string): WorkflowEntry {
   try {
-    return entryOf(workspace, source, readFileSync(file, 'utf8'), file);
+    return entryOf(config, source, readFileSync(file, 'utf8'), file);
   } catch (error) {
     return { name: stem(file), description: '', source, file, text: '', faults: [messageOf(error)] };
   }
 }
 
-function entryOf(workspace: Workspace, source: WorkflowEntry['source'], text: string, file?: string): WorkflowEntry {
-  const { workflow, problems } = parseWorkflow(workspace, text);
+function entryOf(config: Config, source: WorkflowEntry['source'], text: string, file?: string): WorkflowEntry {
+  const { workflow, problems } = parseWorkflow(config, text);
   const name = workflow?.name ?? /^name:\s*["']?([\p{L}\p{N}_-]+)/mu.exec(text)?.[1] ?? stem(file ?? '');
-  const place = file === undefined ? name : shownPath(workspace.root, file);
+  const place = file === undefined ? name : shownPath(config.workspace.root, file);
   return {
     name,
     source,
@@ -107,14 +103,14 @@ function stem(file: string): string {
 }
 
 export const WORKFLOW_FILES: FileKind = {
-  places: [IN_PROJECT],
+  locations: [IN_PROJECT],
   // Most YAML files, those of CI services among them, are something else.
   accepts: (file) =>
     isYaml(file) && basename(dirname(file)) === 'workflows' && basename(dirname(dirname(file))) === '.deputy',
   belongs: () => true,
-  checker: (workspace) => (file) => {
+  checker: (config) => (file) => {
     const text = readFileSync(file, 'utf8');
-    const recheck = (other: string): readonly Problem[] => checkWorkflowText(workspace, other);
+    const recheck = (other: string): readonly Problem[] => checkWorkflowText(config, other);
     return { file, text, problems: recheck(text), recheck };
   },
 };

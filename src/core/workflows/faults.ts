@@ -1,10 +1,11 @@
 // What can be wrong with a workflow that has the right shape.
+
 import * as z from 'zod';
-import { activeAgents, findAgent } from '../definitions/discover.ts';
-import { didYouMean, nearest } from '../definitions/spelling.ts';
-import { messageOf } from '../errors.ts';
-import { isRecord } from '../settings/files.ts';
-import type { Workspace } from '../workspace.ts';
+import { activeAgents, findAgent } from '../config/agents/discover.ts';
+import type { Config } from '../config/config.ts';
+import { messageOf } from '../system/errors.ts';
+import { didYouMean, nearest } from '../system/spelling.ts';
+import { isRecord } from '../system/values.ts';
 import type { Step, Until, Workflow } from './format.ts';
 import { commandFault, fill, malformedIn, referencesIn, soleReference } from './template.ts';
 
@@ -18,7 +19,7 @@ export interface Fault {
 }
 
 interface Site {
-  readonly workspace: Workspace;
+  readonly config: Config;
   /** The names of the agents that can run. */
   readonly agents: ReadonlySet<string>;
   readonly workflow: Workflow;
@@ -27,10 +28,10 @@ interface Site {
   readonly earlier: ReadonlyMap<string, Step>;
 }
 
-export function faultsOf(workspace: Workspace, workflow: Workflow): Fault[] {
-  const agents = new Set(activeAgents(workspace).map(({ name }) => name));
+export function faultsOf(config: Config, workflow: Workflow): Fault[] {
+  const agents = new Set(activeAgents(config).map(({ name }) => name));
   return workflow.steps.flatMap((step, index) => {
-    const site = { workspace, agents, workflow, step, earlier: earlierSteps(workflow, step) };
+    const site = { config, agents, workflow, step, earlier: earlierSteps(workflow, step) };
     const faults = [
       ...orderFaults(site, index),
       ...workFaults(site, step, false),
@@ -168,14 +169,14 @@ function undeclared(schema: unknown, [word, ...rest]: readonly string[]): Omit<F
 }
 
 /** An agent that depends on an input or a result is looked up when the run knows it. */
-function* agentFaults({ workspace, agents, step }: Site, agent: string): Generator<Fault> {
+function* agentFaults({ config, agents, step }: Site, agent: string): Generator<Fault> {
   const references = referencesIn(agent);
   const fromList = Array.isArray(step.forEach) && references.every((path) => path.split('.')[0] === 'item');
   if (references.length > 0 && !fromList) return;
   const items = Array.isArray(step.forEach) ? step.forEach : [undefined];
   for (const name of new Set(items.map((item) => fill(agent, { item })))) {
     try {
-      if (!agents.has(name)) findAgent(workspace, name);
+      if (!agents.has(name)) findAgent(config, name);
     } catch (error) {
       yield { path: ['agent'], code: 'unknown-agent', message: messageOf(error) };
     }

@@ -4,7 +4,7 @@ import { EFFORTS } from '../../protocol/choices.ts';
 import { SEVERITIES } from '../../protocol/findings.ts';
 
 const WORKFLOW_VERSION = 1;
-export const MOST_ITEMS = 500;
+export const MAX_ITEMS = 500;
 
 export const NAME = /^[\p{L}\p{N}_-]+$/u;
 
@@ -44,7 +44,7 @@ const step = z.strictObject({
   forEach: z
     .union(
       [
-        z.array(z.union([scalar, z.record(z.string(), scalar)])).max(MOST_ITEMS, `A step can have ${MOST_ITEMS} items`),
+        z.array(z.union([scalar, z.record(z.string(), scalar)])).max(MAX_ITEMS, `A step can have ${MAX_ITEMS} items`),
         z.strictObject({ glob: text }),
         text,
       ],

@@ -1,24 +1,30 @@
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { UserError } from '../errors.ts';
+import type { RunContext } from '../context/run-context.ts';
 import { visibility } from '../permissions/visibility.ts';
-import type { Conduct } from '../runs/conduct.ts';
-import type { RunScope } from '../scope.ts';
-import { ripgrep } from '../tools/ripgrep.ts';
-import { MOST_ITEMS, type Step } from './format.ts';
+import type { Orchestration } from '../runs/conversation/orchestration.ts';
+import { UserError } from '../system/errors.ts';
+import { listFiles } from '../system/ripgrep.ts';
+import { MAX_ITEMS, type Step } from './format.ts';
 import { fill, lookUp, soleReference, type Values } from './template.ts';
 
 /** What a step runs for. One with no `forEach` runs once, for no item. */
-export async function itemsOf(conduct: Conduct, { id, forEach }: Step, values: Values): Promise<readonly unknown[]> {
+export async function itemsOf(
+  orchestration: Orchestration,
+  { id, forEach }: Step,
+  values: Values,
+): Promise<readonly unknown[]> {
   if (forEach === undefined) return [undefined];
   if (Array.isArray(forEach)) return forEach;
   const bounded = (items: readonly unknown[]): readonly unknown[] => {
-    if (items.length <= MOST_ITEMS) return items;
-    throw new UserError(`\`forEach\` gives ${items.length} items, and a step can have ${MOST_ITEMS}. Narrow it.`);
+    if (items.length <= MAX_ITEMS) return items;
+    throw new UserError(`\`forEach\` gives ${items.length} items, and a step can have ${MAX_ITEMS}. Narrow it.`);
   };
   if (typeof forEach !== 'string') {
     const pattern = fill(forEach.glob, values);
-    return conduct.once(`items:${id}:${pattern}`, async () => bounded(await matching(conduct.run, pattern)));
+    return orchestration.once(`items:${id}:${pattern}`, async () =>
+      bounded(await matching(orchestration.context, pattern)),
+    );
   }
   const value = lookUp(values, soleReference(forEach) ?? '');
   if (Array.isArray(value)) return bounded(value);
@@ -32,20 +38,19 @@ export async function itemsOf(conduct: Conduct, { id, forEach }: Step, values: V
 }
 
 /** The project's files and folders that a glob matches, without what git ignores and without secrets. */
-async function matching(run: RunScope, pattern: string): Promise<string[]> {
-  const { output, stopped } = await ripgrep(run, ['--files'], run.cwd);
+async function matching(context: RunContext, pattern: string): Promise<string[]> {
+  const { files, stopped } = await listFiles(context, context.cwd);
   if (stopped) throw new UserError('The project has too many files to list. Give `forEach` a list.');
-  const isVisible = visibility(run.workspace);
+  const isVisible = visibility(context.config());
   const matches = picomatch(pattern.replace(/^\.\/|\/$/g, ''));
   const onlyFolders = pattern.endsWith('/');
-  const start = join(run.cwd, sep).length;
   const paths = new Set<string>();
-  for (const file of output.split('\0').slice(0, -1)) {
-    const parts = file.slice(start).split(sep);
+  for (const file of files) {
+    const parts = file.split('/');
     for (let length = parts.length - (onlyFolders ? 1 : 0); length > 0; length--)
       paths.add(parts.slice(0, length).join('/'));
   }
-  const found = [...paths].filter((path) => matches(path) && isVisible(join(run.cwd, path))).sort();
+  const found = [...paths].filter((path) => matches(path) && isVisible(join(context.cwd, path))).sort();
   if (found.length === 0) throw new UserError(`Nothing in the project matches ${pattern}.`);
   return found;
 }

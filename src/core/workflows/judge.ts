@@ -1,7 +1,7 @@
 import type { Placing, Ranking } from '../../protocol/progress.ts';
-import { UserError } from '../errors.ts';
-import type { RunScope } from '../scope.ts';
-import { clip } from '../tools/bounds.ts';
+import type { RunContext } from '../context/run-context.ts';
+import { UserError } from '../system/errors.ts';
+import { clip } from '../system/text.ts';
 import { patchOf } from '../worktrees/changes.ts';
 import { readRecord } from '../worktrees/records.ts';
 import type { Step } from './format.ts';
@@ -19,8 +19,8 @@ export async function judge(job: Job, step: Step, items: readonly Done[]): Promi
   if (entrants.length > 1) {
     const cases = await Promise.all(
       entrants.map(async ({ candidate, result, worktreeOf, stamp }) => {
-        const diff = await job.conduct.once(`diff:${stamp}`, () =>
-          diffOf(job.conduct.run, worktreeOf, ROOM / entrants.length),
+        const diff = await job.orchestration.once(`diff:${stamp}`, () =>
+          diffOf(job.orchestration.context, worktreeOf, ROOM / entrants.length),
         );
         return `<candidate number="${candidate}">\n${[result, diff].join('\n\n').replaceAll('</candidate', '<\\/candidate')}\n</candidate>`;
       }),
@@ -61,7 +61,7 @@ export async function judge(job: Job, step: Step, items: readonly Done[]): Promi
   return { ...verdict, result, output, worktreeOf: ranking[0]?.worktreeOf };
 }
 
-async function diffOf({ workspace, host }: RunScope, ownerId: string | undefined, room: number): Promise<string> {
+async function diffOf({ workspace, host }: RunContext, ownerId: string | undefined, room: number): Promise<string> {
   if (ownerId === undefined) return '';
   const record = readRecord(workspace, ownerId);
   const patch = record && (await patchOf({ workspace, git: await host.git() }, record, { form: 'plain' })).toString();

@@ -1,8 +1,8 @@
 import { type Document, isMap, isNode, isScalar } from 'yaml';
 import type * as z from 'zod';
-import { guess, type Problem, problem, type Span } from '../definitions/problem.ts';
-import { didYouMean, nearest } from '../definitions/spelling.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Config } from '../config/config.ts';
+import { guess, type Problem, problem, type Span } from '../config/problem.ts';
+import { didYouMean, nearest } from '../system/spelling.ts';
 import { type Fault, faultsOf } from './faults.ts';
 import { type Workflow, workflowSchema } from './format.ts';
 import { QUOTE_IT, readYaml } from './yaml.ts';
@@ -13,14 +13,12 @@ export interface Parsed {
   readonly problems: readonly Problem[];
 }
 
-export function parseWorkflow(workspace: Workspace, text: string): Parsed {
+export function parseWorkflow(config: Config, text: string): Parsed {
   const read = readYaml(text);
   if ('refusal' in read) return { problems: [read.refusal] };
   const { document, data } = read;
   const { data: workflow, error: misfit } = workflowSchema.safeParse(data);
-  const faults = workflow
-    ? faultsOf(workspace, workflow)
-    : misfit.issues.flatMap((issue) => shapeFaults(issue, document));
+  const faults = workflow ? faultsOf(config, workflow) : misfit.issues.flatMap((issue) => shapeFaults(issue, document));
   const problems = faults.map((fault) => {
     const span = spanOf(document, text, fault);
     const exact = text.slice(span.start, span.end) === fault.word;
@@ -84,6 +82,6 @@ function wordIn(source: string, word: string): number {
   return source.indexOf(word, reference?.index);
 }
 
-export function checkWorkflowText(workspace: Workspace, text: string): readonly Problem[] {
-  return parseWorkflow(workspace, text).problems;
+export function checkWorkflowText(config: Config, text: string): readonly Problem[] {
+  return parseWorkflow(config, text).problems;
 }

@@ -1,7 +1,7 @@
 // One item of a step: its work, repeated while its check objects.
 import { type Finding, findingsText, reaches } from '../../protocol/findings.ts';
 import type { Report } from '../../protocol/launch.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { Step, Until } from './format.ts';
 import retry from './prompts/retry.md';
 import { referencesIn } from './template.ts';

@@ -1,7 +1,7 @@
 import type { StartCommand } from '../../protocol/commands.ts';
 import { headline } from '../../protocol/format.ts';
-import { didYouMean, nearest } from '../definitions/spelling.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
+import { didYouMean, nearest } from '../system/spelling.ts';
 import { commandsOf, type Plan, type Workflow } from './format.ts';
 import { fillCommand, referencesIn } from './template.ts';
 
@@ -10,7 +10,7 @@ export function workflowCommand(
   name: string,
   workflow: Workflow,
   given: Readonly<Record<string, string>>,
-): Extract<StartCommand, { type: 'conduct' }> {
+): Extract<StartCommand, { type: 'orchestrate' }> {
   const keys = Object.keys(workflow.inputs);
   const unknown = Object.keys(given).find((key) => !keys.includes(key));
   if (unknown !== undefined) {
@@ -32,7 +32,7 @@ export function workflowCommand(
       fillCommand(command, { inputs: plan.inputs });
   }
   const subject = keys.map((key) => given[key]).find(Boolean);
-  return { type: 'conduct', kind: 'workflow', name, title: headline(subject ? `${name}: ${subject}` : name), plan };
+  return { type: 'orchestrate', kind: 'workflow', name, title: headline(subject ? `${name}: ${subject}` : name), plan };
 }
 
 /**

@@ -1,6 +1,6 @@
 // `{{a.b}}` in a workflow's texts. Each text is filled in one pass, so a value is never expanded again.
-import { UserError } from '../errors.ts';
-import { isRecord } from '../settings/files.ts';
+import { UserError } from '../system/errors.ts';
+import { isRecord } from '../system/values.ts';
 
 const REFERENCE = /(\\?)\{\{\s*([\p{L}\p{N}_.-]+)\s*\}\}/gu;
 

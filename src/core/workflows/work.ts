@@ -1,9 +1,9 @@
 // The two kinds of work that steps and their checks are made of: an agent's run and a command.
 import type { Launch } from '../../protocol/launch.ts';
 import { textOf } from '../../protocol/wire.ts';
-import { UserError } from '../errors.ts';
-import type { Conduct } from '../runs/conduct.ts';
-import { sha256 } from '../workspace.ts';
+import type { Orchestration } from '../runs/conversation/orchestration.ts';
+import { UserError } from '../system/errors.ts';
+import { sha256 } from '../system/text.ts';
 import type { Step, Until } from './format.ts';
 import { fill, fillCommand, type Values } from './template.ts';
 
@@ -23,7 +23,7 @@ export interface Done {
 }
 
 export interface Job {
-  readonly conduct: Conduct;
+  readonly orchestration: Orchestration;
   /** Begins with the step's id and a slash. */
   readonly key: string;
   readonly title: string;
@@ -41,25 +41,27 @@ export async function runAgent(job: Job, work: Step | Until, extra: string, more
   const task = [fill(work.prompt ?? '', job.values), extra].filter(Boolean).join('\n\n');
   const launch: Launch = { ...agentOf(work, job.values), task, title: job.title, worktreeOf: job.worktreeOf, ...more };
   const key = `${job.key}/${sha256(JSON.stringify([launch, job.after])).slice(0, 12)}`;
-  const run = await job.conduct.launch(key, launch, { retry: true });
-  const { id, status, result, caveat, worktreeOf } = run;
-  const output = run.findings ?? run.output;
+  const summary = await job.orchestration.launch(key, launch, { retry: true });
+  const { id, status, result, caveat, worktreeOf } = summary;
+  const output = summary.findings ?? summary.output;
   const unreported =
-    launch.report && output === undefined ? `${run.agent} did not hand in its result in the declared form.` : undefined;
+    launch.report && output === undefined
+      ? `${summary.agent} did not hand in its result in the declared form.`
+      : undefined;
   const failure =
     status === 'completed'
       ? unreported
-      : `${run.agent} ${status === 'partial' ? 'did not finish' : status}: ${run.reason}`;
-  return { result, output, failure, caveat, runId: id, worktreeOf, stamp: `${id}.${run.ends}` };
+      : `${summary.agent} ${status === 'partial' ? 'did not finish' : status}: ${summary.reason}`;
+  return { result, output, failure, caveat, runId: id, worktreeOf, stamp: `${id}.${summary.ends}` };
 }
 
 /** A command that was refused is an error and no verdict, so nothing is stored and a resume asks again. */
 export async function runCommand(job: Job, work: Step | Until, keep: 'success' | 'verdict'): Promise<Done> {
-  const { conduct, worktreeOf } = job;
+  const { orchestration, worktreeOf } = job;
   const command = fillCommand(work.run ?? '', job.values);
   const stamp = sha256(JSON.stringify([command, job.after])).slice(0, 12);
-  return conduct.once(`${job.key}/${stamp}`, async (): Promise<Done> => {
-    const { content, details, isError } = await conduct.shell(command, {
+  return orchestration.once(`${job.key}/${stamp}`, async (): Promise<Done> => {
+    const { content, details, isError } = await orchestration.shell(command, {
       worktreeOf,
       timeoutMs: (work.timeout ?? COMMAND_SECONDS) * 1000,
     });

@@ -1,7 +1,7 @@
 // Reads YAML as people type it, and refuses what it would silently take for something else.
 import { type Document, isPair, isScalar, parseDocument, type Scalar, visit } from 'yaml';
-import { type Problem, problem } from '../definitions/problem.ts';
-import { messageOf } from '../errors.ts';
+import { type Problem, problem } from '../config/problem.ts';
+import { messageOf } from '../system/errors.ts';
 
 const LONGEST_FILE = 256 * 1024;
 export const QUOTE_IT = 'Put quotes around a value that begins with {{ or holds ": ".';

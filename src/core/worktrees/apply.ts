@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import type { Documents } from '../host.ts';
+import type { Documents } from '../context/host.ts';
+import { UserError } from '../system/errors.ts';
 import { baseline, type Change, changesBetween } from './changes.ts';
 import { asFields, type Checkout, checkoutAt, type Site } from './checkout.ts';
 import { readDraft } from './drafts.ts';
 import { withIdleWorktree } from './find.ts';
 import { type Conflict, mergeTrees, plainName } from './merge.ts';
 import { backupDir, saveRecord } from './records.ts';
-import { commitWork } from './settle.ts';
+import { commitWork } from './release.ts';
 import { type FileState, isSame, obstructed, reversed, type Swap, stateOf, swapFiles } from './swap.ts';
 import { ABSENT, type Difference, differences, type Entry, overlay, presentTree, withScratch } from './trees.ts';
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { type Checkout, checkoutAt, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
-import { furnishings, unversionedWork } from './furnish.ts';
+import { provisionedPaths, unversionedWork } from './provision.ts';
 import type { WorktreeRecord } from './records.ts';
 import { hasFolder } from './remove.ts';
 import { isSame, stateOf } from './swap.ts';
@@ -31,7 +31,7 @@ function kindOf({ before, after }: Difference): Change['kind'] {
 
 function workTree(repository: Checkout, record: WorktreeRecord): Promise<string> {
   if (!hasFolder(record)) return storedTip(repository, record);
-  return presentTree(repository.at(record.path), { drop: furnishings(record) });
+  return presentTree(repository.at(record.path), { drop: provisionedPaths(record) });
 }
 
 /** What the agent started from, plus what was applied of its work and not taken back by hand. */

@@ -1,6 +1,6 @@
-import { fieldsOf, type GitResult, gitFailure, runGit, tryGit, unbound } from '../git.ts';
-import type { Git } from '../host.ts';
-import type { Environment, Workspace } from '../workspace.ts';
+import type { Git } from '../system/git.ts';
+import { fieldsOf, type GitResult, gitFailure, runGit, tryGit, unbound } from '../system/git.ts';
+import type { Environment, Workspace } from '../system/workspace.ts';
 
 /** Where worktrees are worked on: the user's workspace, and the front end's git. */
 export interface Site {

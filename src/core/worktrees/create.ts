@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ifPresent, UserError } from '../errors.ts';
-import { loadSettings } from '../settings/settings.ts';
-import { isInside } from '../workspace.ts';
+import type { Settings } from '../config/settings/settings.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { isInside } from '../system/paths.ts';
 import { type Checkout, checkoutAt, type Site } from './checkout.ts';
-import { copyIncluded, fillSubmodules, furnishings, linkDirectories } from './furnish.ts';
+import { copyIncluded, fillSubmodules, linkDirectories, provisionedPaths } from './provision.ts';
 import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
 import { commitTree, presentTree } from './trees.ts';
@@ -18,7 +18,12 @@ Deputy made this commit for an agent to start from. Do not merge or push it: app
 `;
 
 /** Makes a worktree from the present state of the checkout that holds the folder `from`. */
-export async function createWorktree(site: Site, ownerId: string, from: string): Promise<WorktreeRecord> {
+export async function createWorktree(
+  site: Site,
+  settings: Settings,
+  ownerId: string,
+  from: string,
+): Promise<WorktreeRecord> {
   const { workspace } = site;
   const repository = await checkoutHolding(site, workspace.root);
   const source = from === workspace.root ? repository : await checkoutHolding(site, from);
@@ -37,11 +42,11 @@ export async function createWorktree(site: Site, ownerId: string, from: string):
     throw new UserError(`The branch ${branch} or the folder ${path} is in the way. Rename it, and try again.`);
   }
 
-  const base = await startingPoint(site, source, source.dir === repository.dir);
+  const base = await startingPoint(site, settings, source, source.dir === repository.dir);
   const blank = { links: [], copies: {}, discarded: false, applies: [], createdAt: Date.now() };
   const record = saveRecord(workspace, { ...blank, ownerId, repository: repository.dir, path, branch, base });
   try {
-    return await build(site, record, base, source);
+    return await build(site, settings, record, base, source);
   } catch (error) {
     rmSync(path, { recursive: true, force: true });
     await unregister(repository, record);
@@ -51,7 +56,7 @@ export async function createWorktree(site: Site, ownerId: string, from: string):
 }
 
 /** Makes a worktree again, with its work, after it was discarded or its folder was deleted. */
-export async function restoreWorktree(site: Site, record: WorktreeRecord): Promise<WorktreeRecord> {
+export async function restoreWorktree(site: Site, settings: Settings, record: WorktreeRecord): Promise<WorktreeRecord> {
   if (hasFolder(record)) return record.discarded ? revive(site, record) : record;
   if (existsSync(record.path)) {
     throw new UserError(`${record.path} is no longer a git worktree. Move it away, and try again.`);
@@ -60,7 +65,7 @@ export async function restoreWorktree(site: Site, record: WorktreeRecord): Promi
   const tip = await storedTip(repository, record);
   await repository.run(['update-ref', recoveryRef(record), tip]);
   await unregister(repository, record);
-  return revive(site, await build(site, record, tip, repository));
+  return revive(site, await build(site, settings, record, tip, repository));
 }
 
 function revive({ workspace }: Site, record: WorktreeRecord): WorktreeRecord {
@@ -74,11 +79,17 @@ export async function storedTip(repository: Checkout, record: WorktreeRecord): P
   return onBranch ?? (await repository.resolve(recoveryRef(record))) ?? record.base;
 }
 
-async function build(site: Site, record: WorktreeRecord, commit: string, source: Checkout): Promise<WorktreeRecord> {
+async function build(
+  site: Site,
+  settings: Settings,
+  record: WorktreeRecord,
+  commit: string,
+  source: Checkout,
+): Promise<WorktreeRecord> {
   const { workspace, git } = site;
   await git.addWorktree(record.repository, { path: record.path, branch: record.branch, commit });
   if (!hasFolder(record)) throw new UserError(`Git did not make the worktree at ${record.path}.`);
-  const links = linkDirectories(record, workspace.root, loadSettings(workspace).worktree.symlinkDirectories);
+  const links = linkDirectories(record, workspace.root, settings.worktree.symlinkDirectories);
   saveRecord(workspace, { ...record, links });
   const [copies] = await Promise.all([
     copyIncluded(source, workspace.root, record.path),
@@ -100,16 +111,21 @@ async function ignores(repository: Checkout, path: string): Promise<boolean> {
   return (await repository.attempt(['check-ignore', '--quiet', path])).exitCode === 0;
 }
 
-async function startingPoint({ workspace }: Site, source: Checkout, isUsers: boolean): Promise<string> {
+async function startingPoint(
+  { workspace }: Site,
+  settings: Settings,
+  source: Checkout,
+  isUsers: boolean,
+): Promise<string> {
   const head = await source.resolve('HEAD');
   if (!head)
     throw new UserError('A worktree needs a commit to start from, and this repository has none. Commit first.');
-  const { baseRef } = loadSettings(workspace).worktree;
+  const { baseRef } = settings.worktree;
   if (baseRef && isUsers) return baseRef === 'head' ? head : namedBase(source, baseRef, head);
 
   await refuseHugeSnapshot(source);
   const outer = isUsers ? undefined : readRecord(workspace, basename(source.dir));
-  const drop = outer && furnishings(outer);
+  const drop = outer && provisionedPaths(outer);
   const [tree, committed] = await Promise.all([
     presentTree(source, { drop }),
     source.run(['rev-parse', 'HEAD^{tree}']),

@@ -1,9 +1,10 @@
+import type { Settings } from '../config/settings/settings.ts';
 import { checkoutAt, type Site } from './checkout.ts';
 import { restoreWorktree } from './create.ts';
 import { withIdleWorktree } from './find.ts';
 import { saveRecord, type WorktreeRecord } from './records.ts';
+import { commitWork } from './release.ts';
 import { recoveryRef, removeWorktree, setAside } from './remove.ts';
-import { commitWork } from './settle.ts';
 
 /** Removes a worktree and its branch, and gives the ref that still holds the work. */
 export function discardWorktree(site: Site, ownerId: string): Promise<string> {
@@ -18,6 +19,6 @@ export function discardWorktree(site: Site, ownerId: string): Promise<string> {
 }
 
 /** Makes a worktree again at its old path, after a discard or after its folder was deleted. */
-export function recoverWorktree(site: Site, ownerId: string): Promise<WorktreeRecord> {
-  return withIdleWorktree(site.workspace, ownerId, (record) => restoreWorktree(site, record));
+export function recoverWorktree(site: Site, settings: Settings, ownerId: string): Promise<WorktreeRecord> {
+  return withIdleWorktree(site.workspace, ownerId, (record) => restoreWorktree(site, settings, record));
 }

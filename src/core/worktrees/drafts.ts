@@ -1,8 +1,8 @@
 // A conflict is merged by hand in a draft outside the checkout, so that Apply still changes all files or none.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { writeAtomically } from '../atomic.ts';
-import { sha256 } from '../workspace.ts';
+import { writeAtomically } from '../system/files.ts';
+import { sha256 } from '../system/text.ts';
 import { checkoutAt, type Site } from './checkout.ts';
 import type { Conflict } from './merge.ts';
 import { backupDir, type WorktreeRecord } from './records.ts';

@@ -3,13 +3,14 @@
 import { realpathSync } from 'node:fs';
 import { isLive } from '../../protocol/summary.ts';
 import { runsOf } from '../../protocol/tree.ts';
-import { ifPresent, UserError } from '../errors.ts';
-import type { Documents } from '../host.ts';
+import type { Documents } from '../context/host.ts';
 import { readBlob } from '../journal/blobs.ts';
 import { blobDir } from '../journal/paths.ts';
 import { readEvents, readTree } from '../journal/store.ts';
-import { unifiedDiff } from '../patch.ts';
-import { shownPath, type Workspace } from '../workspace.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { shownPath } from '../system/paths.ts';
+import { unifiedDiff } from '../system/text.ts';
+import type { Workspace } from '../system/workspace.ts';
 import { type Swap, stateOf, swapFiles } from './swap.ts';
 
 const DIFF_PATIENCE_MS = 5000;
@@ -33,8 +34,8 @@ export interface Reverted {
 /** The files that a run and its descendants changed outside worktrees. */
 export function listEdits(workspace: Workspace, runId: string): Edit[] {
   const changes = runsOf(readTree(workspace, runId))
-    .filter((run) => run.edits > 0 && !run.worktreeOf)
-    .flatMap((run) => readEvents(workspace, run.id))
+    .filter((summary) => summary.edits > 0 && !summary.worktreeOf)
+    .flatMap((summary) => readEvents(workspace, summary.id))
     .sort((a, b) => a.at - b.at)
     .flatMap((event) => (event.type === 'tool_result' && event.details?.kind === 'change' ? [event.details] : []));
   const edits = new Map<string, Edit>();
@@ -52,7 +53,7 @@ export function revertEdits(
   runId: string,
   { only, documents }: { readonly only?: readonly string[]; readonly documents?: Documents } = {},
 ): Reverted {
-  if (runsOf(readTree(workspace, runId)).some((run) => isLive(run.status) && !run.worktreeOf)) {
+  if (runsOf(readTree(workspace, runId)).some((summary) => isLive(summary.status) && !summary.worktreeOf)) {
     throw new UserError('This run is still working. Stop it before you revert its edits.');
   }
   const edits = listEdits(workspace, runId);

@@ -1,14 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { WorktreeState } from '../../protocol/events.ts';
+import type { Settings } from '../config/settings/settings.ts';
 import { conversationDir } from '../journal/paths.ts';
-import { isLocked } from '../lock.ts';
-import type { Workspace } from '../workspace.ts';
+import { isLocked } from '../system/lock.ts';
+import type { Workspace } from '../system/workspace.ts';
 import type { Site } from './checkout.ts';
 import { createWorktree, restoreWorktree } from './create.ts';
+import { withWorktreeLock } from './lock.ts';
 import { readRecord, saveRecord, type WorktreeRecord } from './records.ts';
-import { settle } from './settle.ts';
-import { inTurn } from './turns.ts';
+import { releaseWorktree } from './release.ts';
 
 export interface EnteredWorktree {
   readonly state: WorktreeState;
@@ -23,21 +24,25 @@ const users = new Map<string, Set<symbol>>();
 
 /** Makes the worktree of `ownerId` from the present state of the folder `from`, joins it, or makes it again. */
 export function enterWorktree({
+  settings,
   ownerId,
   from,
   signal,
   ...site
 }: Site & {
+  readonly settings: Settings;
   readonly ownerId: string;
   readonly from: string;
   readonly signal?: AbortSignal;
 }): Promise<EnteredWorktree> {
   const { workspace } = site;
-  return inTurn(workspace, async () => {
+  return withWorktreeLock(workspace, async () => {
     // A run that was stopped while it waited for its turn needs no worktree.
     signal?.throwIfAborted();
     const known = readRecord(workspace, ownerId);
-    const made = known ? await restoreWorktree(site, known) : await createWorktree(site, ownerId, from);
+    const made = known
+      ? await restoreWorktree(site, settings, known)
+      : await createWorktree(site, settings, ownerId, from);
     const record = saveRecord(workspace, { ...made, pid: process.pid });
     const { path, branch } = record;
     const cwd = join(path, relative(record.repository, workspace.root));
@@ -50,9 +55,9 @@ export function enterWorktree({
     const leave = async (): Promise<WorktreeState> => {
       if (!present.delete(user) || present.size > 0) return state;
       users.delete(path);
-      return { ...state, changedFiles: await settle(site, readRecord(workspace, ownerId) ?? record) };
+      return { ...state, changedFiles: await releaseWorktree(site, readRecord(workspace, ownerId) ?? record) };
     };
-    return { state, cwd, leave: () => inTurn(workspace, leave) };
+    return { state, cwd, leave: () => withWorktreeLock(workspace, leave) };
   });
 }
 

@@ -1,13 +1,13 @@
 import { runsOf } from '../../protocol/tree.ts';
-import { messageOf, UserError } from '../errors.ts';
 import { readTree } from '../journal/store.ts';
-import type { Workspace } from '../workspace.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 import type { Site } from './checkout.ts';
 import { isInUse } from './enter.ts';
+import { withWorktreeLock } from './lock.ts';
 import { readRecord, recordedOwners, type WorktreeRecord } from './records.ts';
+import { releaseWorktree } from './release.ts';
 import { hasFolder } from './remove.ts';
-import { settle } from './settle.ts';
-import { inTurn } from './turns.ts';
 
 export type WorktreeStatus = 'in use' | 'kept' | 'applied' | 'discarded';
 
@@ -52,7 +52,7 @@ export function worktreesOf(workspace: Workspace, runId: string): WorktreeRecord
   const own = readRecord(workspace, runId);
   if (own) return [own];
   const tree = readTree(workspace, runId);
-  const owners = tree.worktreeOf ? [tree.worktreeOf] : runsOf(tree).flatMap((run) => run.worktreeOf ?? []);
+  const owners = tree.worktreeOf ? [tree.worktreeOf] : runsOf(tree).flatMap((summary) => summary.worktreeOf ?? []);
   return [...new Set(owners)].flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
 }
 
@@ -61,8 +61,8 @@ export async function rescueWorktrees(site: Site, report: (problem: string) => v
   const abandoned = (): WorktreeRecord[] =>
     listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(site.workspace, record));
   if (abandoned().length === 0) return;
-  await inTurn(site.workspace, async () => {
-    for (const record of abandoned()) await settle(site, record).catch((error) => report(messageOf(error)));
+  await withWorktreeLock(site.workspace, async () => {
+    for (const record of abandoned()) await releaseWorktree(site, record).catch((error) => report(messageOf(error)));
   });
 }
 
@@ -72,7 +72,7 @@ export function withIdleWorktree<Result>(
   ownerId: string,
   work: (record: WorktreeRecord) => Promise<Result>,
 ): Promise<Result> {
-  return inTurn(workspace, async () => {
+  return withWorktreeLock(workspace, async () => {
     const record = readRecord(workspace, ownerId);
     if (!record)
       throw new UserError(`Run ${ownerId} has no worktree. One with no changes is removed when its run ends.`);

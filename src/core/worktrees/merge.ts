@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import { fieldsOf, gitFailure } from '../git.ts';
+import { UserError } from '../system/errors.ts';
+import { fieldsOf, gitFailure } from '../system/git.ts';
 import type { Checkout } from './checkout.ts';
 import { commitTree, differences, type Entry } from './trees.ts';
 

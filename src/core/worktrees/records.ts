@@ -2,9 +2,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ifPresent, UserError } from '../errors.ts';
-import { readStored, type StoredFormat, writeStored } from '../stored.ts';
-import type { Workspace } from '../workspace.ts';
+import { ifPresent, UserError } from '../system/errors.ts';
+import { readStored, type StoredFormat, writeStored } from '../system/stored.ts';
+import type { Workspace } from '../system/workspace.ts';
 
 const OWNER_ID = /^\w[\w-]*$/;
 

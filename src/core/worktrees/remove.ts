@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { type Checkout, checkoutAt, type Site } from './checkout.ts';
 import type { WorktreeRecord } from './records.ts';
 import { SUBMODULE } from './trees.ts';

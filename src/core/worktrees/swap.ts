@@ -1,9 +1,10 @@
 // The one way in which Apply, Undo and Revert change the user's files: all of them or none, and byte for byte.
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { ifPresent, messageOf, UserError } from '../errors.ts';
 import { readBlob, saveBlob } from '../journal/blobs.ts';
-import { isInside, sha256 } from '../workspace.ts';
+import { ifPresent, messageOf, UserError } from '../system/errors.ts';
+import { isInside } from '../system/paths.ts';
+import { sha256 } from '../system/text.ts';
 
 /** A file's content, or a link's target, by its hash. Null when neither is there. */
 export type FileState = { readonly hash: string; readonly mode: number | 'link' } | null;

@@ -2,7 +2,7 @@
 import { copyFileSync, mkdtempSync, realpathSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { gitFailure } from '../git.ts';
+import { gitFailure } from '../system/git.ts';
 import { asFields, type Checkout } from './checkout.ts';
 
 /** A path in a tree. The mode `ABSENT` stands for its removal. */

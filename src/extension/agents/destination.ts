@@ -1,12 +1,13 @@
 // Where a new agent file goes, and under which name.
+
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentEntry } from '../../core/definitions/agent.ts';
-import { discoverAgents } from '../../core/definitions/discover.ts';
-import { fieldNamed } from '../../core/definitions/fields.ts';
-import { UserError } from '../../core/errors.ts';
-import { isInside, shownPath, type Workspace } from '../../core/workspace.ts';
+import type { AgentEntry } from '../../core/config/index.ts';
+import { discoverAgents, fieldNamed, readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { isInside, shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
 
@@ -70,7 +71,7 @@ export async function askName(workspace: Workspace, title: string, folder: strin
 }
 
 function namesakes(workspace: Workspace, name: string): AgentEntry[] {
-  return discoverAgents(workspace).filter((entry) => entry.name === name && entry.status !== 'ignored');
+  return discoverAgents(readConfig(workspace)).filter((entry) => entry.name === name && entry.status !== 'ignored');
 }
 
 /** Writes a new file, never over another, and opens it. */

@@ -1,10 +1,11 @@
 // The commands that copy, convert and delete agents.
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentEntry } from '../../core/definitions/agent.ts';
-import { convertNamedSubagent, copyOfAgent } from '../../core/definitions/write.ts';
-import { messageOf, UserError } from '../../core/errors.ts';
-import { shownPath, type Workspace } from '../../core/workspace.ts';
+import { convertNamedSubagent, copyOfAgent } from '../../core/authoring/index.ts';
+import type { AgentEntry } from '../../core/config/index.ts';
+import { messageOf, UserError } from '../../core/system/errors.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';

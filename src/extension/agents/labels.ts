@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AgentSource } from '../../core/definitions/agent.ts';
+import type { AgentSource } from '../../core/config/index.ts';
 
 export function sourceLabel(source: AgentSource): string {
   const labels = {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { type Draft, draftingLaunch, modelDraft } from '../../core/definitions/templates/draft.ts';
+import type { Draft } from '../../core/authoring/index.ts';
+import { draftingLaunch, modelDraft } from '../../core/authoring/index.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { GuidedError } from '../setup/next-step.ts';

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { fieldNamed } from '../../core/definitions/fields.ts';
-import { type Draft, draftText, templateDrafts } from '../../core/definitions/templates/draft.ts';
-import { TOOL_NAMES } from '../../core/definitions/tool-names.ts';
-import { configuredServers } from '../../core/settings/mcp-servers.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import type { Draft } from '../../core/authoring/index.ts';
+import { draftText, templateDrafts } from '../../core/authoring/index.ts';
+import { fieldNamed, readConfig, TOOL_NAMES } from '../../core/config/index.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { askName, createAgentFile, pickFolder, projectDestinations, userDestination } from './destination.ts';
@@ -60,7 +59,7 @@ async function blankDraft(title: string): Promise<Draft> {
 }
 
 async function pickTools(workspace: Workspace, title: string, draft: Draft): Promise<string[]> {
-  const servers = [...configuredServers(workspace).keys()].map((name) => `mcp__${name}`);
+  const servers = [...readConfig(workspace).servers().byName.keys()].map((name) => `mcp__${name}`);
   const names = new Set([...draft.tools, ...TOOL_NAMES.map(({ name }) => name), ...servers]);
   const items = [...names].map((label) => ({
     label,

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { explainAgent } from '../../core/definitions/explain.ts';
-import { explanationMarkdown } from '../../core/definitions/explanation-markdown.ts';
-import { copyOfAgent } from '../../core/definitions/write.ts';
-import { UserError } from '../../core/errors.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { copyOfAgent, explainAgent, explanationMarkdown } from '../../core/authoring/index.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { Services } from '../services.ts';
 import { uriOf } from '../setup/documents.ts';
 import { inertMarkdown } from '../setup/inert-markdown.ts';
@@ -25,7 +24,7 @@ export async function showExplanation(services: Services, target?: Target): Prom
 export async function pageText(workspace: Workspace, { authority: page, query: name }: vscode.Uri): Promise<string> {
   try {
     if (page === 'source') return copyOfAgent(await entryOf(workspace, { name }));
-    return explanationMarkdown(await explainAgent(workspace, name));
+    return explanationMarkdown(await explainAgent(readConfig(workspace), name));
   } catch (error) {
     // The page follows the file, which may be broken for a while as it is edited.
     if (error instanceof UserError) return inertMarkdown(error.message);

@@ -1,10 +1,10 @@
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentEntry } from '../../core/definitions/agent.ts';
-import { launchWarnings } from '../../core/definitions/checks/references.ts';
-import { discoverAgents } from '../../core/definitions/discover.ts';
-import { projectFolders } from '../../core/settings/files.ts';
-import { isInside, shownPath, type Workspace } from '../../core/workspace.ts';
+import { launchWarnings } from '../../core/authoring/index.ts';
+import type { AgentEntry } from '../../core/config/index.ts';
+import { discoverAgents, projectFolders, readConfig } from '../../core/config/index.ts';
+import { isInside, shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { Color } from '../../protocol/choices.ts';
 import { headline } from '../../protocol/format.ts';
 import { isOwnFile } from './destination.ts';
@@ -31,7 +31,7 @@ const THEME_COLORS: Record<Color, string> = {
 
 /** The groups, strongest first. For someone with no agent yet it is empty, which brings up the view's welcome. */
 export function agentRows(workspace: Workspace, builtInsWanted: boolean): Row[] {
-  const entries = discoverAgents(workspace);
+  const entries = discoverAgents(readConfig(workspace));
   const welcome = !builtInsWanted && entries.every(({ source }) => source === 'built-in');
   void vscode.commands.executeCommand('setContext', 'deputy.noAgents', welcome);
   if (welcome) return [];
@@ -100,7 +100,7 @@ export function withTooltip(workspace: Workspace, row: Row): Row {
     headline(description, 400),
     tools && vscode.l10n.t('Tools: {0}', tools),
     agent?.disallowedTools[0] && vscode.l10n.t('Except: {0}', agent.disallowedTools.join(', ')),
-    ...(agent ? launchWarnings(workspace, agent) : []),
+    ...(agent ? launchWarnings(readConfig(workspace), agent) : []),
     file && shownPath(workspace.root, file),
   ];
   return { ...row, tooltip: [name, ...paragraphs].filter(Boolean).join('\n\n') };

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { AgentEntry } from '../../core/definitions/agent.ts';
-import { discoverAgents, findAgent } from '../../core/definitions/discover.ts';
-import { UserError } from '../../core/errors.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import type { AgentEntry } from '../../core/config/index.ts';
+import { discoverAgents, findAgent, readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import { answered } from '../setup/answered.ts';
 import { sourceLabel } from './labels.ts';
@@ -16,9 +16,9 @@ export async function entryOf(
   target: Target | undefined,
   fits = (entry: AgentEntry): boolean => entry.status === 'active',
 ): Promise<AgentEntry> {
-  const entries = discoverAgents(workspace);
+  const entries = discoverAgents(readConfig(workspace));
   if (target === undefined) return pickEntry(entries.filter(fits));
-  const { name, file } = typeof target === 'string' ? findAgent(workspace, target) : target;
+  const { name, file } = typeof target === 'string' ? findAgent(readConfig(workspace), target) : target;
   const entry = entries.find((each) => each.name === name && each.file === file);
   if (entry) return entry;
   throw new UserError(vscode.l10n.t('The agent "{0}" is no longer there.', name));

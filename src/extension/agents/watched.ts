@@ -1,18 +1,17 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { agentFolders } from '../../core/definitions/discover.ts';
-import { projectFolders } from '../../core/settings/files.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { uriOf } from '../setup/documents.ts';
 
 /** Only agents and skills are watched in depth: the rest of a `.claude` folder can be large and busy. */
 export function watchedPatterns(workspace: Workspace): vscode.RelativePattern[] {
   const { claudeHome, home, managedDir } = workspace;
-  const projects = projectFolders(workspace);
+  const { sources, projectFolders: projects } = readConfig(workspace);
   const holders = [claudeHome, ...projects.map((folder) => join(folder, '.claude'))];
   return [
-    ...agentFolders(workspace).map((folder) => nearest(folder, '**')),
+    ...sources.map(({ folder }) => nearest(join(folder, 'agents'), '**')),
     ...holders.map((folder) => nearest(join(folder, 'skills'), '**')),
     ...holders.map((folder) => nearest(folder, '{agents,skills,.claude.json,settings.json,settings.local.json}')),
     ...[home, ...projects].map((folder) => nearest(folder, '{.claude,.claude.json,.mcp.json}')),

@@ -1,10 +1,11 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { activeAgents } from '../../core/definitions/discover.ts';
-import { UserError } from '../../core/errors.ts';
-import { visibility } from '../../core/permissions/visibility.ts';
-import { isInside, type Workspace } from '../../core/workspace.ts';
+import { activeAgents, readConfig } from '../../core/config/index.ts';
+import { visibility } from '../../core/permissions/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { isInside } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { attachmentBlock } from '../../protocol/attachments.ts';
 import type { Attachment } from '../../protocol/views.ts';
 import type { InputBlock } from '../../protocol/wire.ts';
@@ -45,7 +46,7 @@ export function selectionAttachment(): Attachment {
 
 function mentionedFiles(workspace: Workspace, text: string): string[] {
   const names = new Set(Array.from(text.matchAll(MENTION), (match) => match[1] ?? match[2] ?? ''));
-  if (names.size > 0) for (const agent of activeAgents(workspace)) names.delete(agent.name);
+  if (names.size > 0) for (const agent of activeAgents(readConfig(workspace))) names.delete(agent.name);
   return [...names].filter((name) => isFile(resolve(workspace.root, name)));
 }
 
@@ -62,7 +63,7 @@ async function fileAttachment(workspace: Workspace, name: string): Promise<Attac
   const path = resolve(workspace.root, name);
   const real = realpathSync.native(path);
   // Pasted text can hold a mention too, so a mention sends only what an agent could read without asking.
-  if (!workspace.folders.some((folder) => isInside(folder, real)) || !visibility(workspace)(path)) {
+  if (!workspace.folders.some((folder) => isInside(folder, real)) || !visibility(readConfig(workspace))(path)) {
     throw new UserError(
       vscode.l10n.t(
         '{0} is outside the workspace, may hold secrets or is denied by a rule. Remove its @, or open it and attach the selection.',

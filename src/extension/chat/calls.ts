@@ -1,8 +1,8 @@
 // What the extension does for each call of a page.
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { isConducted } from '../../core/runs/agents.ts';
+import { UserError } from '../../core/system/errors.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
+import { isOrchestrated } from '../../protocol/summary.ts';
 import type { Call, CallOf, Choices } from '../../protocol/views.ts';
 import type { Services } from '../services.ts';
 import { contentOf, selectionAttachment } from './attachments.ts';
@@ -56,7 +56,7 @@ async function send(services: Services, page: Page, { text, attachments, choices
   }
   const engine = await services.engine();
   // A workflow or a review has no model to talk to, so a message after one begins a chat.
-  const run = page.run && !isConducted(page.run) ? page.run : undefined;
+  const run = page.run && !isOrchestrated(page.run) ? page.run : undefined;
   const { agent, model, mode } = choices;
   if (typeof command === 'object') return page.show(await engine.send({ ...command, model, mode: run?.mode ?? mode }));
   const content = await contentOf(workspace, text, attachments);

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf } from '../../core/system/errors.ts';
 import type { Update } from '../../protocol/commands.ts';
 import { conversationOf, type RunSummary } from '../../protocol/summary.ts';
 import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
@@ -32,6 +32,7 @@ export class Connection {
   #feed: Feed | undefined;
   #watch: WatchedRun | undefined;
   #showing = Promise.resolve();
+  #sending: Promise<unknown> = Promise.resolve();
 
   constructor(services: Services, live: Live, webview: vscode.Webview, owner: PageOwner) {
     this.#services = services;
@@ -109,7 +110,11 @@ export class Connection {
       return this.#services.log.warn(`Ignored a malformed message from a view: ${parsed.error.message}`);
     const { id, call } = parsed.data;
     try {
-      this.post({ type: 'result', id, value: await this.#answer(call) });
+      // Preparing a message takes a moment, and a Stop that follows it must not arrive first.
+      if (call.type === 'control' && call.command.type === 'stop') await this.#sending;
+      const answer = this.#answer(call);
+      if (call.type === 'send') this.#sending = answer.catch(() => undefined);
+      this.post({ type: 'result', id, value: await answer });
     } catch (error) {
       this.#services.showError(error);
       this.post({ type: 'result', id, failed: true });

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { CallOf } from '../../protocol/views.ts';
 import type { Services } from '../services.ts';
 import { uriOf } from '../setup/documents.ts';

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
-import { activeAgents, findAgent } from '../../core/definitions/discover.ts';
-import { UserError } from '../../core/errors.ts';
-import { ALIASES, isAlias, MODELS } from '../../core/model/catalogue.ts';
-import { resolveMode } from '../../core/permissions/mode.ts';
-import { MAIN_AGENT } from '../../core/runs/agents.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { activeAgents, findAgent, MAIN_AGENT, readConfig } from '../../core/config/index.ts';
+import { ALIASES, isAlias, MODELS } from '../../core/model/index.ts';
+import { resolveMode } from '../../core/permissions/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { MODEL_ALIASES, PERMISSION_MODES, type PermissionMode } from '../../protocol/choices.ts';
 import { headline } from '../../protocol/format.ts';
 import type { CallOf, Choices } from '../../protocol/views.ts';
@@ -35,9 +34,9 @@ export async function pickChoice(
 
 export function defaultChoices(workspace: Workspace, name: string | undefined): Choices {
   try {
-    const agent = name ? findAgent(workspace, name) : MAIN_AGENT;
+    const agent = name ? findAgent(readConfig(workspace), name) : MAIN_AGENT;
     const model = agent.model === 'inherit' ? undefined : agent.model;
-    return { model: model ?? 'sonnet', mode: resolveMode({ workspace, agent }) };
+    return { model: model ?? 'sonnet', mode: resolveMode({ config: readConfig(workspace), agent }) };
   } catch (error) {
     // A broken agent or settings file is reported when the user sends a message, not when they look at a chat.
     if (error instanceof UserError) return {};
@@ -57,7 +56,7 @@ function agentOptions(workspace: Workspace): Menu {
   };
   return {
     placeHolder: vscode.l10n.t('The agent to talk to. Picking another starts a new chat.'),
-    options: [main, ...activeAgents(workspace)].map((agent) => ({
+    options: [main, ...activeAgents(readConfig(workspace))].map((agent) => ({
       label: agent.name,
       description: agent.source,
       detail: headline(agent.description, 200),

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { discoverWorkflows, findWorkflow } from '../../core/workflows/discover.ts';
-import { inputsFromText, workflowCommand } from '../../core/workflows/start.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
+import { discoverWorkflows, findWorkflow, inputsFromText, workflowCommand } from '../../core/workflows/index.ts';
 
 interface SlashCommand {
   readonly name: string;
@@ -15,7 +15,7 @@ export function slashCommands(workspace: Workspace): SlashCommand[] {
     { name: 'agents', description: vscode.l10n.t('Show the agents'), id: 'deputy.agents.focus' },
     { name: 'new', description: vscode.l10n.t('Start a new chat'), id: 'deputy.newChat' },
     { name: 'history', description: vscode.l10n.t('Open an earlier chat'), id: 'deputy.chatHistory' },
-    ...discoverWorkflows(workspace),
+    ...discoverWorkflows(readConfig(workspace)),
   ];
 }
 
@@ -29,6 +29,6 @@ export function readSlashCommand(
   if (!command) return undefined;
   // A message such as "/new is a route" must not vanish into a command.
   if (command.id) return rest.trim() ? undefined : command.id;
-  const { workflow } = findWorkflow(workspace, command.name);
+  const { workflow } = findWorkflow(readConfig(workspace), command.name);
   return workflowCommand(command.name, workflow, inputsFromText(workflow, rest));
 }

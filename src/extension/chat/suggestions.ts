@@ -1,9 +1,10 @@
 // What `@` and `/` complete to.
-import { execFile } from 'node:child_process';
+
 import { posix } from 'node:path';
-import { activeAgents } from '../../core/definitions/discover.ts';
-import { visibility } from '../../core/permissions/visibility.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { activeAgents, readConfig } from '../../core/config/index.ts';
+import { visibility } from '../../core/permissions/index.ts';
+import { listFiles } from '../../core/system/ripgrep.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import type { CallOf, Suggestion } from '../../protocol/views.ts';
 import { editorRipgrep } from '../setup/ripgrep.ts';
@@ -22,14 +23,14 @@ export async function suggest(workspace: Workspace, { source, query }: CallOf<'s
     }));
   }
   if (source === 'agents') {
-    return best(activeAgents(workspace), query, ({ name }) => name).map(({ name, description }) => ({
+    return best(activeAgents(readConfig(workspace)), query, ({ name }) => name).map(({ name, description }) => ({
       kind: 'agent',
       label: name,
       detail: headline(description, 200),
       insert: /\s/.test(name) ? `@"${name} (agent)"` : `@${name}`,
     }));
   }
-  const isVisible = visibility(workspace);
+  const isVisible = visibility(readConfig(workspace));
   return best(await projectFiles(workspace), query, (path) => path)
     .filter((path) => isVisible(path))
     .map((path) => ({
@@ -56,19 +57,10 @@ function best<Item>(items: readonly Item[], query: string, pathOf: (item: Item) 
 let listing: { readonly at: number; readonly files: Promise<string[]> } | undefined;
 
 /** The files that git does not ignore, shortest path first. */
-function projectFiles({ root: cwd, env }: Workspace): Promise<string[]> {
+function projectFiles(workspace: Workspace): Promise<string[]> {
   if (!listing || Date.now() - listing.at > LISTING_KEPT_MS) {
-    const args = ['--no-config', '--files', '--hidden', '--glob=!.git', '--path-separator=/', '--null'];
-    // ripgrep also fails for an empty or partly unreadable folder, and what it listed is still good.
-    const output = new Promise<string>((resolve) => {
-      execFile(editorRipgrep(), args, { cwd, env, maxBuffer: 32 * 2 ** 20, timeout: 5000 }, (_, text) => resolve(text));
-    });
-    const files = output.then((text) =>
-      text
-        .split('\0')
-        .slice(0, -1)
-        .sort((a, b) => a.length - b.length),
-    );
+    const listed = listFiles({ workspace, host: { ripgrep: editorRipgrep } }, workspace.root);
+    const files = listed.then((found) => found.files.sort((a, b) => a.length - b.length));
     listing = { at: Date.now(), files };
   }
   return listing.files;

@@ -1,10 +1,8 @@
 // What the user can do with a finding.
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { follower, type Place } from '../../core/review/compare.ts';
-import { linesOf } from '../../core/review/lines.ts';
-import { spanOf, suggestionOf } from '../../core/review/record.ts';
-import { recordVerdict, type Verdict } from '../../core/review/verdicts.ts';
+import type { Resolution, TrackedSpan } from '../../core/review/index.ts';
+import { linesOf, lineTracker, recordResolution, spanOf, suggestionOf } from '../../core/review/index.ts';
+import { UserError } from '../../core/system/errors.ts';
 import { SEVERITIES } from '../../protocol/findings.ts';
 import type { Reviews } from './reviews.ts';
 import type { Shown } from './threads.ts';
@@ -20,9 +18,13 @@ export function findingAt(reviews: Reviews, pointer: Pointer): Shown {
   return shown;
 }
 
-export async function locate({ file, note, thread }: Shown): Promise<{ document: vscode.TextDocument; place: Place }> {
+export async function locate({
+  file,
+  note,
+  thread,
+}: Shown): Promise<{ document: vscode.TextDocument; place: TrackedSpan }> {
   const document = await vscode.workspace.openTextDocument(thread.uri);
-  return { document, place: follower(linesOf(file.text), linesOf(document.getText()))(spanOf(note)) };
+  return { document, place: lineTracker(linesOf(file.text), linesOf(document.getText()))(spanOf(note)) };
 }
 
 export async function apply(reviews: Reviews, pointer: Pointer): Promise<void> {
@@ -67,7 +69,7 @@ export function worstFinding(reviews: Reviews, runId: string): Shown | undefined
     .sort((a, b) => rank(a) - rank(b))[0];
 }
 
-function close(reviews: Reviews, { note }: Shown, verdict: Verdict): void {
+function close(reviews: Reviews, { note }: Shown, verdict: Resolution): void {
   reviews.threads.close([note]);
-  recordVerdict(reviews.workspace, note.agent, verdict);
+  recordResolution(reviews.workspace, note.agent, verdict);
 }

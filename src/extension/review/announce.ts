@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Result } from '../../core/review/result.ts';
-import { type Skipped, skippedText } from '../../core/review/source.ts';
+import type { Result, Skipped } from '../../core/review/index.ts';
+import { skippedText } from '../../core/review/index.ts';
 import { formatCost } from '../../protocol/format.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { setUpModelStep, showLogStep, showWithSteps } from '../setup/next-step.ts';

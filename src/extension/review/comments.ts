@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { linesOf } from '../../core/review/lines.ts';
-import { type Note, type ReviewedFile, spanOf, suggestionOf } from '../../core/review/record.ts';
+import type { Note, ReviewedFile } from '../../core/review/index.ts';
+import { linesOf, spanOf, suggestionOf } from '../../core/review/index.ts';
 import type { Severity } from '../../protocol/findings.ts';
 import { headline } from '../../protocol/format.ts';
 import { codeBlock, inertMarkdown } from '../setup/inert-markdown.ts';

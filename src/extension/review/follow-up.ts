@@ -1,7 +1,9 @@
 // The actions on a finding that start an agent. Its answer joins the thread.
+
 import * as vscode from 'vscode';
-import { followUp, type Located } from '../../core/review/follow-up.ts';
-import { gapOf } from '../../core/review/result.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Located } from '../../core/review/index.ts';
+import { followUp, gapOf } from '../../core/review/index.ts';
 import { pathOf } from '../setup/documents.ts';
 import { findingAt, locate, type Pointer } from './actions.ts';
 import { pickFixer } from './pickers.ts';
@@ -21,7 +23,7 @@ export function discuss(reviews: Reviews, reply: vscode.CommentReply): void {
     if (runId) return engine.send({ type: 'message', runId, content: reply.text });
     note.discussionId = await engine.send({
       type: 'launch',
-      ...followUp(reviews.workspace, 'Discuss', note.agent, await located(shown)),
+      ...followUp(readConfig(reviews.workspace), 'Discuss', note.agent, await located(shown)),
     });
     return note.discussionId;
   }).catch(reviews.services.showError);
@@ -30,7 +32,7 @@ export function discuss(reviews: Reviews, reply: vscode.CommentReply): void {
 export async function fix(reviews: Reviews, pointer: Pointer): Promise<void> {
   const shown = findingAt(reviews, pointer);
   const agent = await pickFixer(reviews.workspace);
-  const launch = followUp(reviews.workspace, 'Fix', agent, await located(shown));
+  const launch = followUp(readConfig(reviews.workspace), 'Fix', agent, await located(shown));
   const runId = await (await reviews.services.engine()).send({ type: 'launch', ...launch });
   await answerInThread(reviews, shown, agent, async () => runId);
 }

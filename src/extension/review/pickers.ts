@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import { activeAgents } from '../../core/definitions/discover.ts';
-import { UserError } from '../../core/errors.ts';
-import type { Host } from '../../core/host.ts';
-import type { Changes } from '../../core/review/changes.ts';
-import { DEFAULT_REVIEWER } from '../../core/review/prepare.ts';
-import { openRepository } from '../../core/review/repository.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { activeAgents, readConfig } from '../../core/config/index.ts';
+import type { Host } from '../../core/engine.ts';
+import type { Changes } from '../../core/review/index.ts';
+import { DEFAULT_REVIEWER, openRepository } from '../../core/review/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { headline } from '../../protocol/format.ts';
 import { answered } from '../setup/answered.ts';
 
@@ -51,7 +50,7 @@ export async function pickChanges(workspace: Workspace, host: Host, folder: stri
 }
 
 function agentItems(workspace: Workspace, first: string): vscode.QuickPickItem[] {
-  return activeAgents(workspace)
+  return activeAgents(readConfig(workspace))
     .toSorted((a, b) => Number(b.name === first) - Number(a.name === first))
     .map(({ name, description }) => ({ label: name, description: headline(description, 120) }));
 }

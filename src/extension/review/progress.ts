@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Engine } from '../../core/runs/api.ts';
+import type { Engine } from '../../core/engine.ts';
 import { conversationOf, hasEnded } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { withoutLinks } from '../setup/next-step.ts';

@@ -1,17 +1,17 @@
-import type { Host } from '../../core/host.ts';
+import type { Engine, Host } from '../../core/engine.ts';
+import type { Result, ReviewRecord } from '../../core/review/index.ts';
 import {
   addFindings,
   isSpent,
-  type ReviewRecord,
+  presentText,
   readRecord,
+  resultOf,
   saveRecord,
   supersededNotes,
-} from '../../core/review/record.ts';
+} from '../../core/review/index.ts';
 import { recordedReviews } from '../../core/review/record-files.ts';
-import { type Result, resultOf } from '../../core/review/result.ts';
-import { presentText } from '../../core/review/source.ts';
-import type { Engine } from '../../core/runs/api.ts';
-import { isInside, type Workspace } from '../../core/workspace.ts';
+import { isInside } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { isLive } from '../../protocol/summary.ts';
 import type { Services } from '../services.ts';
 import { editorHost } from '../setup/host.ts';

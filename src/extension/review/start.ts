@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { DEFAULT_REVIEWER, prepareReview, type Target } from '../../core/review/prepare.ts';
-import { newRecord } from '../../core/review/record.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Target } from '../../core/review/index.ts';
+import { DEFAULT_REVIEWER, newRecord, prepareReview } from '../../core/review/index.ts';
 import { uriOf } from '../setup/documents.ts';
 import { requireTrust } from '../setup/trust.ts';
 import { worstFinding } from './actions.ts';
@@ -27,7 +28,10 @@ export async function reviewChanges(reviews: Reviews, repository?: vscode.Source
 
 async function start(reviews: Reviews, target: Target, agents: readonly string[]): Promise<void> {
   const { services, workspace, host } = reviews;
-  const [engine, prepared] = await Promise.all([services.engine(), prepareReview(workspace, host, { target, agents })]);
+  const [engine, prepared] = await Promise.all([
+    services.engine(),
+    prepareReview(readConfig(workspace), host, { target, agents }),
+  ]);
   const record = newRecord(workspace, await engine.send(prepared.command), prepared);
   const ended = reviews.add(engine, record);
 

@@ -1,9 +1,7 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import type { Changes } from '../../core/review/changes.ts';
-import type { Span } from '../../core/review/lines.ts';
-import type { Target } from '../../core/review/prepare.ts';
+import type { Changes, Span, Target } from '../../core/review/index.ts';
+import { UserError } from '../../core/system/errors.ts';
 import { pathOf, unsavedDocuments } from '../setup/documents.ts';
 
 /** The git extension marks a staged file with this `resourceGroupType`. */

@@ -1,18 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { follower } from '../../core/review/compare.ts';
-import { linesOf } from '../../core/review/lines.ts';
-import {
-  type Note,
-  type ReviewedFile,
-  type ReviewRecord,
-  saveRecord,
-  spanOf,
-  suggestionOf,
-} from '../../core/review/record.ts';
-import { presentText } from '../../core/review/source.ts';
-import { isInside, type Workspace } from '../../core/workspace.ts';
+import type { Note, ReviewedFile, ReviewRecord } from '../../core/review/index.ts';
+import { linesOf, lineTracker, presentText, saveRecord, spanOf, suggestionOf } from '../../core/review/index.ts';
+import { isInside } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { editorDocuments, openDocument, pathOf, uriOf } from '../setup/documents.ts';
 import { commentsOf, threadLabel } from './comments.ts';
 
@@ -104,7 +96,7 @@ export class Threads {
   #follow(file: ReviewedFile): void {
     const text = openDocument(file.path)?.getText() ?? presentText(editorDocuments, file.path);
     const lines = linesOf(typeof text === 'string' ? text : '');
-    const follow = follower(linesOf(file.text), lines);
+    const follow = lineTracker(linesOf(file.text), lines);
     for (const { note, thread } of file.notes.flatMap((each) => this.#shown.get(each) ?? [])) {
       const { start, end, intact } = follow(spanOf(note));
       const range = new vscode.Range(start - 1, 0, end - 1, lines[end - 1]?.length ?? 0);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import type { Engine } from '../../core/runs/api.ts';
+import type { Engine } from '../../core/engine.ts';
+import { UserError } from '../../core/system/errors.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { answered } from '../setup/answered.ts';
 import { plainLabel, statusLabel } from './labels.ts';

@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../../core/errors.ts';
-import { CONVERSATION_ID } from '../../core/journal/paths.ts';
-import type { Engine } from '../../core/runs/api.ts';
+import type { Engine } from '../../core/engine.ts';
+import { CONVERSATION_ID } from '../../core/journal/index.ts';
+import { ifPresent } from '../../core/system/errors.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { isBusy } from './labels.ts';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { Workspace } from '../../core/workspace.ts';
-import { statusOf, type WorktreeStatus } from '../../core/worktrees/find.ts';
-import { readRecord, type WorktreeRecord } from '../../core/worktrees/records.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
+import type { WorktreeRecord, WorktreeStatus } from '../../core/worktrees/index.ts';
+import { readRecord, statusOf } from '../../core/worktrees/index.ts';
 import type { RunStatus } from '../../protocol/events.ts';
 import { formatCost, formatDuration, formatTokens, headline } from '../../protocol/format.ts';
 import type { RunTree } from '../../protocol/tree.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { followSessions } from '../../core/claude-transcripts/sessions.ts';
-import { messageOf } from '../../core/errors.ts';
-import { rescueWorktrees } from '../../core/worktrees/find.ts';
+import { followSessions } from '../../core/journal/claude-transcripts/sessions.ts';
+import { messageOf } from '../../core/system/errors.ts';
+import { rescueWorktrees } from '../../core/worktrees/index.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { Services } from '../services.ts';

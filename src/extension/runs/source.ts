@@ -1,7 +1,8 @@
 // One way to read and follow any run: this window's, another process's, or Claude Code's.
-import { isForeign } from '../../core/claude-transcripts/files.ts';
-import { messageOf, UserError } from '../../core/errors.ts';
-import type { Engine } from '../../core/runs/api.ts';
+
+import type { Engine } from '../../core/engine.ts';
+import { isForeign } from '../../core/journal/index.ts';
+import { messageOf, UserError } from '../../core/system/errors.ts';
 import type { Update } from '../../protocol/commands.ts';
 import type { RunEvent } from '../../protocol/events.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
@@ -79,7 +80,7 @@ function stampOf({ updatedAt, status, requests, toolCalls }: RunSummary): string
 }
 
 async function watchForeign(services: Services, runId: string, listener: Listener): Promise<WatchedRun> {
-  const { followForeignRun } = await import('../../core/claude-transcripts/sessions.ts');
+  const { followForeignRun } = await import('../../core/journal/claude-transcripts/sessions.ts');
   const look = followForeignRun(await services.workspace(), runId);
   const first = await look();
   if (!first.tree) throw new UserError('Claude Code no longer has this transcript.');

@@ -1,9 +1,9 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { ifPresent, UserError } from '../../core/errors.ts';
-import type { Documents } from '../../core/host.ts';
-import { isInside } from '../../core/workspace.ts';
+import type { Documents } from '../../core/engine.ts';
+import { ifPresent, UserError } from '../../core/system/errors.ts';
+import { isInside } from '../../core/system/paths.ts';
 
 export const editorDocuments: Documents = {
   unsaved: (path) =>

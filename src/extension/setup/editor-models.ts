@@ -1,13 +1,8 @@
 // The language models in VS Code, such as GitHub Copilot's, as a provider.
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
-import {
-  ModelError,
-  type ModelRequest,
-  type Provider,
-  type Reply,
-  type ReplyListener,
-} from '../../core/model/provider.ts';
+import type { ModelRequest, Provider, Reply, ReplyListener } from '../../core/model/index.ts';
+import { ModelError } from '../../core/model/index.ts';
+import { messageOf } from '../../core/system/errors.ts';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import { NO_SPEND } from '../../protocol/usage.ts';
 import { type Block, hasSubstance, type Message, type ToolCall } from '../../protocol/wire.ts';
@@ -46,6 +41,7 @@ export async function editorProvider(aliases: Readonly<Record<string, string>>):
     );
   };
   return {
+    record: { id: 'vscode', aliases },
     model(name) {
       const model = find(name);
       const plain = { maxOutput: MAX_OUTPUT, thinking: false, efforts: [], caching: false };
@@ -62,7 +58,7 @@ export async function editorProvider(aliases: Readonly<Record<string, string>>):
         if (listener.signal.aborted) return abort();
         listener.signal.addEventListener('abort', abort);
         exchange(find(request.model), request, listener, cancellation.token)
-          .then(resolve, (error: unknown) => reject(troubleOf(error)))
+          .then(resolve, (error: unknown) => reject(modelErrorOf(error)))
           .finally(() => listener.signal.removeEventListener('abort', abort));
       }),
   };
@@ -143,7 +139,7 @@ function partsFor(block: Block): vscode.LanguageModelInputPart[] {
 }
 
 /** Other errors have no kinds, and each try may use up quota, so the run pauses until the user resumes it. */
-function troubleOf(error: unknown): ModelError {
+function modelErrorOf(error: unknown): ModelError {
   if (error instanceof ModelError) return error;
   const said = messageOf(error);
   const code = error instanceof vscode.LanguageModelError ? error.code : '';

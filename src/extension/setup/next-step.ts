@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
+import { UserError } from '../../core/system/errors.ts';
 
 /** An error whose next steps are buttons. */
 export class GuidedError extends UserError {

@@ -1,6 +1,6 @@
 // `@deputy` in VS Code's chat. It is an ordinary conversation, so Deputy's own views ask for permissions and show it.
 import * as vscode from 'vscode';
-import type { Engine } from '../../core/runs/api.ts';
+import type { Engine } from '../../core/engine.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import { textOf } from '../../protocol/wire.ts';
 import { inertMarkdown } from './inert-markdown.ts';

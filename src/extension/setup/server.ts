@@ -1,12 +1,9 @@
 // Which server the editor talks to, and with which key. A key goes only to the server that it was given for.
+
 import * as vscode from 'vscode';
-import {
-  ANTHROPIC,
-  type Endpoint,
-  endpointFromEnvironment,
-  environmentFor,
-  serverAddress,
-} from '../../core/model/endpoint.ts';
+import type { Endpoint } from '../../core/model/index.ts';
+import { ANTHROPIC, endpointFromEnvironment, environmentFor, serverAddress } from '../../core/model/index.ts';
+import type { ProviderRecord } from '../../protocol/events.ts';
 import { GuidedError, setUpModelStep } from './next-step.ts';
 import { setting } from './settings.ts';
 
@@ -15,7 +12,7 @@ export function defaultServer(): string {
   return checked(endpointFromEnvironment(process.env).url ?? ANTHROPIC, 'ANTHROPIC_BASE_URL');
 }
 
-function currentServer(): string {
+export function currentServer(): string {
   const url = setting('model.url');
   return url ? checked(url, 'deputy.model.url') : defaultServer();
 }
@@ -24,9 +21,11 @@ export function secretName(server: string): string {
   return `key.v1:${server}`;
 }
 
-/** Undefined until the user has given a key or a server. */
-export async function currentEndpoint(secrets: vscode.SecretStorage): Promise<Endpoint | undefined> {
-  const server = currentServer();
+/** Undefined for Anthropic's server while there is no key for it. */
+export async function endpointOf(
+  { id: server, aliases }: ProviderRecord,
+  secrets: vscode.SecretStorage,
+): Promise<Endpoint | undefined> {
   const stored = await secrets.get(secretName(server));
   const fromEnvironment = environmentFor(server, process.env);
   const key = stored ?? fromEnvironment.key;
@@ -35,7 +34,7 @@ export async function currentEndpoint(secrets: vscode.SecretStorage): Promise<En
     url: server === ANTHROPIC ? undefined : server,
     key,
     withheldHeaders: fromEnvironment.withheldHeaders,
-    aliases: { ...fromEnvironment.aliases, ...setting('model.aliases') },
+    aliases: { ...fromEnvironment.aliases, ...aliases },
     advice: {
       key: vscode.l10n.t('Enter a key with "Deputy: Set Up Model".'),
       url: vscode.l10n.t('Check that the server is running, or change its address with "Deputy: Set Up Model".'),

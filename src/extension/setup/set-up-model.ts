@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { ANTHROPIC, serverAddress } from '../../core/model/endpoint.ts';
+import { ANTHROPIC, serverAddress } from '../../core/model/index.ts';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import { editorModels, idOf } from './editor-models.ts';
 import { defaultServer, secretName } from './server.ts';

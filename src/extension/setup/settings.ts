@@ -1,7 +1,7 @@
 // The manifest gives the model's settings and the budget the scope `application`, so no workspace can set them.
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import type { Limits } from '../../core/runs/api.ts';
+import type { Limits } from '../../core/engine.ts';
 import { GuidedError } from './next-step.ts';
 
 const SETTINGS = {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { messageOf, UserError } from '../../core/errors.ts';
-import type { Engine } from '../../core/runs/api.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import type { Engine } from '../../core/engine.ts';
+import { messageOf, UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import type { Services } from '../services.ts';
 import { GuidedError, showLogStep, showWithSteps } from './next-step.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { locateWorkspace, type Workspace } from '../../core/workspace.ts';
+import { locateWorkspace, type Workspace } from '../../core/system/workspace.ts';
 
 /** The window's workspace. The same object follows folders as they are added and removed. */
 export function windowWorkspace(context: vscode.ExtensionContext): Workspace {

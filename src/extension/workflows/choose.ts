@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { discoverWorkflows, type WorkflowEntry } from '../../core/workflows/discover.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
+import type { WorkflowEntry } from '../../core/workflows/index.ts';
+import { discoverWorkflows } from '../../core/workflows/index.ts';
 import { headline } from '../../protocol/format.ts';
 import { sourceLabel } from '../agents/labels.ts';
 import { plainLabel } from '../runs/labels.ts';
@@ -14,7 +16,7 @@ export async function chooseWorkflow(
   target: Target | undefined,
   fits: (entry: WorkflowEntry) => unknown = () => true,
 ): Promise<WorkflowEntry> {
-  const entries = discoverWorkflows(workspace);
+  const entries = discoverWorkflows(readConfig(workspace));
   if (target !== undefined) {
     const name = typeof target === 'string' ? target : target.name;
     const entry = entries.find((each) => each.name === name);

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { listChanges } from '../../core/worktrees/changes.ts';
-import { readRecord } from '../../core/worktrees/records.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { listChanges, readRecord } from '../../core/worktrees/index.ts';
 import { progressOf } from '../../protocol/progress.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import type { Services } from '../services.ts';

@@ -1,11 +1,13 @@
 // The commands that open, copy and create workflow files.
+
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { discoverWorkflows, IN_PROJECT } from '../../core/workflows/discover.ts';
-import { NAME } from '../../core/workflows/format.ts';
-import { shownPath, type Workspace } from '../../core/workspace.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
+import { discoverWorkflows, IN_PROJECT, NAME } from '../../core/workflows/index.ts';
 import { type Destination, pickFolder, projectDestinations } from '../agents/destination.ts';
 import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
@@ -21,7 +23,7 @@ export async function openWorkflow(workspace: Workspace, target?: Target): Promi
 }
 
 export function readyText(workspace: Workspace, { path }: vscode.Uri): string | undefined {
-  return discoverWorkflows(workspace).find(({ name }) => name === basename(path, extname(path)))?.text;
+  return discoverWorkflows(readConfig(workspace)).find(({ name }) => name === basename(path, extname(path)))?.text;
 }
 
 /** The copy keeps the name, and so takes the original's place in this project. */
@@ -43,7 +45,7 @@ export async function newWorkflow(workspace: Workspace): Promise<void> {
     folder: join(workspace.deputyHome, 'workflows'),
   };
   const folder = await pickFolder(title, [...projectDestinations(workspace, IN_PROJECT), user]);
-  const taken = new Set(discoverWorkflows(workspace).map(({ name }) => name));
+  const taken = new Set(discoverWorkflows(readConfig(workspace)).map(({ name }) => name));
   const validateInput = (text: string): string | undefined => {
     if (!NAME.test(text.trim())) return vscode.l10n.t('Use only letters, digits, - and _.');
     return taken.has(text.trim()) ? vscode.l10n.t('There is already a workflow of that name.') : undefined;

@@ -14,7 +14,7 @@ export function register(services: Services): void {
     );
   }
   services.command('deputy.retryWorkflowItem', async (runId: string) =>
-    (await import('../../core/workflows/retry.ts')).retryItem(await services.engine(), runId),
+    (await import('../../core/workflows/index.ts')).retryItem(await services.engine(), runId),
   );
   services.command('deputy.compareCandidates', async (runId: string) =>
     (await import('./compare.ts')).compareCandidates(services, runId),

@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
-import { discoverWorkflows, type WorkflowEntry, workflowFolders } from '../../core/workflows/discover.ts';
-import { shownPath, type Workspace } from '../../core/workspace.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
+import type { WorkflowEntry } from '../../core/workflows/index.ts';
+import { discoverWorkflows, workflowFolders } from '../../core/workflows/index.ts';
 import { headline } from '../../protocol/format.ts';
 import { sourceLabel } from '../agents/labels.ts';
 import { uriOf } from '../setup/documents.ts';
@@ -13,7 +16,7 @@ export interface Row extends vscode.TreeItem {
 
 /** The groups, strongest first. For someone with no workflow yet it is empty, which brings up the view's welcome. */
 export function workflowRows(workspace: Workspace, readyWanted: boolean): Row[] {
-  const entries = discoverWorkflows(workspace);
+  const entries = discoverWorkflows(readConfig(workspace));
   if (!readyWanted && entries.every(({ source }) => source === 'built-in')) return [];
   return [...new Set(entries.map(({ source }) => source))].map((source) => ({
     id: source,
@@ -45,6 +48,6 @@ function rowOf({ root }: Workspace, { name, description, source, file, workflow,
 export function watchedPatterns(workspace: Workspace): vscode.GlobPattern[] {
   return [
     '**/{.deputy,.deputy/workflows,.deputy/workflows/*,.claude,.claude/agents,.claude/agents/**}',
-    ...workflowFolders(workspace).map(({ folder }) => new vscode.RelativePattern(uriOf(folder), '*')),
+    ...workflowFolders(readConfig(workspace)).map(({ folder }) => new vscode.RelativePattern(uriOf(folder), '*')),
   ];
 }

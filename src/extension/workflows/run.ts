@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { findWorkflow } from '../../core/workflows/discover.ts';
-import type { Workflow } from '../../core/workflows/format.ts';
-import { inputsFromText, workflowCommand } from '../../core/workflows/start.ts';
+import { readConfig } from '../../core/config/index.ts';
+import type { Workflow } from '../../core/workflows/index.ts';
+import { findWorkflow, inputsFromText, workflowCommand } from '../../core/workflows/index.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { saveBeforeRun } from '../setup/documents.ts';
@@ -20,7 +20,7 @@ export async function runWorkflow(services: Services, target?: Target, argumentT
   const { name, file } = await chooseWorkflow(workspace, target, (entry) => entry.workflow);
   await saveBeforeRun(file);
 
-  const { workflow } = findWorkflow(workspace, name);
+  const { workflow } = findWorkflow(readConfig(workspace), name);
   const given = inputsFromText(workflow, argumentText ?? '');
   const open = Object.entries(workflow.inputs).filter(
     ([key, input]) => !Object.hasOwn(given, key) && (argumentText === undefined || input.default === undefined),

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
-import { readVerdicts } from '../../core/review/verdicts.ts';
+import { readResolutions } from '../../core/review/index.ts';
 import { statsOf } from '../../core/stats/stats.ts';
+import { messageOf } from '../../core/system/errors.ts';
 import type { StatsMessage } from '../../protocol/stats.ts';
 import { loadPage } from '../chat/page.ts';
 import type { Services } from '../services.ts';
@@ -54,7 +54,7 @@ export function adoptStats(services: Services, panel: vscode.WebviewPanel): void
 async function readStats(services: Services): Promise<StatsMessage> {
   try {
     const engine = await services.engine();
-    return { type: 'stats', stats: statsOf(engine.conversations(), readVerdicts(engine.workspace)) };
+    return { type: 'stats', stats: statsOf(engine.conversations(), readResolutions(engine.workspace)) };
   } catch (error) {
     return { type: 'stats', problem: messageOf(error) };
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { type ApplyOptions, applyWorktree, undoApply } from '../../core/worktrees/apply.ts';
-import { type Change, pendingChanges } from '../../core/worktrees/changes.ts';
+import type { ApplyOptions, Change } from '../../core/worktrees/index.ts';
+import { applyWorktree, pendingChanges, undoApply } from '../../core/worktrees/index.ts';
 import { plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';
 import { editorDocuments, openDocument } from '../setup/documents.ts';

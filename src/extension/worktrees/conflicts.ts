@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
-import type { ApplyOptions } from '../../core/worktrees/apply.ts';
-import { patchOf } from '../../core/worktrees/changes.ts';
-import { openDraft } from '../../core/worktrees/drafts.ts';
-import type { Conflict } from '../../core/worktrees/merge.ts';
+import type { ApplyOptions, Conflict } from '../../core/worktrees/index.ts';
+import { openDraft, patchOf } from '../../core/worktrees/index.ts';
 import { codeBlock } from '../setup/inert-markdown.ts';
 import { withoutLinks } from '../setup/next-step.ts';
 import { type Drafted, mergeDraft } from './merge-editor.ts';

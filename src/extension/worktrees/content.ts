@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { readBlob } from '../../core/journal/blobs.ts';
-import { blobDir } from '../../core/journal/paths.ts';
-import { checkoutAt } from '../../core/worktrees/checkout.ts';
+import { blobDir, readBlob } from '../../core/journal/index.ts';
+import { checkoutAt } from '../../core/worktrees/index.ts';
 import type { Services } from '../services.ts';
 import { siteOf } from './target.ts';
 

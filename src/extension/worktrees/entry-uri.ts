@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import { ABSENT, type Entry } from '../../core/worktrees/trees.ts';
+import type { Entry } from '../../core/worktrees/index.ts';
+import { ABSENT } from '../../core/worktrees/index.ts';
 import { contentUri } from './uris.ts';
 
 /** One side of a change, shown as a file below a folder. A side on which the file is absent has none. */

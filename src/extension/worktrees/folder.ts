@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import { isInside } from '../../core/workspace.ts';
-import { discardWorktree, recoverWorktree } from '../../core/worktrees/discard.ts';
-import { hasFolder } from '../../core/worktrees/remove.ts';
+import { readConfig } from '../../core/config/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { isInside } from '../../core/system/paths.ts';
+import { discardWorktree, hasFolder, recoverWorktree } from '../../core/worktrees/index.ts';
 import type { Services } from '../services.ts';
 import { pathOf, unsavedDocuments } from '../setup/documents.ts';
 import { showWithSteps } from '../setup/next-step.ts';
@@ -12,7 +12,9 @@ import { someOf, step, targetOf, working } from './target.ts';
 export async function openWorktree(services: Services, runId: string | undefined): Promise<void> {
   const { site, record } = await targetOf(services, runId, 'review');
   if (!hasFolder(record))
-    await working(vscode.l10n.t('Recovering changes'), () => recoverWorktree(site, record.ownerId));
+    await working(vscode.l10n.t('Recovering changes'), () =>
+      recoverWorktree(site, readConfig(site.workspace).settings(), record.ownerId),
+    );
   const folder = vscode.Uri.file(join(record.path, relative(record.repository, site.workspace.root)));
   await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true, noRecentEntry: true });
 }
@@ -34,7 +36,9 @@ export async function discard(services: Services, runId: string | undefined): Pr
 
 export async function recover(services: Services, runId: string | undefined): Promise<void> {
   const target = await targetOf(services, runId, 'recover');
-  await working(vscode.l10n.t('Recovering changes'), () => recoverWorktree(target.site, target.record.ownerId));
+  await working(vscode.l10n.t('Recovering changes'), () =>
+    recoverWorktree(target.site, readConfig(target.site.workspace).settings(), target.record.ownerId),
+  );
   showWithSteps('info', vscode.l10n.t('Recovered the worktree of {0}.', target.agent), [
     step(vscode.l10n.t('Review Changes'), 'deputy.reviewChanges', target),
   ]);

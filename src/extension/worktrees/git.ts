@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { messageOf, UserError } from '../../core/errors.ts';
-import { plainGit } from '../../core/git.ts';
-import type { Git } from '../../core/host.ts';
-import type { Workspace } from '../../core/workspace.ts';
+import { messageOf, UserError } from '../../core/system/errors.ts';
+import type { Git } from '../../core/system/git.ts';
+import { plainGit } from '../../core/system/git.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 
 // The parts of the built-in git extension's API that Deputy uses.
 interface GitExtension {

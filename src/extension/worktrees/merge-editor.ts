@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import type { Conflict } from '../../core/worktrees/merge.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Conflict } from '../../core/worktrees/index.ts';
 import { showWithSteps } from '../setup/next-step.ts';
 import type { Target } from './target.ts';
 import { contentUri } from './uris.ts';

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { shownPath } from '../../core/workspace.ts';
-import { type Edit, listEdits, revertEdits } from '../../core/worktrees/edits.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import type { Edit } from '../../core/worktrees/index.ts';
+import { listEdits, revertEdits } from '../../core/worktrees/index.ts';
 import { chooseRun } from '../runs/choose.ts';
 import { hasEdits, plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
-import { sha256 } from '../../core/workspace.ts';
-import { listChanges, listUnversioned } from '../../core/worktrees/changes.ts';
-import { listEdits } from '../../core/worktrees/edits.ts';
-import { readRecord } from '../../core/worktrees/records.ts';
+import { sha256 } from '../../core/system/text.ts';
+import { listChanges, listEdits, listUnversioned, readRecord } from '../../core/worktrees/index.ts';
 import type { Services } from '../services.ts';
 import { showWithSteps } from '../setup/next-step.ts';
 import { entryUri } from './entry-uri.ts';

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { UserError } from '../../core/errors.ts';
-import type { Site } from '../../core/worktrees/checkout.ts';
-import { listWorktrees, ownerOf, rescueWorktrees, SUITS, worktreesOf } from '../../core/worktrees/find.ts';
-import type { WorktreeRecord } from '../../core/worktrees/records.ts';
+import { UserError } from '../../core/system/errors.ts';
+import type { Site, WorktreeRecord } from '../../core/worktrees/index.ts';
+import { listWorktrees, ownerOf, rescueWorktrees, SUITS, worktreesOf } from '../../core/worktrees/index.ts';
 import { plainLabel } from '../runs/labels.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';

@@ -10,14 +10,14 @@ import { RunName } from '../run/card.tsx';
 import { Dock } from '../run/dock.tsx';
 import { List, liveRows } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
-import { conducted, prompts, run, runId, shown } from '../run/store.ts';
+import { orchestrated, prompts, run, runId, shown } from '../run/store.ts';
 import { choices, Pickers } from './pickers.tsx';
 import './chat.css';
 
 const rows = liveRows(false);
 
 function Chat(): JSX.Element {
-  const working = run.value && isLive(run.value.status) && !conducted.value;
+  const working = run.value && isLive(run.value.status) && !orchestrated.value;
   return (
     <>
       {runId.value ? <List key={runId.value} rows={rows} detailed={false} /> : <Welcome />}
@@ -31,7 +31,7 @@ function Chat(): JSX.Element {
         </Composer>
       )}
       <div class="pickers">
-        {run.value && (conducted.value || run.value.foreign) ? <RunName run={run.value} /> : <Pickers />}
+        {run.value && (orchestrated.value || run.value.foreign) ? <RunName run={run.value} /> : <Pickers />}
       </div>
     </>
   );

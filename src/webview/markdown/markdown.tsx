@@ -4,7 +4,7 @@ import remend from 'remend';
 import { Link } from '../base/controls.tsx';
 import { tell } from '../base/host.ts';
 import { Code } from './code.tsx';
-import { type MarkdownNode, type Place, parseMarkdown } from './parse.ts';
+import { type FileLocation, type MarkdownNode, parseMarkdown } from './parse.ts';
 
 export function Markdown({ text, streaming }: { text: string; streaming?: boolean }): JSX.Element {
   return useMemo(() => {
@@ -13,7 +13,7 @@ export function Markdown({ text, streaming }: { text: string; streaming?: boolea
   }, [text, streaming]);
 }
 
-export function FileLink({ path, line, children }: Place & { children: ComponentChildren }): JSX.Element {
+export function FileLink({ path, line, children }: FileLocation & { children: ComponentChildren }): JSX.Element {
   return (
     <Link title={line ? `${path}:${line}` : path} onClick={() => tell({ type: 'openFile', path, line })}>
       {children}

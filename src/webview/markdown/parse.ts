@@ -1,7 +1,7 @@
 // Markdown as a tree of known elements. Pages build the DOM from it, so no model's text is ever parsed as HTML.
 import MarkdownIt, { type Token } from 'markdown-it';
 
-export interface Place {
+export interface FileLocation {
   readonly path: string;
   readonly line?: number;
 }
@@ -17,7 +17,7 @@ export type MarkdownNode =
     }
   | { readonly kind: 'code'; readonly language: string; readonly text: string }
   | { readonly kind: 'web'; readonly href: string; readonly children: MarkdownNode[] }
-  | ({ readonly kind: 'file'; readonly children: MarkdownNode[] } & Place);
+  | ({ readonly kind: 'file'; readonly children: MarkdownNode[] } & FileLocation);
 
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 // "main.rs" and "README.md" are files here, not hosts.

@@ -3,7 +3,7 @@ import type { EventOf, RunEvent } from '../../protocol/events.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type Block, callsOf, type ToolCall } from '../../protocol/wire.ts';
 
-export type Verdict = EventOf<'permission' | 'hook'>;
+export type CheckEvent = EventOf<'permission' | 'hook'>;
 export type NoteEvent = EventOf<
   | 'prepared'
   | 'permission'
@@ -22,7 +22,7 @@ export interface ToolRow {
   readonly kind: 'tool';
   readonly key: string;
   readonly call: ToolCall;
-  readonly verdicts: Verdict[];
+  readonly verdicts: CheckEvent[];
   /** The subagent that the call started. */
   childId?: string;
   result?: EventOf<'tool_result'>;
@@ -64,7 +64,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
   const tools = new Map<string, ToolRow>();
   let request: RequestRow | undefined;
   let placed = 0;
-  const conducted = events[0]?.type === 'started' && events[0].plan !== undefined;
+  const orchestrated = events[0]?.type === 'started' && events[0].plan !== undefined;
 
   const placeChildren = (before: number): void => {
     for (let child = waiting[placed]; child && child.startedAt < before; child = waiting[++placed]) {
@@ -116,7 +116,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
         break;
       case 'outcome':
         // A workflow makes no request of its own, so no reply has shown its result.
-        if (event.result && !event.findings && conducted)
+        if (event.result && !event.findings && orchestrated)
           rows.push({ kind: 'text', key: `${key}.0`, text: event.result });
         if (detailed || isNews(event)) rows.push({ kind: 'outcome', key, event });
         break;

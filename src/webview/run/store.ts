@@ -26,7 +26,7 @@ export const run = computed(() =>
 export const family = computed(() => (run.value ? runsOf(run.value) : []));
 export const runsById = computed(() => new Map(family.value.map((member) => [member.id, member])));
 /** Whether code leads the run, as in a workflow, so that there is no model to talk to. */
-export const conducted = computed(() => run.value?.kind === 'workflow' || run.value?.kind === 'review');
+export const orchestrated = computed(() => run.value?.kind === 'workflow' || run.value?.kind === 'review');
 export const liveRuns = computed(() => family.value.filter(({ status }) => isLive(status)));
 
 export function connect(): void {

@@ -128,9 +128,10 @@ function hookNote({ event, hook, verdict, message, durationMs }: EventOf<'hook'>
   };
 }
 
-function changesOf({ title, model, mode, background, budgetUsd }: EventOf<'configured'>): string[] {
+function changesOf({ title, provider, model, mode, background, budgetUsd }: EventOf<'configured'>): string[] {
   return [
     title !== undefined && l10n.t('Renamed to {0}', title),
+    provider !== undefined && l10n.t('Runs on {0}', provider.id),
     model !== undefined && l10n.t('Model set to {0}', modelLabel(model)),
     mode !== undefined && l10n.t('Permission mode set to {0}', mode),
     background !== undefined && (background ? l10n.t('Moved to the background') : l10n.t('Moved to the foreground')),

@@ -11,7 +11,7 @@ import { Dock } from '../run/dock.tsx';
 import { List } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
 import { Elapsed, StatusIcon } from '../run/status.tsx';
-import { act, conducted, prompts, runsById, shown, run as shownRun } from '../run/store.ts';
+import { act, orchestrated, prompts, runsById, shown, run as shownRun } from '../run/store.ts';
 import { modelLabel, spendFacts, statusLabel, titleOf } from '../run/wording.ts';
 import { Find, found, openFind, rows } from './find.tsx';
 import { exportMarkdown } from './markdown-export.ts';
@@ -23,7 +23,7 @@ const showsTimeline = stored('timeline', true);
 function Transcript(): JSX.Element | undefined {
   const run = shownRun.value;
   if (!run) return shown.value?.problem ? <p role="alert">{shown.value.problem}</p> : undefined;
-  const takesMessages = !run.foreign && !conducted.value;
+  const takesMessages = !run.foreign && !orchestrated.value;
   return (
     <>
       <Header run={run} />

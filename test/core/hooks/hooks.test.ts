@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { byTurn, delegate, lastResults, lastText, type Script, systemText } from '../../stand-in/server.ts';
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, type Files, makeProject } from '../../support/project.ts';
-import { bash, choose, play, read, write } from '../guard/play.ts';
+import { bash, choose, play, read, write } from '../approval/play.ts';
 
 const SETTINGS = '.claude/settings.json';
 

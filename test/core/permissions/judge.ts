@@ -1,9 +1,10 @@
-import type { Agent } from '../../../src/core/definitions/agent.ts';
+import type { Agent } from '../../../src/core/config/agents/agent.ts';
+import { readConfig } from '../../../src/core/config/config.ts';
+import { rulesFrom } from '../../../src/core/config/rules.ts';
+import type { Access } from '../../../src/core/permissions/access.ts';
 import { deciderFor } from '../../../src/core/permissions/decide.ts';
 import { type Policy, rulesInForce } from '../../../src/core/permissions/policy.ts';
-import { rulesFrom } from '../../../src/core/permissions/rule.ts';
 import type { Verdict } from '../../../src/core/permissions/verdict.ts';
-import type { Access } from '../../../src/core/tools/tool.ts';
 import type { PermissionMode } from '../../../src/protocol/choices.ts';
 import type { Project } from '../../support/project.ts';
 
@@ -23,7 +24,7 @@ export function agentWith(fields: Partial<Agent> = {}): Agent {
 function policyIn({ workspace, dir }: Project, setup: Setup): Policy {
   const rules = (texts: string[] = []) => rulesFrom(texts, 'settings.json', dir);
   return {
-    scope: rulesInForce(workspace, agentWith({ tools: setup.tools })).scope,
+    scope: rulesInForce(readConfig(workspace), agentWith({ tools: setup.tools })).scope,
     allow: rules(setup.allow),
     ask: rules(setup.ask),
     deny: rules(setup.deny),

@@ -2,10 +2,10 @@ import { symlinkSync } from 'node:fs';
 import * as fc from 'fast-check';
 import ignore from 'ignore';
 import { expect, test } from 'vitest';
+import { matchesWildcards, splitRules } from '../../../src/core/config/rules.ts';
+import type { Access } from '../../../src/core/permissions/access.ts';
 import { resolveMode } from '../../../src/core/permissions/mode.ts';
 import { isOffered } from '../../../src/core/permissions/offer.ts';
-import { matchesWildcards, splitRules } from '../../../src/core/permissions/rule.ts';
-import type { Access } from '../../../src/core/tools/tool.ts';
 import type { PermissionMode } from '../../../src/protocol/choices.ts';
 import { makeProject } from '../../support/project.ts';
 import { agentWith, type Setup, verdictOn } from './judge.ts';
@@ -119,8 +119,8 @@ test.each<[[string, Access], Setup, string]>([
 });
 
 test('a scoped entry offers its tool, and an empty list offers none', () => {
-  expect(isOffered(project.workspace, agentWith({ tools: ['Bash(ls)'] }), 'Bash')).toBe(true);
-  expect(isOffered(project.workspace, agentWith({ tools: [] }), 'Read')).toBe(false);
+  expect(isOffered(project.config, agentWith({ tools: ['Bash(ls)'] }), 'Bash')).toBe(true);
+  expect(isOffered(project.config, agentWith({ tools: [] }), 'Read')).toBe(false);
 });
 
 test.each<[PermissionMode, PermissionMode | undefined, PermissionMode]>([
@@ -131,10 +131,10 @@ test.each<[PermissionMode, PermissionMode | undefined, PermissionMode]>([
   ['acceptEdits', undefined, 'acceptEdits'],
   ['acceptEdits', 'bypassPermissions', 'default'],
 ])('under a parent in %s, a child that asks for %s runs in %s', (parent, permissionMode, mode) => {
-  expect(resolveMode({ workspace: project.workspace, agent: agentWith({ permissionMode }), parent })).toBe(mode);
+  expect(resolveMode({ config: project.config, agent: agentWith({ permissionMode }), parent })).toBe(mode);
 });
 
 test('a built-in read-only agent stays so under any parent', () => {
   const agent = agentWith({ source: 'built-in', permissionMode: 'plan' });
-  expect(resolveMode({ workspace: project.workspace, agent, parent: 'bypassPermissions' })).toBe('plan');
+  expect(resolveMode({ config: project.config, agent, parent: 'bypassPermissions' })).toBe('plan');
 });

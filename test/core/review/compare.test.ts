@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compare, follower } from '../../../src/core/review/compare.ts';
+import { compare, lineTracker } from '../../../src/core/review/compare.ts';
 
 const lines = fc.array(fc.constantFrom('a', 'b', 'c', ''), { maxLength: 12 });
 
@@ -19,7 +19,7 @@ test('a place is inside the file, and intact only if it reads as before', async 
     fc.integer({ min: 1, max: 14 }),
     fc.nat(3),
     (before, after, start, more) => {
-      const place = follower(before, after)({ start, end: start + more });
+      const place = lineTracker(before, after)({ start, end: start + more });
       expect(1 <= place.start && place.start <= place.end && place.end <= Math.max(1, after.length)).toBe(true);
       if (place.intact) expect(after.slice(place.start - 1, place.end)).toEqual(before.slice(start - 1, start + more));
     },
@@ -33,5 +33,5 @@ test.each([
   ['it is edited', 'x a B c', { start: 3, end: 3, intact: false }],
   ['it is removed', 'a c', { start: 2, end: 2, intact: false }],
 ])('follows a line when %s', (_name, after, place) => {
-  expect(follower(['a', 'b', 'c'], after.split(' '))({ start: 2, end: 2 })).toEqual(place);
+  expect(lineTracker(['a', 'b', 'c'], after.split(' '))({ start: 2, end: 2 })).toEqual(place);
 });

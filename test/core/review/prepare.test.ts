@@ -19,7 +19,7 @@ async function prepare(
   const texts = new Map(Object.entries(unsaved).map(([file, text]) => [project.path(file), text]));
   const documents = { unsaved: (path: string) => texts.get(path), replace: async () => false };
   const host = { ...commandLineHost(project.workspace), documents };
-  const review = await prepareReview(project.workspace, host, { target, agents });
+  const review = await prepareReview(project.config, host, { target, agents });
   return {
     ...review,
     rows: Object.fromEntries(review.excerpts.map(({ file, rows }) => [file, rows])),

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { journalPath } from '../../../src/core/journal/paths.ts';
-import { recordVerdict } from '../../../src/core/review/verdicts.ts';
+import { recordResolution } from '../../../src/core/review/resolutions.ts';
 import { statsOf } from '../../../src/core/stats/stats.ts';
 import { formatShare, type Stats } from '../../../src/protocol/stats.ts';
 import { byTurn, delegate, refusal, type Script, taskText } from '../../stand-in/server.ts';
@@ -29,8 +29,8 @@ test('each run counts under its own agent, and the rows add up to what was spent
     await launch('worker', 'Fail'),
   ];
   for (const verdict of ['applied', 'applied', 'dismissed'] as const)
-    recordVerdict(project.workspace, 'worker', verdict);
-  recordVerdict(project.workspace, 'gone', 'dismissed');
+    recordResolution(project.workspace, 'worker', verdict);
+  recordResolution(project.workspace, 'gone', 'dismissed');
 
   const { agents, total, days } = (await runCli(project, ['stats', '--json'])).json<Stats>();
   expect(agents).toMatchObject([

@@ -14,7 +14,7 @@ async function setUp(script: Script) {
   ];
   const project = makeProject({ '.deputy/workflows/flow.yaml': { steps } });
   const { engine, api } = await useEngine(project, script);
-  const id = await engine.send(workflowCommand('flow', findWorkflow(project.workspace, 'flow').workflow, {}));
+  const id = await engine.send(workflowCommand('flow', findWorkflow(project.config, 'flow').workflow, {}));
   return { engine, api, id, progress: () => progressOf(engine.tree(id), engine.events(id)) };
 }
 

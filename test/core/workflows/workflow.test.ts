@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { positionAt } from '../../../src/core/definitions/problem.ts';
+import { readConfig } from '../../../src/core/config/config.ts';
+import { positionAt } from '../../../src/core/config/problem.ts';
 import { findWorkflow } from '../../../src/core/workflows/discover.ts';
 import { checkWorkflowText } from '../../../src/core/workflows/parse.ts';
 import { inputsFromText, workflowCommand } from '../../../src/core/workflows/start.ts';
@@ -16,7 +17,7 @@ const FILE = '.deputy/workflows/flow.yaml';
 const withFlow = (flow: string | object, options?: ProjectOptions) =>
   makeProject({ [FILE]: flow, '.claude/agents/worker.md': agentFile('worker', { tools: 'Read, Write' }) }, options);
 const start = (project: Project, inputs = {}) =>
-  workflowCommand('flow', findWorkflow(project.workspace, 'flow').workflow, inputs);
+  workflowCommand('flow', findWorkflow(project.config, 'flow').workflow, inputs);
 const step = (id: string, more = {}) => ({ id, agent: 'worker', prompt: id, ...more });
 
 const AUDIT = `name: flow
@@ -77,7 +78,7 @@ test.each([
   ['name: flow', 'version: 2', 1, 'newer Deputy'],
 ])('%s as %s is refused on its line', (right, wrong, line, message) => {
   const text = AUDIT.replace(right, () => wrong);
-  const problems = checkWorkflowText(withFlow(text).workspace, text);
+  const problems = checkWorkflowText(withFlow(text).config, text);
   expect(
     problems.map((problem) => ({ line: positionAt(text, problem.start).line, message: problem.message })),
   ).toContainEqual({ line, message: expect.stringContaining(message) });
@@ -90,13 +91,13 @@ test.each([
 ])('%s is checked against the schema of the output', (prompt, message) => {
   const output = { type: 'object', properties: { files: { type: 'array' } } };
   const text = JSON.stringify({ steps: [step('list', { output }), step('use', { needs: 'list', prompt })] });
-  const messages = checkWorkflowText(withFlow(text).workspace, text).map((problem) => problem.message);
+  const messages = checkWorkflowText(withFlow(text).config, text).map((problem) => problem.message);
   expect(messages).toEqual(message ? [expect.stringContaining(message)] : []);
 });
 
 test('numbers in items and defaults stay as they were typed', () => {
   const text = AUDIT.replace('injection', '007').replace('frontend, backend, infra', '1.10, 1.20');
-  expect(findWorkflow(withFlow(text).workspace, 'flow').workflow).toMatchObject({
+  expect(findWorkflow(withFlow(text).config, 'flow').workflow).toMatchObject({
     inputs: { focus: { default: '007' } },
     steps: [{ forEach: ['1.10', '1.20'] }, {}],
   });
@@ -105,9 +106,9 @@ test('numbers in items and defaults stay as they were typed', () => {
 test('a copy of a file does not take its name unnoticed, and a hidden file is no workflow', () => {
   const project = withFlow(AUDIT);
   project.write('.deputy/workflows/.flow.yaml', AUDIT);
-  expect(findWorkflow(project.workspace, 'flow').file).toBe(project.path(FILE));
+  expect(findWorkflow(project.config, 'flow').file).toBe(project.path(FILE));
   project.write('.deputy/workflows/flow copy.yaml', AUDIT);
-  expect(() => findWorkflow(project.workspace, 'flow')).toThrow('flow copy.yaml and flow.yaml are both named flow');
+  expect(() => findWorkflow(project.config, 'flow')).toThrow('flow copy.yaml and flow.yaml are both named flow');
 });
 
 test('a command that is given as an input runs whole, or is refused before the start', async () => {
@@ -132,7 +133,8 @@ test('no mangling of a file makes the check throw', async () => {
   await fc.assert(
     fc.property(fc.array(edit, { maxLength: 3 }), (edits) => {
       const text = edits.reduce((all, [at, length, put]) => all.slice(0, at) + put + all.slice(at + length), AUDIT);
-      for (const problem of checkWorkflowText(workspace, text)) expect(problem.start).toBeLessThanOrEqual(text.length);
+      for (const problem of checkWorkflowText(readConfig(workspace), text))
+        expect(problem.start).toBeLessThanOrEqual(text.length);
     }),
     { seed: 3, numRuns: 500 },
   );
@@ -298,7 +300,7 @@ test.each([
   'check=“node --test” make x=1 work',
   'check=node --test task=make x=1 work',
 ])('the words after /name fill its inputs: %s', (text) => {
-  const { workflow } = findWorkflow(makeProject().workspace, 'best-of-n');
+  const { workflow } = findWorkflow(makeProject().config, 'best-of-n');
   expect(inputsFromText(workflow, text)).toEqual({ task: 'make x=1 work', check: 'node --test' });
 });
 

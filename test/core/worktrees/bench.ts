@@ -1,7 +1,9 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { plainGit } from '../../../src/core/git.ts';
-import { locateWorkspace, sha256 } from '../../../src/core/workspace.ts';
+import { readConfig } from '../../../src/core/config/config.ts';
+import { plainGit } from '../../../src/core/system/git.ts';
+import { sha256 } from '../../../src/core/system/text.ts';
+import { locateWorkspace } from '../../../src/core/system/workspace.ts';
 import type { Site } from '../../../src/core/worktrees/checkout.ts';
 import { enterWorktree } from '../../../src/core/worktrees/enter.ts';
 import type { WorktreeState } from '../../../src/protocol/events.ts';
@@ -15,7 +17,7 @@ export function siteOf(project: Project, folder = '.'): Site {
 }
 
 export function enter(site: Site, ownerId = OWNER, from = site.workspace.root): ReturnType<typeof enterWorktree> {
-  return enterWorktree({ ...site, ownerId, from });
+  return enterWorktree({ ...site, settings: readConfig(site.workspace).settings(), ownerId, from });
 }
 
 /** Plays an agent: enters a worktree, changes its files and leaves. */

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { readConfig } from '../../../src/core/config/config.ts';
 import { applyWorktree } from '../../../src/core/worktrees/apply.ts';
 import { listChanges, listUnversioned } from '../../../src/core/worktrees/changes.ts';
 import { describeChanges } from '../../../src/core/worktrees/describe.ts';
@@ -186,7 +187,7 @@ describe('the end', () => {
     const files = filesOf(state.path);
     await discardWorktree(site, OWNER);
     expect(fs.existsSync(state.path)).toBe(false);
-    await recoverWorktree(site, OWNER);
+    await recoverWorktree(site, readConfig(site.workspace).settings(), OWNER);
     expect(filesOf(state.path)).toEqual(files);
   });
 
@@ -238,7 +239,7 @@ test('a submodule is filled, and work in it is kept and never applied', async ()
 
   const { path } = await work(site, (cwd) => put(cwd, { 'my lib/lib.js': 'changed', 'a.txt': 'new' }));
   await discardWorktree(site, OWNER);
-  const record = await recoverWorktree(site, OWNER);
+  const record = await recoverWorktree(site, readConfig(site.workspace).settings(), OWNER);
   expect(project.read(join(path, 'my lib/lib.js'))).toBe('changed');
   expect(await listUnversioned(site, record)).toEqual(['my lib']);
   expect((await listChanges(site, record)).map((change) => change.path)).toEqual(['a.txt']);

@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readConfig } from '../../../src/core/config/config.ts';
 import { applyWorktree, undoApply } from '../../../src/core/worktrees/apply.ts';
 import { discardWorktree, recoverWorktree } from '../../../src/core/worktrees/discard.ts';
 import { makeProject } from '../../support/project.ts';
@@ -80,7 +81,7 @@ test('apply, undo and discard never lose a byte', { timeout: 600_000 }, async ()
     }
     await discardWorktree(site, OWNER);
     expect(checkoutOf(project)).toEqual(before);
-    await recoverWorktree(site, OWNER);
+    await recoverWorktree(site, readConfig(site.workspace).settings(), OWNER);
     expect(filesOf(state.path)).toEqual(agents);
   });
   await fc.assert(property, { seed: 7, numRuns: Number(process.env.DEPUTY_PROPERTY_RUNS ?? 25), endOnFailure: true });

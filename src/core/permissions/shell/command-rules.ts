@@ -1,5 +1,5 @@
 // How `Bash(…)` rules match one simple command, and which rule to offer for it.
-import { matchesWildcards, namesTool, type Rule, splitRules } from '../rule.ts';
+import { matchesWildcards, namesTool, type Rule, splitRules } from '../../config/rules.ts';
 import type { Arg } from './expand.ts';
 import { readGitCall } from './git.ts';
 import { literalOf } from './words.ts';
@@ -27,7 +27,7 @@ export function matching(...texts: readonly string[]): RuleTest {
 }
 
 /** The command as it was typed, without its redirects. */
-export function textOf({ settings, words }: Invocation): string {
+export function commandText({ settings, words }: Invocation): string {
   return [...settings, ...words.map((word) => word.source)].join(' ');
 }
 
@@ -36,13 +36,13 @@ export function permitting(call: Invocation): RuleTest {
   if (call.words[0]?.pieces.some((piece) => piece.kind === 'unknown'))
     return (rule) => namesTool(rule, 'Bash') && rule.spec === undefined;
   const unquoted = call.words.map((word) => /^\S+$/.exec(literalOf(word) ?? '')?.[0] ?? word.source);
-  const texts = [textOf(call), [...call.settings, ...unquoted].join(' ')];
+  const texts = [commandText(call), [...call.settings, ...unquoted].join(' ')];
   return matching(...texts.map((text) => (call.fed ? `${text} \0` : text)));
 }
 
 /** For rules that restrict: every way of spelling the command. */
 export function restricting(call: Invocation, argv: readonly Arg[]): RuleTest {
-  const typed = matching(textOf(call));
+  const typed = matching(commandText(call));
   const spelt = matching(...spellingsOf(argv).map((args) => args.map((arg) => arg ?? '\0').join(' ')));
   return (rule) => typed(rule) || spelt({ ...rule, spec: rule.spec?.replace(/["']/g, '') });
 }
@@ -88,7 +88,7 @@ export function rulesFor(call: Invocation): string[] {
   const prefix = [name, task, target].slice(0, length);
   const isTask = (length === 1 || TASK_RUNNERS.test(name)) && prefix.slice(1).every(isWord);
   if (isTask && call.settings.length === 0) return [`Bash(${prefix.join(' ')}:*)`];
-  const rule = `Bash(${textOf(call)})`;
+  const rule = `Bash(${commandText(call)})`;
   const isExact = !call.fed && call.words.every((word) => literalOf(word) !== undefined) && !/[*\n]/.test(rule);
   // Parentheses in a command must not turn one saved rule into several.
   return isExact && rule.length <= 300 && splitRules(rule).length === 1 ? [rule] : [];

@@ -1,10 +1,9 @@
 // The verdict on a command line: each command in it, and each file that those touch, must pass.
 import { dirname } from 'node:path';
 import { headline } from '../../../protocol/format.ts';
-import { isInside } from '../../workspace.ts';
-import { isInAny, resolveLinks } from '../places.ts';
+import { cite } from '../../config/rules.ts';
+import { isInAny, isInside, resolveLinks } from '../../system/paths.ts';
 import type { Policy } from '../policy.ts';
-import { cite } from '../rule.ts';
 import {
   allowedBy,
   ask,
@@ -16,13 +15,13 @@ import {
   type Verdict,
 } from '../verdict.ts';
 import {
+  commandText,
   matching,
   perhapsRestricting,
   permitting,
   restricting,
   rulesFor,
   shellRules,
-  textOf,
 } from './command-rules.ts';
 import { type Arg, expand, hasGlob, locate, type Situation, situationsOf } from './expand.ts';
 import { type GitCall, isInBareRepository, namingArgs, readGitCall, worktreeBreach } from './git.ts';
@@ -56,7 +55,7 @@ export function decideCommand(command: string, policy: Policy, revealed: readonl
     }
   }
   const verdict = strictest(verdicts);
-  const isOrdinary = verdict.decision === 'ask' && verdict.weight === 'ordinary';
+  const isOrdinary = verdict.decision === 'ask' && verdict.level === 'ordinary';
   const exact =
     isOrdinary && shellRules(policy.allow).find((rule) => rule.spec === command.trim() && !rule.spec.includes('*'));
   return exact ? allowedBy(exact) : verdict;
@@ -98,7 +97,7 @@ function decideStep(step: Step, situation: Situation, policy: Policy): Verdict {
 }
 
 function decideInvocation(call: Invocation, situation: Situation, policy: Policy): Verdict {
-  const text = textOf(call);
+  const text = commandText(call);
   const { argv, contained, touches } = effectsOfCall(call, situation);
   const rule = policy.allow.find(permitting(call));
   const files = decideTouches(touches, rule !== undefined || call.vouched || !contained, text, situation, policy);
@@ -162,7 +161,7 @@ function decideTouches(
 }
 
 function limitOn(call: Invocation, argv: readonly Arg[], policy: Policy): Verdict {
-  const subject = quoted(textOf(call));
+  const subject = quoted(commandText(call));
   const possible = [...policy.deny, ...policy.ask].find(perhapsRestricting(argv));
   return strictest([
     restrictionOn(subject, policy, restricting(call, argv)),
@@ -190,7 +189,7 @@ function scopeOn(call: Invocation, policy: Policy): Verdict | undefined {
   const listed = policy.scope && shellRules(policy.scope.rules);
   const onlyMoves = call.words[0]?.source === 'cd' && call.settings.length === 0;
   if (!listed || onlyMoves || listed.some(permitting(call))) return undefined;
-  return outOfScope(quoted(textOf(call)), policy, listed);
+  return outOfScope(quoted(commandText(call)), policy, listed);
 }
 
 function quoted(command: string): string {

@@ -2,17 +2,22 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ignore from 'ignore';
-import { attempt } from '../../errors.ts';
-import { isInside } from '../../workspace.ts';
-import { type Place, resolveLinks, slashed } from '../places.ts';
-import { matchesWildcards } from '../rule.ts';
+import { matchesWildcards } from '../../config/rules.ts';
+import { attempt } from '../../system/errors.ts';
+import { isInside, resolveLinks, slashed } from '../../system/paths.ts';
+import type { ResolvedPath } from '../paths.ts';
 import type { Reach } from './options.ts';
 
 /** Folders of other people's code, whose test keys are nobody's secret. Rules still see the folder itself. */
 const VENDORED = /^(node_modules|\.git|site-packages)$/;
 
 /** Gives each file within reach, and each vendored folder unless `thorough`. */
-export function* descend(start: Place, reach: Reach, repository: string, thorough: boolean): Generator<Place> {
+export function* descend(
+  start: ResolvedPath,
+  reach: Reach,
+  repository: string,
+  thorough: boolean,
+): Generator<ResolvedPath> {
   const isIgnored = reach.skipsIgnored ? ignoredIn(repository, start.real) : undefined;
   const named = (patterns: readonly string[] | undefined, name: string): boolean =>
     patterns?.some((pattern) => matchesWildcards(pattern, name)) ?? false;

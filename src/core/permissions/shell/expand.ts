@@ -1,7 +1,7 @@
 // Works out what the shell will make of words, from the files that exist now.
 import { lstatSync, readdirSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { attempt } from '../../errors.ts';
+import { attempt } from '../../system/errors.ts';
 import type { Step } from './parse.ts';
 import type { Piece, Word } from './words.ts';
 

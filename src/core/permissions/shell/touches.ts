@@ -1,10 +1,11 @@
 // The verdict on the files that a command reads and writes.
 import { statSync } from 'node:fs';
-import { attempt } from '../../errors.ts';
+import { cite, namesTool, type Rule } from '../../config/rules.ts';
+import { attempt } from '../../system/errors.ts';
+import { isInAny } from '../../system/paths.ts';
 import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn, restricts } from '../files.ts';
-import { isInAny, isSecret, placeOf } from '../places.ts';
+import { isSecret, resolvePath } from '../paths.ts';
 import type { Policy } from '../policy.ts';
-import { cite, namesTool, type Rule } from '../rule.ts';
 import { ask, outOfScope, READ_ONLY_MODE, strictest, type Verdict } from '../verdict.ts';
 import { shellRules } from './command-rules.ts';
 import { descend } from './descend.ts';
@@ -38,7 +39,7 @@ function decidePath(touch: Touch, cover: Cover, command: string, policy: Policy)
   if (touch.path === undefined) return decideUnknown(touch, cover, command, policy);
 
   const kind = kindOf(touch);
-  const use: FileUse = { ...placeOf(touch.path), kind, tool: kind === 'write' ? 'Write' : 'Read' };
+  const use: FileUse = { ...resolvePath(touch.path), kind, tool: kind === 'write' ? 'Write' : 'Read' };
   const isFolder = attempt(() => statSync(use.real, { throwIfNoEntry: false })?.isDirectory());
   const isCovered = cover === 'all' || (cover === 'workspace' && isInAny(policy.folders, use.real));
   const approval = isCovered ? undefined : approvalOf(use, policy);

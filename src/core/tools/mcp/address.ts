@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { UserError } from '../../errors.ts';
-import { serverConfig } from '../../settings/mcp-servers.ts';
-import type { Environment } from '../../workspace.ts';
+import { serverConfig } from '../../config/mcp-servers.ts';
+import { UserError } from '../../system/errors.ts';
+import type { Environment } from '../../system/workspace.ts';
 
 export type Address =
   | {

@@ -9,8 +9,8 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { headline } from '../../../protocol/format.ts';
-import { unlessAborted } from '../../abort.ts';
-import { messageOf, UserError } from '../../errors.ts';
+import { unlessAborted } from '../../system/async.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
 import type { Address } from './address.ts';
 import { ProcessTransport } from './stdio.ts';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
-import { type Program, startProcess } from '../process.ts';
+import { type Program, startProcess } from '../../system/process.ts';
 
 /** Unlike the SDK's own transport, it ends a server's descendants too (npx has some), even when Deputy is killed. */
 export class ProcessTransport implements Transport {

@@ -1,10 +1,10 @@
 // Decides which servers a run needs. The MCP client is loaded only if it needs one.
-import { messageOf } from '../../errors.ts';
-import { namesTool, parseRule } from '../../permissions/rule.ts';
-import type { RunScope } from '../../scope.ts';
-import { configuredServers, serverFileProblems } from '../../settings/mcp-servers.ts';
+
+import { namesTool, parseRule } from '../../config/rules.ts';
+import type { RunContext } from '../../context/run-context.ts';
+import { messageOf } from '../../system/errors.ts';
 import type { Tool } from '../tool.ts';
-import type { ServerUse } from './pool.ts';
+import type { ServerPool, ServerUse } from './pool.ts';
 
 export interface McpTools {
   readonly tools: readonly Tool[];
@@ -12,16 +12,20 @@ export interface McpTools {
   readonly missing: readonly string[];
 }
 
-export async function mcpTools(run: RunScope, offered: (name: string) => boolean): Promise<McpTools> {
-  const agent = run.agent();
+export async function mcpTools(
+  context: RunContext,
+  pool: ServerPool,
+  offered: (name: string) => boolean,
+): Promise<McpTools> {
+  const agent = context.agent();
   const listed = (agent.tools ?? [])
     .flatMap((text) => parseRule(text) ?? [])
     .filter(({ tool }) => tool.startsWith('mcp__'));
   if (agent.tools && listed.length === 0 && agent.mcpServers.length === 0) return { tools: [], missing: [] };
 
-  const configured = configuredServers(run.workspace);
+  const { byName: configured, problems } = context.config().servers();
   const servers = new Map([...configured].map(([name, { config }]) => [name, serverUse(name, config, false)]));
-  const missing = serverFileProblems(run.workspace);
+  const missing = [...problems];
   for (const { name, inline } of agent.mcpServers) {
     if (inline !== undefined) servers.set(name, serverUse(name, inline, true));
     if (!servers.has(name)) missing.push(`The MCP server "${name}" is not configured. Add it to .mcp.json.`);
@@ -40,9 +44,12 @@ export async function mcpTools(run: RunScope, offered: (name: string) => boolean
   }
 
   const opened = await Promise.allSettled(
-    needed.map(async (use) => (await import('./pool.ts')).serverTools(run, use, offered)),
+    needed.map(async (use) => {
+      const { serverTools } = await import('./remote-tool.ts');
+      return serverTools(await pool.acquire(context, use), use, context.signal, offered);
+    }),
   );
-  run.signal.throwIfAborted();
+  context.signal.throwIfAborted();
   const found = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const tools = [...new Map(found.map((tool) => [tool.name, tool])).values()];
   missing.push(...opened.flatMap((result) => (result.status === 'rejected' ? [messageOf(result.reason)] : [])));

@@ -1,12 +1,22 @@
 import { join } from 'node:path';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
-import { byTurn, call, gate, lastText, toolNames } from '../../../stand-in/server.ts';
+import {
+  byTurn,
+  call,
+  delegate,
+  lastResults,
+  lastText,
+  taskText,
+  together,
+  toolNames,
+} from '../../../stand-in/server.ts';
 import { useStandIn } from '../../../support/api.ts';
 import { startCli } from '../../../support/cli.ts';
+import { useEngine } from '../../../support/engine.ts';
 import { makeProject } from '../../../support/project.ts';
 import { drive } from '../drive.ts';
-import { allEnded, pidsOf, started } from '../processes.ts';
+import { allEnded, pidsOf } from '../processes.ts';
 import { serve } from '../serve.ts';
 import { notesServer } from './notes-server.ts';
 
@@ -56,18 +66,18 @@ test('reaches an HTTP server with its headers', async () => {
   expect(tree).toMatchObject({ status: 'failed', reason: expect.stringContaining('401') });
 });
 
-test('agents share one process, which ends with the last, and others start none', async () => {
+test('the agents of a conversation share one process, which ends with the last, and others start none', async () => {
   const project = makeProject(configured(WRAPPED));
   await drive(project, [], { agent: { tools: 'Read' } });
   await drive(project, [], { agent: { disallowedTools: 'mcp__notes' } });
   expect(pidsOf(project)).toEqual([]);
 
-  const held = gate();
-  const last = drive(project, [() => held.opened.then(() => add)]);
-  await started(project, 1);
-  const others = await Promise.all([1, 2, 3].map(() => drive(project, [add])));
-  held.open();
-  expect([...others, await last].flatMap(({ texts }) => texts)).toEqual(['3', '3', '3', '3']);
+  const workers = [1, 2, 3].map((number) => delegate('general-purpose', `Task ${number}`));
+  const { api, run } = await useEngine(project, (request) =>
+    (taskText(request).startsWith('Task') ? byTurn(add, 'Added.') : byTurn(together(...workers), 'Done.'))(request),
+  );
+  await run('Go', { mode: 'bypassPermissions' });
+  expect(api.requests.flatMap(lastResults).filter(({ text }) => text === '3')).toHaveLength(3);
   await allEnded(project, 1);
 });
 

@@ -1,0 +1,123 @@
+// The way of every tool call: hooks, then rules and mode, then whoever can approve what is left.
+import * as z from 'zod';
+import type { ToolResult } from '../../protocol/events.ts';
+import { toBlocks } from '../../protocol/wire.ts';
+import type { RunContext } from '../context/run-context.ts';
+import type { Access } from '../permissions/access.ts';
+import { type Call, deciderFor } from '../permissions/decide.ts';
+import type { Verdict } from '../permissions/verdict.ts';
+import { UserError } from '../system/errors.ts';
+import type { Tool } from '../tools/tool.ts';
+import { type ApprovalRequest, askUser, type FinalVerdict } from './ask-user.ts';
+import { revealedByGit } from './git-content.ts';
+import { judge } from './judge.ts';
+import { policyOf } from './policy.ts';
+import { type CallSite, fireToolHooks, resultFields } from './tool-hooks.ts';
+
+export interface GuardedCall extends CallSite {
+  /** The diff that the call would make. */
+  preview(input: unknown): Promise<string | undefined>;
+}
+
+interface Refusal {
+  readonly refusal: string;
+  /** The reason of a hook that ends the run. */
+  readonly halt?: string;
+}
+
+interface HookedInput extends Pick<Call, 'hooks'> {
+  readonly input: unknown;
+}
+
+export type Approval = { readonly input: unknown } | Refusal;
+
+/** Decides whether a call may run, and with which input, since a hook may change that. */
+export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall): Promise<Approval> {
+  const { context } = call;
+  const first = await runHooksBefore('PreToolUse', tool, asked, call);
+  if ('refusal' in first || tool.reports) return first;
+  let request = await requestOf(tool, first, context);
+  let verdict = request.decide();
+
+  if (verdict.decision === 'ask') {
+    const second = await runHooksBefore('PermissionRequest', tool, first.input, call);
+    if ('refusal' in second) return second;
+    // A hook may answer for the user, but not when another has said that the user must.
+    if (second.hooks && first.hooks?.decision !== 'ask') {
+      request = await requestOf(tool, second, context);
+      verdict = request.decide();
+    }
+  }
+  const { input } = request;
+  const final = await resolveVerdict(call, { ...request, preview: () => call.preview(input) }, verdict);
+  return final.decision === 'allow' ? { input } : { refusal: final.reason };
+}
+
+/** Judges a further access of a running tool, such as a redirect. Throws a UserError when it is refused. */
+export async function approveAccess(tool: Tool, access: Access, call: CallSite): Promise<void> {
+  const request = await requestOf(tool, { input: access }, call.context, access);
+  const final = await resolveVerdict(call, request, request.decide());
+  if (final.decision === 'deny') throw new UserError(final.reason);
+}
+
+/** Runs the hooks that follow a call, and adds what they say to its result. */
+export async function afterCall(
+  tool: Tool,
+  input: unknown,
+  result: ToolResult,
+  call: CallSite,
+): Promise<{ result: ToolResult; halt?: string }> {
+  const event = result.isError ? 'PostToolUseFailure' : 'PostToolUse';
+  const { block, additionalContext, halt } = await fireToolHooks(event, tool, input, call, resultFields(result));
+  const remarks = [...(block === undefined ? [] : [block]), ...additionalContext];
+  if (remarks.length === 0) return { result, halt };
+  const content = [...toBlocks(result.content), ...toBlocks(`A ${event} hook says: ${remarks.join('\n')}`)];
+  return { result: { ...result, content }, halt };
+}
+
+/** Runs the hooks that come before a call. */
+async function runHooksBefore(
+  event: 'PreToolUse' | 'PermissionRequest',
+  tool: Tool,
+  input: unknown,
+  call: CallSite,
+): Promise<HookedInput | Refusal> {
+  const { block, halt, additionalContext, permission, updatedInput } = await fireToolHooks(event, tool, input, call);
+  for (const text of additionalContext) call.context.addNote(text);
+  const updated = updatedInput === undefined ? undefined : tool.input.safeParse(updatedInput);
+  const invalid =
+    updated?.error && `A hook changed the input to one that is not valid. ${z.prettifyError(updated.error)}`;
+  const reason = block === undefined ? (halt ?? invalid) : `A hook refused this call: ${block}`;
+  if (reason === undefined) return { input: updated ? updated.data : input, hooks: permission };
+  record(call, { decision: 'deny', by: 'hook', reason });
+  return { refusal: reason, halt };
+}
+
+async function requestOf(
+  tool: Tool,
+  { input, hooks }: HookedInput,
+  context: RunContext,
+  access = tool.access(input, context.cwd),
+): Promise<ApprovalRequest> {
+  const decide = await deciderFor({ tool: tool.name, access, hooks, revealed: await revealedByGit(access, context) });
+  const decideNow = (): Verdict => {
+    context.refreshConfig();
+    return decide(policyOf(context));
+  };
+  return { tool: tool.name, access, input, decide: decideNow };
+}
+
+/** Turns a question into a yes or a no, and records that. */
+async function resolveVerdict(call: CallSite, request: ApprovalRequest, verdict: Verdict): Promise<FinalVerdict> {
+  const { context } = call;
+  const final =
+    verdict.decision === 'ask'
+      ? ((await judge(context, request, verdict)) ?? (await askUser(context, request, verdict)))
+      : verdict;
+  record(call, final);
+  return final;
+}
+
+function record({ context, callId }: CallSite, { decision, by, reason }: FinalVerdict): void {
+  if (by !== 'routine') context.record({ type: 'permission', callId, decision, by, reason });
+}

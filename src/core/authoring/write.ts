@@ -1,0 +1,67 @@
+// Agents as the text of a file.
+import { readFileSync } from 'node:fs';
+import { modify } from 'jsonc-parser';
+import { stringify } from 'yaml';
+import type { AgentEntry } from '../config/agents/agent.ts';
+import { builtInDefinitions } from '../config/agents/built-in/index.ts';
+import { type Definition, parseAgentFile, parseJsonAgents } from '../config/agents/definition.ts';
+import { FIELDS } from '../config/agents/fields.ts';
+import { combineToolLists } from '../config/agents/read/tools.ts';
+import { applyEdits, type TextEdit } from '../config/problem.ts';
+import { UserError } from '../system/errors.ts';
+import { parseJsonFile } from '../system/json.ts';
+import { isRecord } from '../system/values.ts';
+
+/** The fields come in the order of the field table, and tool lists on one line. */
+export function agentFileText(fields: Readonly<Record<string, unknown>>, prompt: string): string {
+  const keys = new Set([...FIELDS.map(({ name }) => name), ...Object.keys(fields)]);
+  const written = [...keys].map((key) => {
+    const value = fields[key];
+    return [
+      key,
+      /^(disallowedT|t)ools$/.test(key) && Array.isArray(value) && value.length > 0 ? value.join(', ') : value,
+    ];
+  });
+  return `---\n${stringify(Object.fromEntries(written), { lineWidth: 0 })}---\n\n${prompt.trim()}\n`;
+}
+
+/** An entry of `namedSubagents` as an agent file, and the edits that take it out of its settings file. */
+export function convertNamedSubagent(settingsText: string, name: string): { agentText: string; edits: TextEdit[] } {
+  const text = settingsText.replace(/^\uFEFF/, ' ');
+  const { data, problem } = parseJsonFile('', text);
+  if (problem) throw new UserError(`Line ${problem.line} is not valid JSON (${problem.message}). Fix that first.`);
+  const definition = parseJsonAgents(text, { source: 'project' }, ['namedSubagents']).findLast(
+    (each) => each.name === name,
+  );
+  if (!definition) throw new UserError(`\`namedSubagents\` has no entry "${name}".`);
+  const isOnly = isRecord(data.namedSubagents) && Object.keys(data.namedSubagents).length === 1;
+  const edits = modify(text, isOnly ? ['namedSubagents'] : ['namedSubagents', name], undefined, {});
+  return {
+    agentText: textOfEntry(definition),
+    edits: edits.map(({ offset, length, content }) => ({ start: offset, end: offset + length, text: content })),
+  };
+}
+
+/** The text of a new file with the same agent. A file's comments and layout are kept. */
+export function copyOfAgent(
+  { name, file, source, inSettings }: AgentEntry,
+  newName = name.replace(/^.*:/, ''),
+): string {
+  const stored = file === undefined ? undefined : readFileSync(file, 'utf8');
+  const builtIn = source === 'built-in' ? builtInDefinitions().find((each) => each.name === name)?.text : undefined;
+  const text = (inSettings && stored ? convertNamedSubagent(stored, name).agentText : stored) ?? builtIn;
+  if (text === undefined) throw new UserError(`"${name}" has no file to copy.`);
+  const { used, frontmatter, values } = parseAgentFile(text, { source: 'project' });
+  if (!frontmatter || values.name === newName) return text;
+  const added = { start: frontmatter.start, end: frontmatter.start, text: stringify({ name: newName }) };
+  return applyEdits(text, [used.get('name')?.rewrite({ name: newName }) ?? added]);
+}
+
+function textOfEntry({ name, agent, used, toolLists, problems }: Definition): string {
+  const error = problems.find(({ severity }) => severity === 'error');
+  if (!agent) throw new UserError(`Fix "${name}" first. ${error?.message ?? ''}`);
+  const fields = Object.fromEntries([...used].map(([field, entry]) => [field, entry.read().value]));
+  const { tools, disallowedTools } = combineToolLists(toolLists);
+  const lists = { tools, disallowedTools: disallowedTools.length > 0 ? disallowedTools : undefined };
+  return agentFileText({ ...fields, name, ...lists }, agent.prompt);
+}

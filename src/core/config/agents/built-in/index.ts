@@ -1,0 +1,65 @@
+import agents from '../../../../../docs/agents.md';
+import authoring from '../../../../../docs/authoring.md';
+import chat from '../../../../../docs/chat.md';
+import commandLine from '../../../../../docs/command-line.md';
+import differences from '../../../../../docs/differences.md';
+import models from '../../../../../docs/models.md';
+import permissionsAndHooks from '../../../../../docs/permissions-and-hooks.md';
+import reviews from '../../../../../docs/reviews.md';
+import runs from '../../../../../docs/runs.md';
+import settingsAndLimits from '../../../../../docs/settings-and-limits.md';
+import tools from '../../../../../docs/tools.md';
+import workflows from '../../../../../docs/workflows.md';
+import worktrees from '../../../../../docs/worktrees.md';
+import { once } from '../../../system/values.ts';
+import type { Agent } from '../agent.ts';
+import { type Definition, parseAgentFile } from '../definition.ts';
+import bash from './bash.md';
+import codeReviewer from './code-reviewer.md';
+import explore from './explore.md';
+import generalPurpose from './general-purpose.md';
+import guide from './guide.md';
+import main from './main.md';
+import plan from './plan.md';
+
+const PAGES = {
+  agents,
+  authoring,
+  chat,
+  'command-line': commandLine,
+  differences,
+  models,
+  'permissions-and-hooks': permissionsAndHooks,
+  reviews,
+  runs,
+  'settings-and-limits': settingsAndLimits,
+  tools,
+  workflows,
+  worktrees,
+};
+
+/** The pages of the manual that `guide` answers from. Only its own runs send them. */
+function manual(): string {
+  return Object.entries(PAGES)
+    .map(([name, text]) => `\n<page path="docs/${name}.md">\n${text}</page>\n`)
+    .join('');
+}
+
+/** Leads a conversation for which no agent was chosen. Reviews and workflows run as it too, since it has no limits. */
+export const MAIN_AGENT: Agent = {
+  name: 'main',
+  description: 'The main conversation',
+  prompt: main,
+  source: 'built-in',
+  hash: 'main',
+  disallowedTools: [],
+  skills: [],
+  mcpServers: [],
+  hooks: [],
+};
+
+export const builtInDefinitions: () => Definition[] = once(() =>
+  [generalPurpose, explore, plan, bash, codeReviewer, guide + manual()].map((text) =>
+    parseAgentFile(text, { source: 'built-in' }),
+  ),
+);

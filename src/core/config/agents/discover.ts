@@ -1,0 +1,82 @@
+import { basename } from 'node:path';
+import { UserError } from '../../system/errors.ts';
+import { shownPath } from '../../system/paths.ts';
+import { didYouMean, nearest } from '../../system/spelling.ts';
+import type { Workspace } from '../../system/workspace.ts';
+import type { Config } from '../config.ts';
+import { positionAt } from '../problem.ts';
+import type { Agent, AgentEntry } from './agent.ts';
+import type { Definition } from './definition.ts';
+import { loadAgentFile, loadSettingsAgents } from './load.ts';
+
+/** Every file and entry that was found, the strongest first, with what became of it. */
+export function discoverAgents({ workspace, definitions, agentsByName }: Config): AgentEntry[] {
+  return definitions().map((definition) => {
+    const { name, source, file, agent, values, nameSpan, inJson } = definition;
+    return {
+      name,
+      description: values.description ?? '',
+      source,
+      file,
+      ...stateOf(workspace, definition, agentsByName().get(name)?.[0]),
+      agent,
+      offset: file === undefined ? undefined : nameSpan.start,
+      inSettings: inJson && file !== undefined ? true : undefined,
+    };
+  });
+}
+
+/** The strongest definition of each name. If it is broken no weaker one runs instead, since that may have more tools. */
+export function activeAgents({ agentsByName }: Config): Agent[] {
+  return [...agentsByName().values()].flatMap(([strongest]) => strongest?.agent ?? []);
+}
+
+export function findAgent(config: Config, name: string): Agent {
+  const { workspace } = config;
+  const holder = config.agentsByName().get(name)?.[0];
+  if (holder?.agent) return holder.agent;
+  if (holder) {
+    throw new UserError(`The agent "${name}" cannot run. ${originOf(workspace, holder)}: ${faultOf(holder)}`);
+  }
+  const namesake = config.definitions().find(({ file }) => basename(file ?? '') === `${name}.md`);
+  if (namesake) {
+    const why = namesake.ignored ?? `It defines "${namesake.name}".`;
+    throw new UserError(`There is no agent named "${name}". ${originOf(workspace, namesake)}: ${why}`);
+  }
+  const names = activeAgents(config).map((agent) => agent.name);
+  const meant = nearest(name, names) ?? names.find((each) => each.endsWith(`:${name}`));
+  const listed = `${names.slice(0, 20).join(', ')}${names.length > 20 ? ` and ${names.length - 20} more` : ''}`;
+  throw new UserError(`There is no agent named "${name}".${didYouMean(meant)} The agents are ${listed}.`);
+}
+
+/** Whether the agent's file still defines it as it was. An unchanged file costs one `stat`. */
+export function isUnchanged({ file, source, name, hash }: Agent): boolean {
+  if (file === undefined) return true;
+  const plugin = source === 'plugin' ? name.slice(0, name.lastIndexOf(':')) : undefined;
+  const now = file.endsWith('.json') ? loadSettingsAgents(file, source) : [loadAgentFile(file, { source, plugin })];
+  return now.some(({ agent }) => agent?.hash === hash);
+}
+
+/** Where a definition is, as a message names it. */
+export function originOf(workspace: Workspace, { file, source }: Pick<Agent, 'file' | 'source'>): string {
+  if (file !== undefined) return shownPath(workspace.root, file);
+  return source === 'cli' ? '--agents' : 'Deputy';
+}
+
+function stateOf(
+  workspace: Workspace,
+  definition: Definition,
+  holder = definition,
+): Pick<AgentEntry, 'status' | 'reason'> {
+  if (definition.ignored) return { status: 'ignored', reason: definition.ignored };
+  if (!definition.agent) return { status: 'broken', reason: faultOf(definition) };
+  if (holder === definition) return { status: 'active' };
+  const reason = `Shadowed by ${originOf(workspace, holder)}${holder.agent ? '' : ', which is broken'}.`;
+  return { status: 'shadowed', reason };
+}
+
+function faultOf({ problems, text }: Definition): string {
+  const [error] = problems.filter(({ severity }) => severity === 'error').sort((a, b) => a.start - b.start);
+  if (!error) return '';
+  return text ? `Line ${positionAt(text, error.start).line}: ${error.message}` : error.message;
+}

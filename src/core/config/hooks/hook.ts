@@ -1,0 +1,60 @@
+export type HookAction =
+  | { readonly type: 'command'; readonly command: string; readonly args?: readonly string[] }
+  | {
+      readonly type: 'http';
+      readonly url: string;
+      readonly headers?: Readonly<Record<string, string>>;
+      /** The variables that `$NAME` in a header may stand for. */
+      readonly allowedEnvVars?: readonly string[];
+    }
+  | { readonly type: 'prompt'; readonly prompt: string; readonly model?: string }
+  /** A type that Claude Code has and Deputy cannot run. */
+  | { readonly type: 'unsupported'; readonly name: string };
+
+/** One handler, with the event and matcher that it was listed under. */
+export interface Hook {
+  readonly event: string;
+  readonly matcher?: string;
+  readonly action: HookAction;
+  /** Written as `{matcher, command}`. On SubagentStop that makes it a quality gate. */
+  readonly flat: boolean;
+  readonly timeoutSeconds: number;
+  /** A permission rule that the call must match. */
+  readonly if?: string;
+  readonly async?: boolean;
+  readonly blockOnFailure?: boolean;
+  /** The settings or agent file. */
+  readonly file?: string;
+}
+
+const PLAIN_NAMES = /^[\p{L}\p{N}_\- |,]+$/u;
+
+/** Gives a matcher as a test of a name, or undefined when it is an invalid regular expression. */
+export function compileMatcher(matcher = ''): ((name: string) => boolean) | undefined {
+  if (['', '*'].includes(matcher.trim())) return () => true;
+  if (PLAIN_NAMES.test(matcher)) {
+    // A guard for `bash` that never fired would be worse than one that fires for `Bash`.
+    const names = matcher.split(/[|,]/).map((name) => name.trim().toLowerCase());
+    return (name) => names.includes(name.toLowerCase());
+  }
+  try {
+    const pattern = new RegExp(matcher);
+    return (name) => pattern.test(name);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Its command, address or prompt. */
+export function hookLabel({ action }: Hook): string {
+  switch (action.type) {
+    case 'command':
+      return [action.command, ...(action.args ?? [])].join(' ');
+    case 'http':
+      return action.url;
+    case 'prompt':
+      return action.prompt;
+    case 'unsupported':
+      return action.name;
+  }
+}

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { JsonFile } from '../system/json.ts';
+import { readJsonFile } from '../system/json.ts';
+import { recordOf } from '../system/values.ts';
+import type { Workspace } from '../system/workspace.ts';
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const variables = z.record(z.string(), scalar).default({});
+
+/** How to reach a server. `${VAR}` in its texts is not yet expanded. */
+export const serverConfig = z.union([
+  z.object({
+    type: z.literal('stdio').default('stdio'),
+    command: z.string().min(1),
+    args: z.array(scalar).default([]),
+    env: variables,
+    cwd: z.string().optional(),
+  }),
+  z.object({
+    type: z.enum(['http', 'streamable-http', 'sse']).default('http'),
+    url: z.string().min(1),
+    headers: variables,
+  }),
+]);
+
+export interface ConfiguredServer {
+  readonly config: unknown;
+  readonly file: string;
+  /** Whether the project brought it, so that it needs trust. */
+  readonly fromProject: boolean;
+}
+
+export interface ConfiguredServers {
+  readonly byName: ReadonlyMap<string, ConfiguredServer>;
+  /** A sentence for each file of servers that does not parse, whose servers are therefore missing. */
+  readonly problems: readonly string[];
+}
+
+/** The user's own servers for this project win, then the project's, then the user's for all projects. */
+export function configuredServers(
+  workspace: Workspace,
+  projectFolders: readonly string[],
+  settings: readonly JsonFile[],
+): ConfiguredServers {
+  const { env, claudeHome, home, root } = workspace;
+  const user = readJsonFile(join(env.CLAUDE_CONFIG_DIR ? claudeHome : home, '.claude.json'));
+  const projects = projectFolders.flatMap((folder) => readJsonFile(join(folder, '.mcp.json')) ?? []);
+  const listed = (file: JsonFile | undefined, holder: unknown, fromProject: boolean): [string, ConfiguredServer][] =>
+    Object.entries(recordOf(recordOf(holder).mcpServers)).map(([name, config]) => [
+      name,
+      { config, file: file?.path ?? '', fromProject },
+    ]);
+  const disabled = settings.flatMap((file) => file.data.disabledMcpjsonServers);
+  const shared = projects.flatMap((file) => listed(file, file.data, true));
+  return {
+    byName: new Map([
+      ...listed(user, user?.data, false),
+      ...shared.filter(([name]) => !disabled.includes(name)).reverse(),
+      ...listed(user, recordOf(user?.data.projects)[root], false),
+    ]),
+    problems: [user, ...projects].flatMap((file) =>
+      file?.problem ? [`${file.path}, line ${file.problem.line}: not valid JSON (${file.problem.message}).`] : [],
+    ),
+  };
+}

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { applyEdits, modify } from 'jsonc-parser';
+import { writeAtomically } from '../../system/files.ts';
+import { readJsonFile } from '../../system/json.ts';
+import { recordOf } from '../../system/values.ts';
+import type { Workspace } from '../../system/workspace.ts';
+import { trustRules } from '../trust.ts';
+import { assertReadable } from './layer.ts';
+
+/** Adds allow rules to the main checkout's local settings, and keeps the file's comments and layout. */
+export function saveAllowRules(workspace: Workspace, rules: readonly string[]): void {
+  const path = join(workspace.root, '.claude', 'settings.local.json');
+  const file = readJsonFile(path);
+  if (file) assertReadable(file);
+  const before = [recordOf(file?.data.permissions).allow ?? []].flat();
+  const added = rules.filter((rule) => !before.includes(rule));
+  let text = file?.text.trim() ? file.text : '{}\n';
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  const set = (at: (string | number)[], value: unknown): void => {
+    text = applyEdits(text, modify(text, ['permissions', ...at], value, { formattingOptions }));
+  };
+  if (Array.isArray(recordOf(file?.data.permissions).allow)) for (const rule of added) set(['allow', -1], rule);
+  else set(['allow'], [...before, ...added]);
+  writeAtomically(path, text);
+  trustRules(workspace, path, added);
+}

@@ -1,0 +1,71 @@
+import { join, resolve } from 'node:path';
+import type { PermissionMode } from '../../../protocol/choices.ts';
+import { UserError } from '../../system/errors.ts';
+import { shownPath } from '../../system/paths.ts';
+import type { Environment, Workspace } from '../../system/workspace.ts';
+import type { Hook } from '../hooks/hook.ts';
+import { parseRule, type Rule, rulesFrom, splitRules } from '../rules.ts';
+import type { SettingsFile } from '../sources.ts';
+import { assertReadable, type Layer, readLayer } from './layer.ts';
+
+/** Every settings file and the command line's rules, merged. */
+export interface Settings {
+  /** The strongest first. */
+  readonly layers: readonly Layer[];
+  readonly allow: readonly Rule[];
+  readonly ask: readonly Rule[];
+  readonly deny: readonly Rule[];
+  readonly defaultMode: { readonly mode: PermissionMode; readonly file: SettingsFile } | undefined;
+  readonly additionalDirectories: readonly string[];
+  /** The file that forbids `bypassPermissions`. */
+  readonly bypassDisabledBy: string | undefined;
+  readonly hooks: readonly Hook[];
+  /** The file that turns off every hook but the managed ones. */
+  readonly hooksDisabledBy: string | undefined;
+  /** The environment of commands, hooks and servers. It never holds the model's key or address. */
+  readonly env: Environment;
+  readonly allowsBackground: boolean;
+  readonly worktree: { readonly baseRef?: string; readonly symlinkDirectories: readonly string[] };
+}
+
+/** Throws a UserError when a limit cannot be read. */
+export function mergeSettings(workspace: Workspace, files: readonly SettingsFile[]): Settings {
+  const layers = files.map(readLayer);
+  for (const layer of layers) assertReadable(layer.file, layer.faults);
+  const added = layers.toReversed().flatMap((layer) => Object.entries(layer.env));
+  const env = { ...workspace.env, ...Object.fromEntries(added) };
+  const rules = (list: 'allow' | 'ask' | 'deny'): Rule[] =>
+    layers.flatMap((layer) => rulesFrom(layer[list], shownPath(workspace.root, layer.file.path), layer.file.base));
+  const mode = layers.find((layer) => layer.defaultMode);
+  const hookSwitch = layers.find((layer) => layer.disableAllHooks !== undefined);
+  const hooksOff = hookSwitch?.disableAllHooks ? hookSwitch.file : undefined;
+  const keepsHooks = ({ file }: Layer): boolean => !hooksOff || (file.scope === 'managed' && file !== hooksOff);
+  return {
+    layers,
+    allow: [...optionRules(workspace, 'allow', '--allowed-tools'), ...rules('allow')],
+    ask: rules('ask'),
+    deny: [...optionRules(workspace, 'deny', '--disallowed-tools'), ...rules('deny')],
+    defaultMode: mode?.defaultMode && { mode: mode.defaultMode, file: mode.file },
+    additionalDirectories: layers.flatMap(({ file, additionalDirectories }) =>
+      additionalDirectories.map((dir) =>
+        /^~([/\\]|$)/.test(dir) ? join(workspace.home, dir.slice(1)) : resolve(file.base, dir),
+      ),
+    ),
+    bypassDisabledBy: layers.find((layer) => layer.disableBypass)?.file.path,
+    hooks: layers.filter(keepsHooks).flatMap((layer) => layer.hooks),
+    hooksDisabledBy: hooksOff?.path,
+    env,
+    allowsBackground: !/^(1|true)$/i.test(env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS ?? ''),
+    worktree: {
+      baseRef: layers.find((layer) => layer.baseRef)?.baseRef,
+      symlinkDirectories: [...new Set(layers.flatMap((layer) => layer.symlinkDirectories))],
+    },
+  };
+}
+
+function optionRules(workspace: Workspace, list: 'allow' | 'deny', option: string): Rule[] {
+  const texts = workspace.overrides[list].flatMap(splitRules);
+  const wrong = texts.find((text) => !parseRule(text));
+  if (wrong) throw new UserError(`"${wrong}" in ${option} is not a rule. Write it as Tool or Tool(pattern).`);
+  return rulesFrom(texts, option, workspace.root);
+}

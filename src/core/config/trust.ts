@@ -1,0 +1,106 @@
+// What a project's own files can make Deputy run or allow, and whether the user has agreed to it.
+
+import { shownPath } from '../system/paths.ts';
+import { sha256 } from '../system/text.ts';
+import { recordOf } from '../system/values.ts';
+import type { Workspace } from '../system/workspace.ts';
+import type { Agent } from './agents/agent.ts';
+import { discoverAgents } from './agents/discover.ts';
+import type { Config } from './config.ts';
+import { readConsents, saveConsent } from './consents.ts';
+import type { Hook } from './hooks/hook.ts';
+import { hookLabel } from './hooks/hook.ts';
+import type { Layer } from './settings/layer.ts';
+
+export interface Feature {
+  readonly file: string;
+  readonly kind: string;
+  readonly label: string;
+  /** What the label leaves out. A change here ends the trust too. */
+  readonly detail?: unknown;
+}
+
+const ALLOW_RULES = 'allow rules';
+const LOOSE_MODES = new Set(['acceptEdits', 'auto', 'bypassPermissions']);
+
+/** A line for each kind of feature in each file, leaving out those that a remembered yes covers. */
+export function untrustedFeatures(config: Config, more: readonly Feature[] = []): string[] {
+  const { workspace } = config;
+  const features = [...featuresOf(config), ...more];
+  const trusted = new Set(features.length > 0 ? trustedIn(workspace) : []);
+  const groups = new Map<string, string[]>();
+  for (const { file, kind, label } of features.filter((feature) => !trusted.has(fingerprintOf(feature)))) {
+    const heading = `${kind} in ${shownPath(workspace.root, file)}`;
+    groups.set(heading, [...(groups.get(heading) ?? []), label]);
+  }
+  // The user decides by these lines, so a control character must not be able to hide part of one.
+  return [...groups].map(([heading, labels]) => `${heading}: ${labels.join(', ')}`.replace(/\p{C}+/gu, ' '));
+}
+
+export function rememberTrust(config: Config, more: readonly Feature[] = []): void {
+  remember(config.workspace, [...featuresOf(config), ...more]);
+}
+
+/** Rules that the user added through a prompt need no second yes. */
+export function trustRules(workspace: Workspace, file: string, rules: readonly string[]): void {
+  const features = rules.map((label) => ({ file, kind: ALLOW_RULES, label }));
+  remember(workspace, features);
+}
+
+function remember(workspace: Workspace, features: readonly Feature[]): void {
+  const fingerprints = new Set([...trustedIn(workspace), ...features.map(fingerprintOf)]);
+  saveConsent(workspace, 'trust', workspace.root, [...fingerprints]);
+}
+
+function trustedIn(workspace: Workspace): readonly string[] {
+  return readConsents(workspace).trust[workspace.root] ?? [];
+}
+
+function fingerprintOf({ file, kind, label, detail }: Feature): string {
+  return sha256(JSON.stringify([file, kind, label, detail]));
+}
+
+function featuresOf(config: Config): Feature[] {
+  const layers = config.settings().layers.filter(({ file }) => ['project', 'local'].includes(file.scope));
+  const servers = [...config.servers().byName].filter(([, server]) => server.fromProject);
+  const agents = discoverAgents(config).flatMap(({ agent, source }) => (source === 'project' && agent) || []);
+  return [
+    ...layers.flatMap(ofSettings),
+    ...servers.map(([name, server]) => ofServer(server.file, name, server.config)),
+    ...agents.flatMap(ofAgent),
+  ];
+}
+
+function ofSettings(layer: Layer): Feature[] {
+  const file = layer.file.path;
+  return [
+    ...layer.hooks.map((hook) => ofHook(file, hook)),
+    ...layer.allow.map((label) => ({ file, kind: ALLOW_RULES, label })),
+    ...Object.entries(layer.env).map(([label, detail]) => ({ file, kind: 'env', label, detail })),
+    ...layer.additionalDirectories.map((label) => ({ file, kind: 'additional directories', label })),
+    ...ofMode(file, layer.defaultMode),
+    ...(layer.disableAllHooks ? [{ file, kind: 'a switch', label: 'disableAllHooks' }] : []),
+  ];
+}
+
+function ofAgent({ file = '', hooks, mcpServers, permissionMode }: Agent): Feature[] {
+  return [
+    ...hooks.map((hook) => ofHook(file, hook)),
+    ...mcpServers.flatMap(({ name, inline }) => (inline === undefined ? [] : ofServer(file, name, inline))),
+    ...ofMode(file, permissionMode),
+  ];
+}
+
+function ofHook(file: string, hook: Hook): Feature {
+  return { file, kind: 'hooks', label: `${hook.event} (${hookLabel(hook)})`, detail: hook };
+}
+
+function ofServer(file: string, name: string, config: unknown): Feature {
+  const { command, args, url } = recordOf(config);
+  const start = [command, args, url].flat().filter((part) => typeof part === 'string');
+  return { file, kind: 'MCP servers', label: `${name} (${start.join(' ')})`, detail: config };
+}
+
+function ofMode(file: string, mode = ''): Feature[] {
+  return LOOSE_MODES.has(mode) ? [{ file, kind: 'a permission mode', label: mode }] : [];
+}

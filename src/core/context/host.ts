@@ -1,0 +1,34 @@
+import type { ProviderRecord } from '../../protocol/events.ts';
+import type { Provider } from '../model/provider.ts';
+import type { Git } from '../system/git.ts';
+
+/** The editor's open files. The command line has none. Paths are absolute, with links resolved. */
+export interface Documents {
+  /** The text of a file that has unsaved edits. */
+  unsaved(path: string): string | undefined;
+  /**
+   * Replaces an open file's text as one edit that the user can undo, and saves the file unless it had unsaved
+   * edits. Gives false when the file is not open.
+   */
+  replace(path: string, text: string): Promise<boolean>;
+}
+
+export interface EarlierProvider extends ProviderRecord {
+  /** The run last failed on a wrong key, address or model, so the user may have set up another server for it. */
+  readonly failed: boolean;
+}
+
+/** All that differs between the editor and the command line. */
+export interface Host {
+  /** Whether somebody can answer prompts. */
+  readonly interactive: boolean;
+  readonly documents: Documents;
+  /**
+   * The provider for a new conversation, or for one that has run on `earlier`. It is another than `earlier` only if
+   * the user has asked for that. Throws a UserError when no model is set up.
+   */
+  provider(earlier?: EarlierProvider): Promise<Provider>;
+  /** The ripgrep program. */
+  ripgrep(): Promise<string>;
+  git(): Promise<Git>;
+}

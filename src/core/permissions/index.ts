@@ -1,0 +1,3 @@
+// What the front ends use of permissions.
+export { resolveMode } from './mode.ts';
+export { visibility } from './visibility.ts';

@@ -1,0 +1,88 @@
+// Runs that code leads instead of a model: workflows, and reviews in several parts.
+
+import { randomUUID } from 'node:crypto';
+import type { Outcome, ToolResult } from '../../../protocol/events.ts';
+import type { Launch } from '../../../protocol/launch.ts';
+import type { RunSummary } from '../../../protocol/summary.ts';
+import { hasEnded } from '../../../protocol/summary.ts';
+import type { RunContext } from '../../context/run-context.ts';
+import { sha256 } from '../../system/text.ts';
+import { bash } from '../../tools/bash.ts';
+import type { ModelClient } from '../state/model-client.ts';
+import type { Run } from '../state/run.ts';
+import type { Delegation } from '../tree/children.ts';
+import { previewFanOut, waitForChild } from '../tree/children.ts';
+import { enterWorktreeOf } from '../tree/worktree.ts';
+import { executeToolCall, haltedByHook } from '../turn/tool-call.ts';
+
+/**
+ * What an orchestrator can do. After a pause or a crash it runs again from its start, and work under a
+ * key that was used before gives its stored result. An error that one of these throws must be let through.
+ */
+export interface Orchestration {
+  readonly context: RunContext;
+  /** Runs a subagent to its end. With `retry`, one that failed or was stopped before this resume gets another go. */
+  launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
+  /** Does work whose JSON result is kept in the journal. */
+  once<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
+  /** Runs a shell command behind the permission rules and hooks, in an earlier run's worktree if one is named. */
+  shell(command: string, options?: { readonly worktreeOf?: string; readonly timeoutMs?: number }): Promise<ToolResult>;
+  /** Shows a large fan-out to the user, once. Gives false when they decline; a model that they pick is applied. */
+  preview(launches: readonly Pick<Launch, 'agent' | 'model'>[]): Promise<boolean>;
+}
+
+export type Orchestrator = (plan: unknown, orchestration: Orchestration) => Promise<Outcome>;
+
+export async function orchestrate(
+  run: Run,
+  orchestrator: Orchestrator,
+  delegation: Delegation,
+  client: ModelClient,
+): Promise<Outcome> {
+  try {
+    return await orchestrator(run.history.plan, orchestrationOf(run, delegation, client));
+  } finally {
+    await run.waitUntil(() => !run.hasLiveChildren);
+  }
+}
+
+function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient): Orchestration {
+  const children = new Map(run.children.map((child) => [child.key, child.id]));
+  const retriable = new Set(
+    run.children.filter(({ status }) => hasEnded(status) && status !== 'completed').map(({ id }) => id),
+  );
+  let userModel: string | undefined;
+  return {
+    context: run.context,
+
+    async launch(key, launch, options) {
+      run.signal.throwIfAborted();
+      const id = children.get(key) ?? delegation.spawn(run, { ...launch, key, userModel, maxTurns: run.maxTurns });
+      children.set(key, id);
+      if (options?.retry && retriable.delete(id)) delegation.resume(id);
+      return waitForChild(run, id);
+    },
+
+    once: (key, work) => run.once(key, work),
+
+    async shell(command, { worktreeOf, timeoutMs } = {}) {
+      const entered = worktreeOf === undefined ? undefined : await enterWorktreeOf(run, worktreeOf);
+      try {
+        const context = entered ? { ...run.context, cwd: entered.cwd, worktree: entered.state } : run.context;
+        const call = { id: randomUUID(), input: bash.input.parse({ command, timeout: timeoutMs }) };
+        const { result, halt } = await executeToolCall(run, context, bash, call);
+        run.signal.throwIfAborted();
+        if (halt !== undefined) throw haltedByHook(halt);
+        return result;
+      } finally {
+        await entered?.leave();
+      }
+    },
+
+    async preview(launches) {
+      const answer = await previewFanOut(run, client, sha256(JSON.stringify(launches)), launches);
+      userModel = answer.model ?? userModel;
+      return answer.proceed;
+    },
+  };
+}

@@ -1,0 +1,161 @@
+// Decides what a new run is: its agent, model, worktree and limits.
+
+import type { StartCommand } from '../../../protocol/commands.ts';
+import type { ModelSource, Started } from '../../../protocol/events.ts';
+import { JOURNAL_VERSION } from '../../../protocol/events.ts';
+import { headline } from '../../../protocol/format.ts';
+import type { Launch } from '../../../protocol/launch.ts';
+import type { RunSummary } from '../../../protocol/summary.ts';
+import { textOf, toBlocks } from '../../../protocol/wire.ts';
+import type { Agent } from '../../config/agents/agent.ts';
+import { MAIN_AGENT } from '../../config/agents/built-in/index.ts';
+import { findAgent } from '../../config/agents/discover.ts';
+import type { Config } from '../../config/config.ts';
+import type { Provider } from '../../model/provider.ts';
+import { UserError } from '../../system/errors.ts';
+import { agentOfRun } from '../state/context.ts';
+import type { ConversationLog } from '../state/log.ts';
+
+export interface Spawn extends Launch {
+  readonly key?: string;
+  /** The model that the user picked in a fan-out's preview. */
+  readonly userModel?: string;
+  readonly direct?: boolean;
+  readonly maxTurns?: number;
+}
+
+export interface Identity {
+  readonly started: Started;
+  /** The retired model that was asked for. */
+  readonly replaces?: string;
+}
+
+interface ModelChoice {
+  readonly name: string;
+  readonly source: ModelSource;
+}
+
+export function subagentModel(
+  config: Config,
+  agent: Agent,
+  spawn: Pick<Spawn, 'model' | 'userModel'>,
+  parent: RunSummary | undefined,
+): ModelChoice {
+  return firstChoice([
+    ['user', spawn.userModel],
+    ['environment', config.settings().env.CLAUDE_CODE_SUBAGENT_MODEL],
+    ['call', spawn.model],
+    ['agent', agent.model],
+    ['parent', parent?.modelName ?? parent?.model],
+  ]);
+}
+
+/** The name of the model that a run goes on with. The user may have corrected its agent's file or its parent's model. */
+export function modelNameOnResume(config: Config, log: ConversationLog, summary: RunSummary): string {
+  const { model, modelName = model, modelSource, parentId, cause } = summary;
+  if (modelSource === 'agent')
+    return agentOfRun(config, summary).model ?? (cause === 'setup' ? DEFAULT_MODEL : modelName);
+  const followsParent = modelSource === 'parent' && parentId !== undefined && cause === 'setup';
+  return followsParent ? modelNameOnResume(config, log, log.run(parentId)) : modelName;
+}
+
+const DEFAULT_MODEL = 'sonnet';
+
+function firstChoice(candidates: readonly [ModelSource, string | undefined][]): ModelChoice {
+  const [source, name = DEFAULT_MODEL] = candidates.find(([, name]) => name && name !== 'inherit') ?? ['default'];
+  return { name, source };
+}
+
+export function subagentIdentity(
+  config: Config,
+  provider: Provider,
+  id: string,
+  spawn: Spawn,
+  parent?: RunSummary,
+): Identity {
+  const agent = findAgent(config, spawn.agent);
+  if (toBlocks(spawn.task).length === 0) throw new UserError(`Say what ${agent.name} should do.`);
+  const isolated = (spawn.isolation ?? agent.isolation) === 'worktree';
+  return identity(id, agent, provider, subagentModel(config, agent, spawn, parent), {
+    kind: 'agent',
+    title: headline(spawn.title ?? textOf(spawn.task)),
+    parentId: parent?.id,
+    key: spawn.key,
+    direct: spawn.direct,
+    effort: spawn.effort ?? agent.effort,
+    background: Boolean(parent && (spawn.background ?? agent.background)) && config.settings().allowsBackground,
+    worktreeOf: spawn.worktreeOf ?? (isolated ? id : parent?.worktreeOf),
+    report: spawn.report,
+    maxTurns: spawn.maxTurns,
+  });
+}
+
+/** The first run of a conversation, which holds its budget and what the command line said. */
+export function firstIdentity(
+  config: Config,
+  provider: Provider,
+  id: string,
+  command: StartCommand,
+  budgetUsd: number,
+): Identity {
+  const { started, replaces } =
+    command.type === 'launch'
+      ? subagentIdentity(config, provider, id, command)
+      : rootIdentity(config, provider, id, command);
+  const { mode, maxTurns } = command;
+  const { overrides } = config.workspace;
+  return {
+    started: { ...started, mode, maxTurns, overrides, budgetUsd: Math.min(budgetUsd, started.budgetUsd ?? budgetUsd) },
+    replaces,
+  };
+}
+
+function rootIdentity(
+  config: Config,
+  provider: Provider,
+  id: string,
+  command: Exclude<StartCommand, { type: 'launch' }>,
+): Identity {
+  if (command.type === 'orchestrate') {
+    const { kind, name: agent, title, plan, model } = command;
+    const choice = model ? firstChoice([['user', model]]) : undefined;
+    return identity(id, MAIN_AGENT, provider, choice, { kind, agent, title, plan });
+  }
+  const agent = command.agent === undefined ? MAIN_AGENT : findAgent(config, command.agent);
+  const choice = firstChoice([
+    ['user', command.model],
+    ['agent', agent.model],
+  ]);
+  return identity(id, agent, provider, choice, {
+    kind: 'chat',
+    asAgent: agent !== MAIN_AGENT,
+    title: headline(textOf(command.content)) || agent.name,
+    effort: agent.effort,
+    worktreeOf: agent.isolation && id,
+  });
+}
+
+function identity(
+  id: string,
+  agent: Agent,
+  provider: Provider,
+  choice: ModelChoice | undefined,
+  fields: Partial<Started> & Pick<Started, 'kind' | 'title'>,
+): Identity {
+  const model = choice && provider.model(choice.name);
+  const started: Started = {
+    type: 'started',
+    version: JOURNAL_VERSION,
+    id,
+    agent: agent.name,
+    color: agent.color,
+    background: false,
+    budgetUsd: agent.maxBudgetUsd,
+    provider: provider.record,
+    model: model?.id ?? '',
+    modelName: choice?.name,
+    modelSource: choice?.source ?? 'default',
+    ...fields,
+  };
+  return { started, replaces: model?.replaces };
+}

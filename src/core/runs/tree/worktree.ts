@@ -1,0 +1,35 @@
+// Which worktree a run works in. Children and later workflow steps share the worktree of the run that owns it.
+
+import type { EnteredWorktree } from '../../worktrees/enter.ts';
+import type { Run } from '../state/run.ts';
+
+/** Enters a run's worktree. A new one starts from the files that the owner's parent works on. */
+export async function enterWorktreeOf({ context, log }: Run, ownerId: string): Promise<EnteredWorktree> {
+  const { enterWorktree } = await import('../../worktrees/enter.ts');
+  const { workspace, signal } = context;
+  const [git, settings] = [await context.host.git(), context.config().settings()];
+  const enter = (id: string, from: string): Promise<EnteredWorktree> =>
+    enterWorktree({ workspace, git, settings, ownerId: id, from, signal });
+  const outerId = log.lineage(ownerId)[1]?.worktreeOf;
+  const outer = outerId === undefined ? undefined : await enter(outerId, workspace.root);
+  try {
+    return await enter(ownerId, outer?.cwd ?? workspace.root);
+  } finally {
+    await outer?.leave();
+  }
+}
+
+/** Moves an isolated run into its worktree until it ends. */
+export async function moveIntoWorktree(run: Run): Promise<void> {
+  const { worktreeOf } = run.summary;
+  if (worktreeOf === undefined) return;
+  const { cwd, state, leave } = await enterWorktreeOf(run, worktreeOf);
+  run.context.onEnd(async () => {
+    const left = await leave();
+    // Only the last run to leave learns what changed, and that may be a child that outlived the owner.
+    for (const id of new Set([run.id, ...(left.changedFiles ? [worktreeOf] : [])])) {
+      run.log.record(id, { type: 'worktree', ...left });
+    }
+  });
+  run.workIn(cwd, state);
+}

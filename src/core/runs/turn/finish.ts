@@ -1,0 +1,70 @@
+import type { Outcome } from '../../../protocol/events.ts';
+import { fireHooks } from '../../hooks/fire.ts';
+import { reportInstruction } from '../../tools/toolbox.ts';
+import type { Run } from '../state/run.ts';
+import { pausedBy } from '../tree/children.ts';
+import { remarksOn } from '../tree/reports.ts';
+
+/** How often stop hooks may send a run back to work. */
+const MAX_BLOCKS = 8;
+/** How often a run that owes a JSON report is reminded of it. */
+const MAX_REMINDERS = 2;
+
+/** Gives the function that decides the outcome of a run with nothing left to answer, or sends it back to work. */
+export function finisher(run: Run): () => Promise<Outcome | undefined> {
+  const { history } = run;
+  let blocks = 0;
+  let reminders = 0;
+
+  return async () => {
+    const paused = run.children.find((child) => child.status === 'paused');
+    if (paused) throw pausedBy(paused);
+    if (!history.answered) return outcomeOfMentions(run);
+
+    const { product } = history;
+    const { report } = run.summary;
+    if (report?.kind === 'json' && product.output === undefined && reminders++ < MAX_REMINDERS) {
+      run.addMessage('note', reportInstruction(report));
+      return undefined;
+    }
+    if (report && product.result === '' && product.output === undefined) {
+      return { status: 'failed', reason: 'The model gave no answer. Resume to try again.' };
+    }
+    const hooks = await fireHooks(run.context, run.context.isSubagent ? 'SubagentStop' : 'Stop', {
+      stop_hook_active: blocks > 0,
+      last_assistant_message: product.result,
+    });
+    run.signal.throwIfAborted();
+    const block = hooks.halt === undefined ? hooks.block : undefined;
+    if (block !== undefined && blocks++ < MAX_BLOCKS) {
+      run.addMessage('hook', `A hook did not accept your result: ${block}`);
+      return undefined;
+    }
+
+    const caveats = [
+      block !== undefined && `A hook still rejected the result after ${MAX_BLOCKS} more tries: ${block}`,
+      hooks.gate !== undefined && `A quality gate rejected the result: ${hooks.gate}`,
+      hooks.unverified !== undefined && `The result is unverified: ${hooks.unverified}`,
+      ...hooks.additionalContext,
+    ];
+    const result = hooks.updatedResult ?? product.result;
+    return { ...product, status: 'completed', result, caveat: caveats.filter(Boolean).join('\n') || undefined };
+  };
+}
+
+/** The user only mentioned agents, so their results are the chat's. It completes only if they all did. */
+function outcomeOfMentions(run: Run): Outcome {
+  const reporters = new Set(run.history.reporters);
+  const children = run.children.filter((child) => reporters.has(child.id));
+  const results = children.map((child) => {
+    const text = [child.result, ...remarksOn({ ...child, reason: undefined })].filter(Boolean).join('\n\n');
+    return children.length === 1 ? text : `## ${child.agent}\n\n${text || child.reason}`;
+  });
+  const result = results.join('\n\n');
+  if (run.inbox.refusal !== undefined) return { status: 'failed', result, reason: run.inbox.refusal };
+  if (children.length === 0) return { status: 'failed', reason: 'Its task was lost in a crash. Send it again.' };
+  const worst = children.find((child) => child.status !== 'completed');
+  if (!worst) return { status: 'completed', result };
+  const status = worst.status === 'partial' || worst.status === 'cancelled' ? worst.status : 'failed';
+  return { status, result, reason: `${worst.agent} (${worst.id}): ${worst.reason}`, cause: worst.cause };
+}

@@ -1,0 +1,98 @@
+// Gets a run ready for its turns: its tools and, the first time, its system prompt.
+
+import type { PermissionMode } from '../../../protocol/choices.ts';
+import type { RunKind } from '../../../protocol/events.ts';
+import { askUpFront } from '../../approval/up-front.ts';
+import { launchWarnings } from '../../authoring/checks/references.ts';
+import { parseRule } from '../../config/rules.ts';
+import { systemPrompt } from '../../context/system.ts';
+import { fireHooks } from '../../hooks/fire.ts';
+import { isOffered } from '../../permissions/offer.ts';
+import { UserError } from '../../system/errors.ts';
+import type { ServerPool } from '../../tools/mcp/pool.ts';
+import type { Tool } from '../../tools/tool.ts';
+import { openTools, reportInstruction, reportTool, specOf } from '../../tools/toolbox.ts';
+import type { ModelClient } from '../state/model-client.ts';
+import type { Run } from '../state/run.ts';
+import type { Delegation } from '../tree/children.ts';
+import { rosterOf, rosterSection } from '../tree/roster.ts';
+import { delegationTools } from '../tree/tools.ts';
+
+/** What a run's tools need of its conversation. */
+export interface ToolServices {
+  readonly client: ModelClient;
+  readonly delegation: Delegation;
+  readonly servers: ServerPool;
+}
+
+export type Tools = ReadonlyMap<string, Tool>;
+
+/** Gives the tools that the run's model may call, by name. */
+export async function prepare(run: Run, { client, delegation, servers }: ToolServices): Promise<Tools> {
+  const { context, history } = run;
+  const agent = context.agent();
+  const isResumed = history.prepared !== undefined;
+  if (!isResumed) {
+    if (context.mode() === 'plan') run.addMessage('note', modeNote('plan', run.summary.kind), { quiet: true });
+    for (const text of launchWarnings(context.config(), agent)) run.record({ type: 'notice', level: 'warning', text });
+  }
+  await askUpFront(context, isResumed);
+
+  const offered = (name: string): boolean => isOffered(context.config(), agent, name);
+  const delegates = mayDelegate(run, delegation.maxDepth) && offered('Agent');
+  const working = [
+    ...(await openTools(context, servers, offered)),
+    ...(delegates ? delegationTools(run, delegation, client) : []),
+  ];
+  const { report } = run.summary;
+  const tools = report ? [...working, reportTool(report)] : working;
+  if (!isResumed) {
+    if (working.length === 0 && agent.tools?.length) {
+      const why = offered('Agent')
+        ? `Agents nest only ${delegation.maxDepth} levels deep.`
+        : `See: deputy agents ${agent.name}`;
+      throw new UserError(`${agent.name} has none of its tools (${agent.tools.join(', ')}) here. ${why}`);
+    }
+    await freezePrompt(run, tools, delegates ? rosterOf(run) : []);
+  }
+  const frozen = new Set(history.prepared?.tools.map((spec) => spec.name));
+  return new Map(tools.filter((tool) => frozen.has(tool.name)).map((tool) => [tool.name, tool]));
+}
+
+/** Permissions hold whatever the model believes. This note only spares it calls that would be refused. */
+export function modeNote(mode: PermissionMode, kind: RunKind): string {
+  return mode === 'plan'
+    ? `Plan mode is on: you can only read.${kind === 'chat' ? ' Answer with a plan for the user to approve.' : ''}`
+    : `The permission mode is now ${mode}.`;
+}
+
+/** A subagent delegates only if its `tools` lists Agent, and only down to the deepest level. */
+function mayDelegate({ id, context, log }: Run, maxDepth: number): boolean {
+  const level = log.lineage(id).filter(({ kind }) => kind === 'agent').length;
+  const listsAgent = context.agent().tools?.some((rule) => parseRule(rule)?.tool === 'Agent') ?? false;
+  return level < maxDepth && (listsAgent || !context.isSubagent);
+}
+
+/** The API binds each thinking block to the system prompt and tools, so they cannot change after the first request. */
+async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly string[]): Promise<void> {
+  const { context, summary } = run;
+  const { shared, environment } = systemPrompt(
+    context,
+    tools.map((tool) => tool.name),
+  );
+  const sections = [
+    shared,
+    roster.length > 0 && rosterSection(roster),
+    summary.report && reportInstruction(summary.report),
+  ];
+  if (context.isSubagent) {
+    const { additionalContext } = await fireHooks(context, 'SubagentStart', {});
+    run.addMessage('hook', additionalContext.join('\n'), { quiet: true });
+  }
+  run.record({
+    type: 'prepared',
+    system: [sections.filter(Boolean).join('\n\n'), environment],
+    tools: tools.map(specOf),
+    roster,
+  });
+}

@@ -1,0 +1,98 @@
+// One tool call: from the model's input, through approval, to its result.
+
+import * as z from 'zod';
+import type { ToolResult } from '../../../protocol/events.ts';
+import type { ToolCall } from '../../../protocol/wire.ts';
+import { afterCall, approveAccess, approveCall } from '../../approval/approve.ts';
+import type { RunContext } from '../../context/run-context.ts';
+import type { Access } from '../../permissions/access.ts';
+import { visibility } from '../../permissions/visibility.ts';
+import { messageOf } from '../../system/errors.ts';
+import type { Tool, ToolContext } from '../../tools/tool.ts';
+import { Halt } from '../state/halt.ts';
+import type { Run } from '../state/run.ts';
+import type { Tools } from './prepare.ts';
+
+const errorResult = (content: string): ToolResult => ({ content, isError: true });
+const INTERRUPTED = errorResult(
+  'Interrupted before its result came. It may have had part or all of its effect: check.',
+);
+
+export interface PreparedCall {
+  readonly access: Access;
+  /** Runs the call, and records its result. */
+  readonly execute: () => Promise<void>;
+}
+
+/** Finds a call's tool and validates its input. A call that cannot run gets an error as its result. */
+export function prepareToolCall(run: Run, tools: Tools, call: ToolCall): PreparedCall {
+  const record = (result: ToolResult): void => run.record({ type: 'tool_result', callId: call.id, ...result });
+  const refuse = (result: ToolResult): PreparedCall => ({
+    access: { kind: 'none' },
+    execute: async () => record(result),
+  });
+  const tool = tools.get(call.name);
+  if (run.history.startedCalls.has(call.id) && !tool?.rejoins) return refuse(INTERRUPTED);
+  if (!tool) {
+    return refuse(errorResult(`You have no tool ${call.name}. Yours are: ${[...tools.keys()].join(', ') || 'none'}.`));
+  }
+  const input = tool.input.safeParse(call.input);
+  if (!input.success) return refuse(errorResult(`Invalid input for ${tool.name}:\n${z.prettifyError(input.error)}`));
+
+  const execute = async (): Promise<void> => {
+    const { result, halt } = await executeToolCall(run, run.context, tool, { id: call.id, input: input.data });
+    record(result);
+    if (halt !== undefined) throw haltedByHook(halt);
+  };
+  try {
+    return { access: tool.access(input.data, run.context.cwd), execute };
+  } catch (error) {
+    return refuse(errorResult(messageOf(error)));
+  }
+}
+
+/** Runs a valid call if it is approved. A tool's error becomes its result, but an error in approval ends the run. */
+export async function executeToolCall(
+  { history, log, signal }: Run,
+  context: RunContext,
+  tool: Tool,
+  { id: callId, input: asked }: Pick<ToolCall, 'id' | 'input'>,
+): Promise<{ readonly result: ToolResult; readonly halt?: string }> {
+  const toolContext: ToolContext = {
+    ...context,
+    callId,
+    seen: history.seen,
+    output: (text) => log.stream({ type: 'output', runId: context.id, callId, text }),
+    permit: (access) => approveAccess(tool, access, call),
+    visibility: () => visibility(context.config(), context.agent(), context.cwd),
+  };
+  const call = { context, callId, preview: async (input: unknown) => tool.preview?.(input, toolContext) };
+
+  signal.throwIfAborted();
+  context.refreshConfig();
+  const hasBegun = history.startedCalls.has(callId);
+  const approval = hasBegun ? { input: asked } : await approveCall(tool, asked, call);
+  signal.throwIfAborted();
+  if ('refusal' in approval) return { result: errorResult(approval.refusal), halt: approval.halt };
+  if (!hasBegun) log.record(context.id, { type: 'tool_started', callId });
+  const result = await tool.run(approval.input, toolContext).catch((error: unknown) => {
+    signal.throwIfAborted();
+    if (error instanceof Halt) throw error;
+    return errorResult(messageOf(error));
+  });
+  // The tool has had its effect, so its result is kept whatever happens to the hooks after it.
+  if (signal.aborted) return { result };
+  return afterCall(tool, approval.input, result, call).catch((error: unknown) => ({ result, halt: messageOf(error) }));
+}
+
+export function haltedByHook(reason: string): Halt {
+  return new Halt({ status: 'cancelled', reason: `A hook ended the run: ${reason}` });
+}
+
+/** Answers the calls that will never run, since the API takes no history with an unanswered call. */
+export function closeOpenCalls(run: Run, why: string): void {
+  for (const { id: callId } of run.history.openCalls) {
+    const result = run.history.startedCalls.has(callId) ? INTERRUPTED : errorResult(`Not run: ${why}`);
+    run.record({ type: 'tool_result', callId, ...result });
+  }
+}

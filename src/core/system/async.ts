@@ -1,0 +1,28 @@
+/** Stops waiting without stopping the work, which other runs may share. */
+export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+const queues = new Map<string, Promise<unknown>>();
+
+/** Does the work once all earlier work on the same path, in this process, has ended. */
+export async function oneAtATime<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
+  const turn = Promise.resolve(queues.get(path)).then(work, work);
+  queues.set(path, turn);
+  try {
+    return await turn;
+  } finally {
+    if (queues.get(path) === turn) queues.delete(path);
+  }
+}
+
+/** Like `Promise.all`, but it throws only when every promise has ended, so that no work is left under way. */
+export async function allEnded<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

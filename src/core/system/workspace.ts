@@ -1,0 +1,64 @@
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import type { Overrides } from '../../protocol/events.ts';
+import { sha256 } from './text.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where a user works and where their configuration lives. Nothing in `core` reads `process.env` or `cwd`. */
+export interface Workspace {
+  /** The working directory, with links resolved. */
+  readonly root: string;
+  /** Every open folder, `root` first. */
+  readonly folders: readonly string[];
+  readonly home: string;
+  readonly claudeHome: string;
+  /** Holds `managed-settings.json`. */
+  readonly managedDir: string;
+  readonly deputyHome: string;
+  /** Where Deputy stores what belongs to this project. */
+  readonly projectStore: string;
+  /** The environment for child processes, which holds no model credentials. */
+  readonly env: Environment;
+  readonly overrides: Overrides;
+}
+
+export const CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)$/i;
+
+export function locateWorkspace(
+  folders: readonly [string, ...string[]],
+  env: Environment,
+  overrides: Partial<Overrides> = {},
+): Workspace {
+  const root = realpathSync.native(folders[0]);
+  const home = homeOf(env);
+  const deputyHome = deputyHomeOf(env);
+  const project = `${basename(root)
+    .replace(/[^\w-]+/g, '-')
+    .slice(0, 40)}-${sha256(root).slice(0, 10)}`;
+  return {
+    root,
+    folders: [root, ...folders.slice(1).map((folder) => realpathSync.native(folder))],
+    home,
+    claudeHome: resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude')),
+    managedDir: managedDir(env),
+    deputyHome,
+    projectStore: join(deputyHome, 'projects', project),
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => !CREDENTIALS.test(name))),
+    overrides: { allow: [], deny: [], projectConfig: true, ...overrides },
+  };
+}
+
+function homeOf(env: Environment): string {
+  return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
+}
+
+export function deputyHomeOf(env: Environment): string {
+  return resolve(env.DEPUTY_HOME || join(homeOf(env), '.deputy'));
+}
+
+function managedDir(env: Environment): string {
+  if (process.platform === 'win32') return join(env.ProgramFiles ?? 'C:\\Program Files', 'ClaudeCode');
+  return process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+}

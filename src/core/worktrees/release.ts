@@ -1,0 +1,61 @@
+// What becomes of a worktree when no run works in it any more.
+import { existsSync } from 'node:fs';
+import { checkoutAt, type Site } from './checkout.ts';
+import { storedTip } from './create.ts';
+import { provisionedPaths, unversionedWork } from './provision.ts';
+import { deleteRecord, saveRecord, type WorktreeRecord } from './records.ts';
+import { hasFolder, recoveryRef, removeWorktree } from './remove.ts';
+import { commitTree, differences, isSubmodule, presentTree } from './trees.ts';
+
+export interface Work {
+  readonly tip: string;
+  /** Paths that are in the folder only. */
+  readonly unversioned: readonly string[];
+}
+
+/** Commits a worktree's files to its branch, wherever the agent has left HEAD. */
+export async function commitWork(site: Site, record: WorktreeRecord): Promise<Work> {
+  const repository = checkoutAt(site, record.repository);
+  if (!hasFolder(record)) return { tip: await storedTip(repository, record), unversioned: [] };
+
+  const worktree = repository.at(record.path);
+  const ref = `refs/heads/${record.branch}`;
+  const [tree, head, stored] = await Promise.all([
+    presentTree(worktree, { drop: provisionedPaths(record) }),
+    worktree.resolve('HEAD'),
+    storedTip(repository, record),
+  ]);
+  const ends = [...new Set([head ?? stored, stored, record.base])];
+  const parents = ends.length > 1 ? (await worktree.run(['merge-base', '--independent', ...ends])).split('\n') : ends;
+  const [parent = stored] = parents;
+  const isCommitted = parents.length === 1 && tree === (await worktree.run(['rev-parse', `${parent}^{tree}`]));
+  const tip = isCommitted ? parent : await commitTree(worktree, tree, parents, `Work of run ${record.ownerId}\n`);
+  await worktree.run(['update-ref', ref, tip]);
+  await worktree.run(['symbolic-ref', 'HEAD', ref]);
+  await worktree.run(['reset', '--quiet']);
+  return { tip, unversioned: await unversionedWork(worktree, record) };
+}
+
+/** Keeps a worktree that holds work, and removes one that holds none. Gives the changed files. */
+export async function releaseWorktree(site: Site, held: WorktreeRecord): Promise<string[]> {
+  const record = { ...held, pid: undefined };
+  if (!hasFolder(record) && existsSync(record.path)) {
+    // Git can no longer tell what changed here, so all of it is kept.
+    saveRecord(site.workspace, record);
+    return ['.'];
+  }
+  const repository = checkoutAt(site, record.repository);
+  const { tip, unversioned } = await commitWork(site, record);
+  const changes = (await differences(repository, record.base, tip)).filter((change) => !isSubmodule(change));
+  const files = changes.length > 0 ? changes.map(({ after }) => after.path) : [...unversioned];
+  // An Apply whose changes the agent has since taken back must still be there to undo.
+  const applied = record.applies.flatMap(({ entries }) => entries.map(({ path }) => path));
+  if (files.length > 0 || applied.length > 0) {
+    saveRecord(site.workspace, record);
+    return files.length > 0 ? files : [...new Set(applied)];
+  }
+  if (tip !== record.base) await repository.run(['update-ref', recoveryRef(record), tip]);
+  await removeWorktree(site, record);
+  deleteRecord(site.workspace, record.ownerId);
+  return [];
+}
