@@ -3,8 +3,9 @@ import authoring from '../../../../../docs/authoring.md';
 import chat from '../../../../../docs/chat.md';
 import commandLine from '../../../../../docs/command-line.md';
 import differences from '../../../../../docs/differences.md';
+import hooks from '../../../../../docs/hooks.md';
 import models from '../../../../../docs/models.md';
-import permissionsAndHooks from '../../../../../docs/permissions-and-hooks.md';
+import permissions from '../../../../../docs/permissions.md';
 import reviews from '../../../../../docs/reviews.md';
 import runs from '../../../../../docs/runs.md';
 import settingsAndLimits from '../../../../../docs/settings-and-limits.md';
@@ -28,8 +29,9 @@ const PAGES = {
   chat,
   'command-line': commandLine,
   differences,
+  hooks,
   models,
-  'permissions-and-hooks': permissionsAndHooks,
+  permissions,
   reviews,
   runs,
   'settings-and-limits': settingsAndLimits,
