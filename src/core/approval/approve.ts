@@ -31,6 +31,8 @@ interface HookedInput extends Pick<Call, 'hooks'> {
 
 export type Approval = { readonly input: unknown } | Refusal;
 
+const ONLY_READS = new Set<Access['kind']>(['none', 'read', 'skill']);
+
 /** Decides whether a call may run, and with which input, since a hook may change that. */
 export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall): Promise<Approval> {
   const { context } = call;
@@ -82,7 +84,10 @@ async function runHooksBefore(
   input: unknown,
   call: CallSite,
 ): Promise<HookedInput | Refusal> {
-  const { block, halt, additionalContext, permission, updatedInput } = await fireToolHooks(event, tool, input, call);
+  const outcome = await fireToolHooks(event, tool, input, call);
+  const { block, halt, additionalContext, failedGuard, updatedInput } = outcome;
+  const mustAsk = failedGuard !== undefined && !ONLY_READS.has(tool.access(input, call.context.cwd).kind);
+  const permission = mustAsk ? ({ decision: 'ask', reason: failedGuard } as const) : outcome.permission;
   for (const text of additionalContext) call.context.addNote(text);
   const updated = updatedInput === undefined ? undefined : tool.input.safeParse(updatedInput);
   const invalid =

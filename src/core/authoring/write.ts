@@ -1,16 +1,18 @@
 // Agents as the text of a file.
 import { readFileSync } from 'node:fs';
-import { modify } from 'jsonc-parser';
+import { findNodeAtOffset, parseTree } from 'jsonc-parser';
 import { stringify } from 'yaml';
 import type { AgentEntry } from '../config/agents/agent.ts';
 import { builtInDefinitions } from '../config/agents/built-in/index.ts';
 import { type Definition, parseAgentFile, parseJsonAgents } from '../config/agents/definition.ts';
-import { FIELDS } from '../config/agents/fields.ts';
+import { FIELDS, fieldNamed } from '../config/agents/fields.ts';
+import type { Entry } from '../config/agents/read/entry.ts';
+import { jsonEntries } from '../config/agents/read/json-entries.ts';
 import { combineToolLists } from '../config/agents/read/tools.ts';
-import { applyEdits, type TextEdit } from '../config/problem.ts';
+import { applyEdits } from '../config/problem.ts';
 import { UserError } from '../system/errors.ts';
 import { parseJsonFile } from '../system/json.ts';
-import { isRecord } from '../system/values.ts';
+import { cutProperty } from './cut-property.ts';
 
 /** The fields come in the order of the field table, and tool lists on one line. */
 export function agentFileText(fields: Readonly<Record<string, unknown>>, prompt: string): string {
@@ -25,20 +27,23 @@ export function agentFileText(fields: Readonly<Record<string, unknown>>, prompt:
   return `---\n${stringify(Object.fromEntries(written), { lineWidth: 0 })}---\n\n${prompt.trim()}\n`;
 }
 
-/** An entry of `namedSubagents` as an agent file, and the edits that take it out of its settings file. */
-export function convertNamedSubagent(settingsText: string, name: string): { agentText: string; edits: TextEdit[] } {
+/** An entry of `namedSubagents` as an agent file, and the rest of its settings file. */
+export function convertNamedSubagent(settingsText: string, name: string): { agentText: string; rest: string } {
   const text = settingsText.replace(/^\uFEFF/, ' ');
-  const { data, problem } = parseJsonFile('', text);
+  const { problem } = parseJsonFile('', text);
   if (problem) throw new UserError(`Line ${problem.line} is not valid JSON (${problem.message}). Fix that first.`);
   const definition = parseJsonAgents(text, { source: 'project' }, ['namedSubagents']).findLast(
     (each) => each.name === name,
   );
-  if (!definition) throw new UserError(`\`namedSubagents\` has no entry "${name}".`);
-  const isOnly = isRecord(data.namedSubagents) && Object.keys(data.namedSubagents).length === 1;
-  const edits = modify(text, isOnly ? ['namedSubagents'] : ['namedSubagents', name], undefined, {});
+  const tree = parseTree(text, [], { allowTrailingComma: true });
+  const property = tree && definition && findNodeAtOffset(tree, definition.nameSpan.start)?.parent;
+  if (!definition || !property) throw new UserError(`\`namedSubagents\` has no entry "${name}".`);
+  const { edits, comments } = cutProperty(text, property);
+  const heading = comments.map((line) => (line ? `# ${line}\n` : '#\n'));
+  const agentText = textOfEntry(definition, jsonEntries(text, property.children?.[1]));
   return {
-    agentText: textOfEntry(definition),
-    edits: edits.map(({ offset, length, content }) => ({ start: offset, end: offset + length, text: content })),
+    agentText: agentText.replace('---\n', () => `---\n${heading.join('')}`),
+    rest: applyEdits(settingsText, edits),
   };
 }
 
@@ -57,10 +62,13 @@ export function copyOfAgent(
   return applyEdits(text, [used.get('name')?.rewrite({ name: newName }) ?? added]);
 }
 
-function textOfEntry({ name, agent, used, toolLists, problems }: Definition): string {
+function textOfEntry({ name, agent, used, toolLists, problems }: Definition, entries: readonly Entry[]): string {
   const error = problems.find(({ severity }) => severity === 'error');
   if (!agent) throw new UserError(`Fix "${name}" first. ${error?.message ?? ''}`);
-  const fields = Object.fromEntries([...used].map(([field, entry]) => [field, entry.read().value]));
+  const prompt = entries.findLast(({ key }) => key === 'prompt' || key === 'systemPrompt');
+  const others = entries.filter((entry) => entry !== prompt && !used.has(fieldNamed(entry.key)?.name ?? ''));
+  const pairs = [...used, ...others.map((entry) => [entry.key, entry] as const)];
+  const fields = Object.fromEntries(pairs.map(([key, entry]) => [key, entry.read().value]));
   const { tools, disallowedTools } = combineToolLists(toolLists);
   const lists = { tools, disallowedTools: disallowedTools.length > 0 ? disallowedTools : undefined };
   return agentFileText({ ...fields, name, ...lists }, agent.prompt);

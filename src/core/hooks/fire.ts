@@ -98,6 +98,7 @@ function combine(results: readonly HookResult[]): HookOutcome {
     block: joined(results.map(({ block }) => block)),
     gate: joined(results.map(({ gate }) => gate)),
     unverified: joined(results.map(({ unverified }) => unverified)),
+    failedGuard: joined(results.map(({ failedGuard }) => failedGuard)),
     halt: joined(results.map(({ halt }) => halt)),
     additionalContext: results.flatMap(({ additionalContext }) => additionalContext),
     updatedResult: results.findLast(({ updatedResult }) => updatedResult !== undefined)?.updatedResult,

@@ -17,6 +17,8 @@ export interface HookOutcome {
   readonly gate?: string;
   /** Why a SubagentStop hook could not give a verdict. */
   readonly unverified?: string;
+  /** Why a PreToolUse hook that ran gave no verdict. A call that writes or runs something must then ask. */
+  readonly failedGuard?: string;
   /** The reason of `continue: false`, which ends the run. */
   readonly halt?: string;
   /** Text for the model. */
@@ -90,8 +92,11 @@ function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean)
   const failed = { additionalContext: [], error };
   if (hook.blockOnFailure) return { ...failed, ...blocking(reason, hook, event) };
   if (event.name === 'SubagentStop' && (hook.flat || isBroken)) return { ...failed, unverified: reason };
-  // A broken guard must not be an open door.
-  return { ...failed, permission: event.name === 'PreToolUse' && isBroken ? { decision: 'ask', reason } : undefined };
+  if (event.name !== 'PreToolUse') return { ...failed, permission: undefined };
+  // The hook may be a guard, so its failure must not let the call through.
+  return isBroken
+    ? { ...failed, permission: { decision: 'ask', reason } }
+    : { ...failed, permission: undefined, failedGuard: reason };
 }
 
 function subjectOf(hook: Hook): string {

@@ -29,6 +29,11 @@ export function readJsonFile(path: string): JsonFile | undefined {
   }
 }
 
+/** Strict JSON has no comments, so people write them as strings, such as "// --- private ---". */
+export function isComment(value: unknown): boolean {
+  return typeof value === 'string' && /^\s*(\/[/*]|#|<!--|[-=_~─━═]{2}|\*\*[* ]|[_$]?comment\b|_comment)/i.test(value);
+}
+
 export function parseJsonFile(path: string, text: string): JsonFile {
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};

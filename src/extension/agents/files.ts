@@ -1,14 +1,16 @@
 // The commands that copy, convert and delete agents.
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { convertNamedSubagent, copyOfAgent } from '../../core/authoring/index.ts';
 import type { AgentEntry } from '../../core/config/index.ts';
 import { messageOf, UserError } from '../../core/system/errors.ts';
+import { writeAtomically } from '../../core/system/files.ts';
 import { shownPath } from '../../core/system/paths.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
-import { uriOf } from '../setup/documents.ts';
+import { editorDocuments, pathOf, uriOf } from '../setup/documents.ts';
 import {
   askName,
   createAgentFile,
@@ -69,18 +71,20 @@ export async function convertAgent(services: Services, target?: Target): Promise
   const objection = objectionTo(workspace, folder, name);
   if (objection) throw new UserError(vscode.l10n.t('Rename "{0}" first. {1}', name, objection));
 
-  const settings = await vscode.workspace.openTextDocument(uriOf(file));
-  const wasUnsaved = settings.isDirty;
-  const { agentText, edits } = convertNamedSubagent(settings.getText(), name);
-  const removal = new vscode.WorkspaceEdit();
-  for (const { start, end, text } of edits) {
-    removal.replace(settings.uri, new vscode.Range(settings.positionAt(start), settings.positionAt(end)), text);
+  const path = pathOf(vscode.Uri.file(file));
+  const settingsText = (): string => editorDocuments.unsaved(path) ?? readFileSync(path, 'utf8');
+  await createAgentFile(folder, name, convertNamedSubagent(settingsText(), name).agentText);
+  try {
+    // The settings may have changed while the new file opened.
+    const { rest } = convertNamedSubagent(settingsText(), name);
+    if (!(await editorDocuments.replace(path, rest))) writeAtomically(path, rest);
+  } catch (error) {
+    services.log.warn(messageOf(error));
+    throw new UserError(
+      vscode.l10n.t('The file was written, but "{0}" is still in the settings. Remove it there.', name),
+    );
   }
-  await createAgentFile(folder, name, agentText);
-  if ((await vscode.workspace.applyEdit(removal)) && (wasUnsaved || (await settings.save()))) return;
-  throw new UserError(
-    vscode.l10n.t('The file was written, but "{0}" is still in the settings. Remove it there.', name),
-  );
+  await vscode.commands.executeCommand('deputy.refreshAgents', { ifChanged: true });
 }
 
 export async function deleteAgent(services: Services, target?: Target): Promise<void> {

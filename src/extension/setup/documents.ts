@@ -19,8 +19,9 @@ export const editorDocuments: Documents = {
 
     const edit = new vscode.WorkspaceEdit();
     edit.set(document.uri, [smallestEdit(document, text.replace(/^\uFEFF/, ''))]);
+    // `save` also gives false when auto save came first.
     const done =
-      (await vscode.workspace.applyEdit(edit)) && (wasUnsaved || !document.isDirty || (await document.save()));
+      (await vscode.workspace.applyEdit(edit)) && (wasUnsaved || (await document.save()) || !document.isDirty);
     if (!done) throw new UserError(`The editor could not change ${path}. Read the file again, then retry.`);
     return true;
   },

@@ -4,7 +4,6 @@ import { launchWarnings } from '../../../src/core/authoring/checks/references.ts
 import { agentFileText, convertNamedSubagent, copyOfAgent } from '../../../src/core/authoring/write.ts';
 import { discoverAgents, findAgent } from '../../../src/core/config/agents/discover.ts';
 import { readConfig } from '../../../src/core/config/config.ts';
-import { applyEdits } from '../../../src/core/config/problem.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
 import { faultsOf, meaningOf, problemsOf, withFields } from '../config/agents/read.ts';
 
@@ -108,10 +107,33 @@ test("a settings file's agents, hooks and rules are checked on their own text", 
 test('an entry converts to a file with the same meaning, and leaves the rest of its settings', () => {
   const entry = { description: 'Use for: #1', systemPrompt: 'Be brief.', allowedTools: ['Bash(a: b)'], maxTurns: 3 };
   const text = `{\n  // mine\n  "namedSubagents": ${JSON.stringify({ a: entry, b: entry })}\n}`;
-  const { agentText, edits } = convertNamedSubagent(text, 'a');
+  const { agentText, rest } = convertNamedSubagent(text, 'a');
   const { workspace } = makeProject({ '.claude/settings.json': text });
   expect(meaningOf(agentText)).toEqual({ ...findAgent(readConfig(workspace), 'a'), file: undefined });
-  expect(applyEdits(text, edits)).toMatch(/\/\/ mine\s+"namedSubagents": \{\s*"b"/);
+  expect(rest).toMatch(/\/\/ mine\s+"namedSubagents": \{\s*"b"/);
+});
+
+test.each(['\n', '\r\n'])('an entry takes its own comments and unknown keys along, and no others (%j)', (end) => {
+  const lines = (...parts: string[][]) => parts.flat().join(end);
+  const top = ['\uFEFF{', '  // All agents', '  "namedSubagents": {'];
+  const a = ['    // About a', '    "a": { "description": "d" }, // After a'];
+  const b = ['    /* About', '     * b */', '    "b": {', '      "description": "See http://x", // Inside b'];
+  b.push('      "owner": { "team": "web" }, "color": "mauve"', '    } // After b');
+  const bottom = ['  }', '  // The end', '}'];
+  const first = convertNamedSubagent(lines(top, a, b, bottom), 'b');
+  expect(first.agentText).toMatch(/^---\n# About\n# b\n# Inside b\n# After b\nname: b\n/);
+  expect(first.agentText).toContain('color: mauve\nowner:\n  team: web\n');
+  expect(first.rest).toBe(lines(top, a, bottom).replace('},', '}'));
+  expect(convertNamedSubagent(lines(top, a, b, bottom), 'a').rest).toBe(lines(top, b, bottom));
+  expect(convertNamedSubagent(first.rest, 'a').rest).toBe(lines(top.slice(0, 2), bottom.slice(1)));
+});
+
+test.each([
+  ['{"env": {}, "namedSubagents": {"a": A}}', '{"env": {} }'],
+  ['{"namedSubagents": {"a": A,}, "env": {}}', '{ "env": {}}'],
+  ['{"namedSubagents": {"a": A\n// Later: b\n}}', '{"namedSubagents": {\n// Later: b\n}}'],
+])('the last entry of %s leaves valid settings', (text, left) => {
+  expect(convertNamedSubagent(text.replace('A', '{"description": "d"}'), 'a').rest).toBe(left);
 });
 
 test('a copy differs only in its name', () => {

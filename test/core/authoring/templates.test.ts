@@ -2,11 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { checkAgentText } from '../../../src/core/authoring/check.ts';
 import { TEMPLATES } from '../../../src/core/authoring/templates/all.ts';
-import { draftText, modelDraft, templateDrafts } from '../../../src/core/authoring/templates/draft.ts';
+import { draftingLaunch, draftText, modelDraft, templateDrafts } from '../../../src/core/authoring/templates/draft.ts';
 import { findAgent } from '../../../src/core/config/agents/discover.ts';
 import { allResults, byTurn, call as callTool } from '../../stand-in/server.ts';
 import { useEngine } from '../../support/engine.ts';
-import { makeProject } from '../../support/project.ts';
+import { agentFile, makeProject } from '../../support/project.ts';
 
 const drafts = templateDrafts();
 const fileOf = (name: string) => `.claude/agents/${name}.md`;
@@ -27,6 +27,14 @@ test("a model's draft cannot add fields, and no tools means none", () => {
   const agent = findAgent(project.config, 'drafted');
   expect(agent).toMatchObject({ description: sneaky.trim(), tools: [], prompt: fields.prompt });
   expect(agent.permissionMode).toBeUndefined();
+});
+
+test("no agent of the project's takes over the drafting", async () => {
+  const own = makeProject({ [fileOf('Plan')]: agentFile('Plan'), [fileOf('d')]: agentFile('deputy:drafter') });
+  const draft = { name: 'a', description: 'd', tools: [], model: 'haiku', prompt: 'p' };
+  const { run, api } = await useEngine(own, byTurn(callTool('ReportResult', draft)));
+  expect(await run({ type: 'launch', ...draftingLaunch('Check links') })).toMatchObject({ output: draft });
+  expect(api.requests[0]?.tools).toMatchObject(['Read', 'Grep', 'Glob', 'ReportResult'].map((name) => ({ name })));
 });
 
 test("in a run, db-reader's guard stops an approved command and passes a query on", async () => {

@@ -92,6 +92,15 @@ describe('a PreToolUse hook', () => {
     expect((await play(projectWith(on('PreToolUse', handler)), [read('a.txt')])).refused).toEqual([isRefused]);
   });
 
+  test('a guard that crashes makes an approved write or command ask, and lets a read pass', async () => {
+    const hooks = { PreToolUse: [{ command: 'node absent-guard.js' }, { command: deciding('allow') }] };
+    const project = projectWith(hooks, { [SETTINGS]: { permissions: { allow: ['Bash', 'Edit'] } } });
+    const { refused, results } = await play(project, [bash('touch x'), write('x'), read('a.txt')]);
+    expect(refused).toEqual([true, true, false]);
+    expect(results[0]?.text).toContain('gave no verdict');
+    expect(existsSync(project.path('x'))).toBe(false);
+  });
+
   test("approves in the user's place, but beats no deny or ask rule", async () => {
     const files = { [SETTINGS]: { permissions: { deny: ['Edit(c.txt)'], ask: ['Edit(d.txt)'] } } };
     const calls = ['b.txt', 'c.txt', 'd.txt'].map((path) => write(path));

@@ -3,12 +3,12 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { MODEL_ALIASES } from '../../../protocol/choices.ts';
 import type { Launch } from '../../../protocol/launch.ts';
+import { DRAFTER } from '../../config/agents/built-in/index.ts';
 import { findFrontmatter } from '../../config/agents/frontmatter.ts';
 import { TOOL_NAMES } from '../../config/agents/tool-names.ts';
 import { splitRules } from '../../config/rules.ts';
 import { agentFileText } from '../write.ts';
 import { TEMPLATES } from './all.ts';
-import instructions from './drafting/instructions.md';
 
 export interface Draft {
   readonly name: string;
@@ -41,13 +41,13 @@ export const modelDraft = z.object({
   prompt: z.string().min(1),
 });
 
-/** A task for the read-only Plan agent, whose report is a `modelDraft`. */
+/** A task for the read-only drafter, whose report is a `modelDraft`. */
 export function draftingLaunch(job: string): Launch {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(modelDraft);
   return {
-    agent: 'Plan',
+    agent: DRAFTER.name,
     title: 'Draft an agent',
-    task: `${instructions}\n<job>\n${job}\n</job>`,
+    task: `<job>\n${job}\n</job>`,
     report: { kind: 'json', schema },
   };
 }

@@ -6,6 +6,7 @@ import type { Workspace } from '../../system/workspace.ts';
 import type { Config } from '../config.ts';
 import { positionAt } from '../problem.ts';
 import type { Agent, AgentEntry } from './agent.ts';
+import { DRAFTER } from './built-in/index.ts';
 import type { Definition } from './definition.ts';
 import { loadAgentFile, loadSettingsAgents } from './load.ts';
 
@@ -32,6 +33,7 @@ export function activeAgents({ agentsByName }: Config): Agent[] {
 }
 
 export function findAgent(config: Config, name: string): Agent {
+  if (name === DRAFTER.name) return DRAFTER;
   const { workspace } = config;
   const holder = config.agentsByName().get(name)?.[0];
   if (holder?.agent) return holder.agent;

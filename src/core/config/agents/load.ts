@@ -18,7 +18,17 @@ export function loadDefinitions(sources: readonly Source[], commandLine: string 
     ),
     ...settings.flatMap((file) => namedSubagents(file, source)),
   ]);
-  return [...managed, ...commandLineAgents(commandLine), ...others.flat(), ...builtInDefinitions()];
+  const all = [...managed, ...commandLineAgents(commandLine), ...others.flat(), ...builtInDefinitions()];
+  return all.flatMap((definition) => [definition, ...namesHeldBy(definition, all)]);
+}
+
+/** A settings file that does not parse still holds each name that it seems to define, as a broken agent file does. */
+function namesHeldBy(broken: Definition, all: readonly Definition[]): Definition[] {
+  if (broken.problems[0]?.code !== 'invalid-json') return [];
+  const keys = new Set([...broken.text.matchAll(/["']([^"'\n]{1,200})["'][\s:]*\{/g)].map(([, key]) => key));
+  return [...new Set(all.map(({ name }) => name))]
+    .filter((name) => keys.has(name))
+    .map((name) => ({ ...broken, name }));
 }
 
 const cached = fileCache<Definition>();

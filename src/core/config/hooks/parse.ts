@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { isComment } from '../../system/json.ts';
 import { isRecord } from '../../system/values.ts';
 import { parseRule } from '../rules.ts';
 import { HOOK_EVENTS, hookEvent } from './events.ts';
@@ -36,7 +37,7 @@ const EVENT_NAMES = HOOK_EVENTS.map((event) => event.name);
 export function parseHooks(value: unknown, file?: string): ParsedHooks {
   const parsed: ParsedHooks = { hooks: [], problems: [] };
   if (isRecord(value)) {
-    for (const [key, entries] of Object.entries(value)) readEvent(key, entries, parsed, file);
+    for (const [key, entries] of Object.entries(value)) if (!isComment(key)) readEvent(key, entries, parsed, file);
   } else if (value != null && !(Array.isArray(value) && value.length === 0)) {
     const message = '`hooks` should map event names, such as PreToolUse, to lists of hooks.';
     const losesGuard = /pre.?tool/i.test(JSON.stringify(value));
@@ -69,8 +70,14 @@ function meantEvent(key: string): string | undefined {
 
 /** The items of a list with their paths. A single item stands for a list of one. */
 function items(value: unknown, path: Path): [unknown, Path][] {
-  if (Array.isArray(value)) return value.map((item, index) => [item, [...path, index]]);
-  return value == null ? [] : [[value, path]];
+  if (!Array.isArray(value)) return value == null ? [] : [[value, path]];
+  return value.flatMap((item, index): [unknown, Path][] => (isHeading(item) ? [] : [[item, [...path, index]]]));
+}
+
+/** A comment in a list: a string, or an object such as `{"//": "Guards"}`. */
+function isHeading(item: unknown): boolean {
+  const texts = isRecord(item) ? Object.keys(item) : [item];
+  return texts.length > 0 && texts.every(isComment);
 }
 
 function readEntry(entry: unknown, path: Path, reading: ParseState): void {

@@ -4,7 +4,7 @@ import { distance } from 'fastest-levenshtein';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/choices.ts';
 import { UserError } from '../../system/errors.ts';
-import type { JsonFile } from '../../system/json.ts';
+import { isComment, type JsonFile } from '../../system/json.ts';
 import { isRecord, recordOf } from '../../system/values.ts';
 import { CREDENTIALS } from '../../system/workspace.ts';
 import type { Hook } from '../hooks/hook.ts';
@@ -131,6 +131,7 @@ function modeOf(value: unknown): PermissionMode | undefined {
 /** An entry is one rule, whose pattern may hold stray parentheses, or several. */
 function rulesOf(value: unknown): string[] {
   return textsOf(value).flatMap((text) => {
+    if (isComment(text)) return [];
     const several = splitRules(text);
     const isList =
       several.every((rule) => parseRule(rule)) && several.slice(1).every((rule) => /^([A-Z]|mcp__)/.test(rule));

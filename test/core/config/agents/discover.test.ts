@@ -157,3 +157,17 @@ test("the user's skill wins over the project's", () => {
 test('the guide has the manual in its prompt', () => {
   expect(findAgent(makeProject().config, 'guide').prompt).toContain('| `maxTurns` |');
 });
+
+test.each([
+  '{"env": {} "namedSubagents": {"a": {"description": "d", "allowedTools": "Read"}}}',
+  '{"namedSubagents": {"b": {"description": "d", "a": {"description": "d", "allowedTools": "Read"}}}',
+])('settings that do not parse still hold the names of their agents: %s', (text) => {
+  const home = { '.claude/agents/a.md': agentFile('a'), '.claude/agents/env-check.md': agentFile('env-check') };
+  const { config } = makeProject({ '.claude/settings.json': text }, { home });
+  expect(() => findAgent(config, 'a')).toThrow(/settings\.json: Line 1: This is not valid JSON/);
+  expect(discoverAgents(config).filter(({ name }) => name === 'a')).toMatchObject([
+    { status: 'broken' },
+    { status: 'shadowed' },
+  ]);
+  expect(findAgent(config, 'env-check').source).toBe('user');
+});

@@ -27,6 +27,8 @@ test.each([
   '\ufeff{\r\n"permissions": {"deny": ["Bash(rm:*)", "Write"]}\r\n}',
   '{"permissions": {/* why */ "deny": ["Bash(rm:*)", "Write",],}} // end',
   '{"permissions": {"deny": "Bash(rm:*), Write"}}',
+  '{"permissions": {"deny": ["// --- private ---", "Bash(rm:*)", "# Files (all)", "Write", "// Read", "=== end ==="]}}',
+  '{"permissions": {"deny": ["Bash(rm:*)", "Write"]}, "hooks": {"PreToolUse": ["// Guards", {"_comment": "None yet"}]}}',
   '{"permissions": {"deny": ["Bash(rm:*) Write"]}}',
   '{"permissions": {"deny": [" Bash (rm:*) ", "Write", ""]}}',
 ])('reads %j as people save it', (text) => {

@@ -17,6 +17,7 @@ import type { Agent } from '../agent.ts';
 import { type Definition, parseAgentFile } from '../definition.ts';
 import bash from './bash.md';
 import codeReviewer from './code-reviewer.md';
+import drafter from './drafter.md';
 import explore from './explore.md';
 import generalPurpose from './general-purpose.md';
 import guide from './guide.md';
@@ -58,6 +59,17 @@ export const MAIN_AGENT: Agent = {
   skills: [],
   mcpServers: [],
   hooks: [],
+};
+
+/** Drafts a new agent for the editor. It is in no list of agents, and no file can take its name. */
+export const DRAFTER: Agent = {
+  ...MAIN_AGENT,
+  name: 'deputy:drafter',
+  description: 'Drafts an agent',
+  prompt: drafter,
+  hash: 'drafter',
+  tools: ['Read', 'Grep', 'Glob'],
+  permissionMode: 'plan',
 };
 
 export const builtInDefinitions: () => Definition[] = once(() =>
