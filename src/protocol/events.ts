@@ -3,6 +3,7 @@
 import type { Color, Effort, PermissionMode } from './choices.ts';
 import type { Finding } from './findings.ts';
 import type { OrchestratedKind, Report } from './launch.ts';
+import type { TestSetup } from './test-setup.ts';
 import type { Spend } from './usage.ts';
 import type { Block, Content, InputBlock, ToolSpec } from './wire.ts';
 
@@ -111,6 +112,8 @@ export interface Started {
   readonly id: string;
   readonly kind: RunKind;
   readonly agent: string;
+  /** The start of the hash of the agent's definition. Absent in journals of Deputy 0.1. */
+  readonly agentVersion?: string;
   /** A chat that is held as that agent, and not as Deputy itself. */
   readonly asAgent?: boolean;
   readonly title: string;
@@ -141,6 +144,8 @@ export interface Started {
   readonly overrides?: Overrides;
   /** What an orchestrated run carries out. */
   readonly plan?: unknown;
+  /** Present in an attempt at a test case, and in its descendants. */
+  readonly test?: TestSetup;
 }
 
 export interface Configuration {

@@ -17,7 +17,7 @@ import { once } from '../../system/values.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import { ServerPool } from '../../tools/mcp/pool.ts';
 import type { RunServices } from '../state/context.ts';
-import { agentOfRun, createContext } from '../state/context.ts';
+import { createContext } from '../state/context.ts';
 import { Halt, STOPPED } from '../state/halt.ts';
 import { ConversationLog } from '../state/log.ts';
 import type { Connection } from '../state/model-client.ts';
@@ -26,8 +26,8 @@ import type { PendingPrompts } from '../state/prompts.ts';
 import { Run } from '../state/run.ts';
 import { Slots } from '../state/slots.ts';
 import type { Delegation } from '../tree/children.ts';
-import type { Identity, Spawn } from '../tree/identity.ts';
-import { modelNameOnResume, subagentIdentity } from '../tree/identity.ts';
+import type { AttemptSpawn, Identity, Spawn } from '../tree/identity.ts';
+import { assertResumable, childIdentity, modelNameOnResume, taskOf } from '../tree/identity.ts';
 import { deliverReports } from '../tree/reports.ts';
 import { moveIntoWorktree } from '../tree/worktree.ts';
 import { runLoop } from '../turn/loop.ts';
@@ -110,15 +110,15 @@ export class Conversation implements Delegation {
     else this.#create(identity, content);
   }
 
-  spawn(parent: Run, spawn: Spawn): string {
+  spawn(parent: Run, spawn: Spawn | AttemptSpawn): string {
     parent.signal.throwIfAborted();
     if (this.log.size > MAX_RUNS) {
       throw new UserError(`A conversation can start ${MAX_RUNS} agents, and this one has. Begin a new conversation.`);
     }
     const id = `${this.log.id}-${this.#lastNumber + 1}`;
-    const identity = subagentIdentity(this.config.current, this.#connected().provider, id, spawn, parent.summary);
+    const identity = childIdentity(this.config.current, this.#connected().provider, id, spawn, parent.summary);
     this.#lastNumber++;
-    this.#create(identity, toBlocks(spawn.task));
+    this.begin(identity, taskOf(spawn));
     return id;
   }
 
@@ -216,7 +216,7 @@ export class Conversation implements Delegation {
     return (run) =>
       run.inbox.add(textOf(content.slice(0, 1)), async () => {
         const isFirst = !sessions.has(run.id);
-        sessions.add(run.id);
+        if (!run.summary.test) sessions.add(run.id);
         if (isFirst) await startSession(run);
         await acceptUserMessage(run, this, content, mentions);
       });
@@ -235,7 +235,7 @@ export class Conversation implements Delegation {
 
   /** Starts a run that has ended or paused. Throws, and changes nothing, when its agent is gone or broken. */
   #restart(runId: string, maxTurns: number | undefined, giveInput: (run: Run) => void): void {
-    agentOfRun(this.config.current, this.log.run(runId));
+    assertResumable(this.config.current, this.log.run(runId));
     this.#reopen(runId, maxTurns, giveInput);
   }
 

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Outcome, ToolResult } from '../../../protocol/events.ts';
 import type { Launch } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
-import { hasEnded } from '../../../protocol/summary.ts';
+import { hasEnded, isLive } from '../../../protocol/summary.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import { sha256 } from '../../system/text.ts';
 import { bash } from '../../tools/bash.ts';
@@ -12,6 +12,7 @@ import type { ModelClient } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
 import { previewFanOut, waitForChild } from '../tree/children.ts';
+import type { AttemptSpawn } from '../tree/identity.ts';
 import { enterWorktreeOf } from '../tree/worktree.ts';
 import { executeToolCall, haltedByHook } from '../turn/tool-call.ts';
 
@@ -23,6 +24,8 @@ export interface Orchestration {
   readonly context: RunContext;
   /** Runs a subagent to its end. With `retry`, one that failed or was stopped before this resume gets another go. */
   launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
+  /** Runs an attempt at a test case to its end, and stops it at its time limit. One that was stopped earlier goes on. */
+  attempt(key: string, timeoutMs: number, prepare: () => Promise<Omit<AttemptSpawn, 'key'>>): Promise<RunSummary>;
   /** Does work whose JSON result is kept in the journal. */
   once<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
   /** Runs a shell command behind the permission rules and hooks, in an earlier run's worktree if one is named. */
@@ -61,6 +64,14 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
       children.set(key, id);
       if (options?.retry && retriable.delete(id)) delegation.resume(id);
       return waitForChild(run, id);
+    },
+
+    async attempt(key, timeoutMs, prepare) {
+      const id = children.get(key) ?? delegation.spawn(run, { ...(await prepare()), key });
+      run.signal.throwIfAborted();
+      if (retriable.delete(id) && run.log.run(id).status !== 'partial') delegation.resume(id);
+      const timer = setTimeout(() => isLive(run.log.run(id).status) && delegation.stop(id), timeoutMs);
+      return waitForChild(run, id).finally(() => clearTimeout(timer));
     },
 
     once: (key, work) => run.once(key, work),

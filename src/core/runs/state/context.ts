@@ -7,6 +7,7 @@ import type { Agent } from '../../config/agents/agent.ts';
 import { MAIN_AGENT } from '../../config/agents/built-in/index.ts';
 import { findAgent, isUnchanged } from '../../config/agents/discover.ts';
 import type { Config, LiveConfig } from '../../config/config.ts';
+import { agentUnder, configUnder } from '../../config/test-setup.ts';
 import type { Host } from '../../context/host.ts';
 import { Instructions } from '../../context/instructions.ts';
 import type { RunContext } from '../../context/run-context.ts';
@@ -39,15 +40,17 @@ export interface Lifetime extends Caller, Pick<RunContext, 'processes' | 'onEnd'
   readonly hasEnded: () => boolean;
 }
 
-export function agentOfRun(config: Config, summary: Pick<RunSummary, 'kind' | 'agent' | 'asAgent'>): Agent {
-  return summary.kind === 'agent' || summary.asAgent ? findAgent(config, summary.agent) : MAIN_AGENT;
+export function agentOfRun(config: Config, summary: Pick<RunSummary, 'kind' | 'agent' | 'asAgent' | 'test'>): Agent {
+  const { kind, asAgent, agent, test } = summary;
+  return agentUnder(test, kind === 'agent' || asAgent ? findAgent(configUnder(test, config), agent) : MAIN_AGENT);
 }
 
-/** The context of a run that works in the main checkout. */
+/** The context of a run that works in the main checkout, or in a test's folder. */
 export function createContext(lifetime: Lifetime, services: RunServices): RunContext {
   const { id, signal, processes, onEnd } = lifetime;
   const { host, config, log, client, prompts, jobs } = services;
   const { workspace } = config.current;
+  const { test } = log.run(id);
 
   // Finding an agent reads every agent folder, so while its own file is unchanged the earlier result is kept.
   const agents = new Map<string, { readonly agent: Agent; readonly checkedIn: Config }>();
@@ -69,7 +72,7 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
     const isUpFront = kind === 'grants' || kind === 'bypass';
     const mayAsk = (): boolean => !log.lineage(id).some((each) => each.background && !(isUpFront && each.id === id));
     signal.throwIfAborted();
-    if (!host.interactive || !mayAsk()) return undefined;
+    if (!host.interactive || test || !mayAsk()) return undefined;
     if (openQuestions++ === 0) log.record(id, { type: 'status', status: 'waiting' });
     const message = `${log.run(id).agent} waits for your answer`;
     fireHooks(context, 'Notification', { message, notification_type: 'permission_prompt' }).catch(() => undefined);
@@ -97,8 +100,8 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
     isSubagent: log.run(id).kind === 'agent',
     workspace,
     host,
-    cwd: workspace.root,
-    worktree: undefined,
+    cwd: test?.folder?.cwd ?? workspace.root,
+    worktree: test?.folder && { ownerId: id, path: test.folder.path, branch: '' },
     signal,
     journalPath: journalPath(workspace, id),
     conversationJournalPath: journalPath(workspace, log.id),
@@ -106,7 +109,7 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
     blobDir: blobDir(workspace, id),
     processes,
     jobs,
-    config: () => config.current,
+    config: () => configUnder(test, config.current),
     refreshConfig: () => config.refresh(),
     instructions: once(() => {
       const agent = context.agent();

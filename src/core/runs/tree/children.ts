@@ -11,7 +11,7 @@ import { grouped } from '../../system/values.ts';
 import { Halt } from '../state/halt.ts';
 import type { ModelClient } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
-import type { Spawn } from './identity.ts';
+import type { AttemptSpawn, Spawn } from './identity.ts';
 import { subagentModel } from './identity.ts';
 
 /** A fan-out of more agents than this is shown to the user first. */
@@ -22,7 +22,7 @@ export interface Delegation {
   /** Levels of subagents below the main conversation. */
   readonly maxDepth: number;
   /** Starts a child, and gives its id. */
-  spawn(parent: Run, spawn: Spawn): string;
+  spawn(parent: Run, spawn: Spawn | AttemptSpawn): string;
   /** Steers a live run, or resumes any other with the message. */
   message(runId: string, from: 'user' | 'parent', content: Content): Promise<void>;
   resume(runId: string): void;

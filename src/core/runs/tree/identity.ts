@@ -1,16 +1,19 @@
 // Decides what a new run is: its agent, model, worktree and limits.
 
+import { existsSync } from 'node:fs';
 import type { StartCommand } from '../../../protocol/commands.ts';
 import type { ModelSource, Started } from '../../../protocol/events.ts';
 import { JOURNAL_VERSION } from '../../../protocol/events.ts';
 import { headline } from '../../../protocol/format.ts';
 import type { Launch } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
-import { textOf, toBlocks } from '../../../protocol/wire.ts';
+import type { TestSetup } from '../../../protocol/test-setup.ts';
+import { type InputBlock, textOf, toBlocks } from '../../../protocol/wire.ts';
 import type { Agent } from '../../config/agents/agent.ts';
 import { MAIN_AGENT } from '../../config/agents/built-in/index.ts';
 import { findAgent } from '../../config/agents/discover.ts';
 import type { Config } from '../../config/config.ts';
+import { configUnder } from '../../config/test-setup.ts';
 import type { Provider } from '../../model/provider.ts';
 import { UserError } from '../../system/errors.ts';
 import { agentOfRun } from '../state/context.ts';
@@ -66,16 +69,11 @@ function firstChoice(candidates: readonly [ModelSource, string | undefined][]): 
   return { name, source };
 }
 
-export function subagentIdentity(
-  config: Config,
-  provider: Provider,
-  id: string,
-  spawn: Spawn,
-  parent?: RunSummary,
-): Identity {
-  const agent = findAgent(config, spawn.agent);
+function subagentIdentity(config: Config, provider: Provider, id: string, spawn: Spawn, parent?: RunSummary): Identity {
+  const agent = findAgent(configUnder(parent?.test, config), spawn.agent);
   if (toBlocks(spawn.task).length === 0) throw new UserError(`Say what ${agent.name} should do.`);
-  const isolated = (spawn.isolation ?? agent.isolation) === 'worktree';
+  // All the runs of a test work in its folder, where the graders look.
+  const isolated = !parent?.test && (spawn.isolation ?? agent.isolation) === 'worktree';
   return identity(id, agent, provider, subagentModel(config, agent, spawn, parent), {
     kind: 'agent',
     title: headline(spawn.title ?? textOf(spawn.task)),
@@ -87,6 +85,7 @@ export function subagentIdentity(
     worktreeOf: spawn.worktreeOf ?? (isolated ? id : parent?.worktreeOf),
     report: spawn.report,
     maxTurns: spawn.maxTurns,
+    test: parent?.test,
   });
 }
 
@@ -108,6 +107,54 @@ export function firstIdentity(
     started: { ...started, mode, maxTurns, overrides, budgetUsd: Math.min(budgetUsd, started.budgetUsd ?? budgetUsd) },
     replaces,
   };
+}
+
+/** An attempt at a test case: what would begin a conversation, as a child of the suite's run. */
+export interface AttemptSpawn {
+  readonly key: string;
+  readonly title: string;
+  readonly command: StartCommand;
+  readonly test: TestSetup;
+}
+
+export function childIdentity(
+  config: Config,
+  provider: Provider,
+  id: string,
+  spawn: Spawn | AttemptSpawn,
+  parent: RunSummary,
+): Identity {
+  return 'command' in spawn
+    ? attemptIdentity(config, provider, id, spawn, parent.id)
+    : subagentIdentity(config, provider, id, spawn, parent);
+}
+
+export function taskOf(spawn: Spawn | AttemptSpawn): InputBlock[] {
+  const given = 'command' in spawn ? spawn.command : spawn;
+  return toBlocks('task' in given ? given.task : 'content' in given ? given.content : []);
+}
+
+/** Throws when the run's agent is gone or broken, or when a test's folder has been removed. */
+export function assertResumable(config: Config, summary: RunSummary): void {
+  agentOfRun(config, summary);
+  if (summary.test?.folder && !existsSync(summary.test.folder.path)) {
+    throw new UserError('This attempt was graded, and its folder is gone. Run the test again.');
+  }
+}
+
+function attemptIdentity(
+  config: Config,
+  provider: Provider,
+  id: string,
+  { key, title, command, test }: AttemptSpawn,
+  parentId: string,
+): Identity {
+  const { started, replaces } =
+    command.type === 'launch'
+      ? subagentIdentity(configUnder(test, config), provider, id, { ...command, userModel: command.model })
+      : rootIdentity(configUnder(test, config), provider, id, command);
+  const { mode, maxTurns } = command;
+  return { started: { ...started, parentId, key, title, test, mode, maxTurns, worktreeOf: undefined }, replaces };
 }
 
 function rootIdentity(
@@ -148,6 +195,7 @@ function identity(
     version: JOURNAL_VERSION,
     id,
     agent: agent.name,
+    agentVersion: agent === MAIN_AGENT ? undefined : agent.hash.slice(0, 8),
     color: agent.color,
     background: false,
     budgetUsd: agent.maxBudgetUsd,

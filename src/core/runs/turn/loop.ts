@@ -36,6 +36,7 @@ export async function runLoop(run: Run, client: ModelClient, getTools: () => Pro
   let stalls = 0;
   await run.inbox.drain();
   for (;;) {
+    if (run.summary.test?.routing && history.answered) return { ...history.product, status: 'completed' };
     if (history.openCalls.length > 0) await executeToolCalls(run, await getTools());
     deliverReports(run.log, run.children);
     context.refreshConfig();

@@ -10,6 +10,7 @@ import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
 import type { ServerPool } from '../../tools/mcp/pool.ts';
+import { mockTool } from '../../tools/mock.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { openTools, reportInstruction, reportTool, specOf } from '../../tools/toolbox.ts';
 import type { ModelClient } from '../state/model-client.ts';
@@ -40,8 +41,11 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
 
   const offered = (name: string): boolean => isOffered(context.config(), agent, name);
   const delegates = mayDelegate(run, delegation.maxDepth) && offered('Agent');
+  const mocks = (run.summary.test?.mocks ?? []).filter(({ name }) => offered(name));
+  const isReal = (name: string): boolean => offered(name) && !mocks.some((mock) => mock.name === name);
   const working = [
-    ...(await openTools(context, servers, offered)),
+    ...(await openTools(context, servers, isReal)),
+    ...mocks.map(mockTool),
     ...(delegates ? delegationTools(run, delegation, client) : []),
   ];
   const { report } = run.summary;
