@@ -1,4 +1,5 @@
 import { defineConfig } from '@playwright/test';
+import './test/support/editor/text-files.ts';
 import { BROWSER, VIEWPORT } from './test/support/editor/launch.ts';
 
 export default defineConfig({

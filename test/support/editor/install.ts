@@ -1,10 +1,13 @@
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { codeServer, privateOptions } from '../../../scripts/code-server.ts';
 import { REPOSITORY } from '../project.ts';
+
+/** Built-in extensions that start by themselves in every window, and that no test needs. */
+const UNUSED = /^(copilot|debug-|emmet|extension-editing|github|mermaid|ms-vscode|npm|typescript-language-features)/;
 
 /**
  * Packages Deputy (or takes the file `DEPUTY_VSIX`) and installs it, with the driver, for every window of this run.
@@ -19,6 +22,7 @@ export default async function installExtensions(): Promise<() => void> {
     if (!process.env.DEPUTY_VSIX) await execa(process.execPath, ['scripts/package.ts', vsix], { cwd: REPOSITORY });
     await installDriver(join(extensions, 'test.driver-0.0.1'));
     const [node, entry] = await codeServer();
+    linkBuiltIns(join(entry, '../../../lib/vscode/extensions'), join(folder, 'built-in'));
     writeFileSync(join(folder, 'config.yaml'), 'auth: none\n');
     await execa(node, [entry, ...privateOptions(folder, extensions), '--install-extension', vsix], {
       env: { HOME: folder, PATH: process.env.PATH, EXTENSIONS_GALLERY: '{}' },
@@ -29,7 +33,13 @@ export default async function installExtensions(): Promise<() => void> {
     throw error;
   }
   process.env.DEPUTY_TEST_EXTENSIONS = extensions;
+  process.env.DEPUTY_TEST_BUILT_INS = join(folder, 'built-in');
   return remove;
+}
+
+function linkBuiltIns(from: string, to: string): void {
+  mkdirSync(to);
+  for (const name of readdirSync(from)) if (!UNUSED.test(name)) symlinkSync(join(from, name), join(to, name));
 }
 
 async function installDriver(folder: string): Promise<void> {

@@ -27,12 +27,15 @@ export interface EditorOptions {
 
 export const BROWSER: LaunchOptions = {
   executablePath: findBrowser(),
-  args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  args: ['--disable-gpu', '--disable-software-rasterizer', '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
 };
 
 export const VIEWPORT = { width: 1400, height: 900 };
 
 const SETTINGS = {
+  // With no graphics card, whatever moves keeps a core busy.
+  'editor.cursorBlinking': 'solid',
+  'workbench.reduceMotion': 'on',
   'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,
   'extensions.autoUpdate': false,
@@ -41,13 +44,9 @@ const SETTINGS = {
   'files.autoSave': 'off',
   'git.openRepositoryInParentFolders': 'never',
   'json.schemaDownload.enable': false,
-  'npm.fetchOnlinePackageInfo': false,
   'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'never',
   'telemetry.telemetryLevel': 'off',
-  'typescript.disableAutomaticTypeAcquisition': true,
-  // The TypeScript server would take most of a small machine.
-  'typescript.tsserver.useSyntaxServer': 'always',
   'workbench.enableExperiments': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
@@ -65,6 +64,7 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
 
   const [node, entry] = await codeServer();
   const args = privateOptions(folder, options.extensions ?? process.env.DEPUTY_TEST_EXTENSIONS);
+  args.push(`--builtin-extensions-dir=${process.env.DEPUTY_TEST_BUILT_INS}`);
   const socket = join(folder, 'driver.sock');
   const server = spawn(node, [entry, ...args, ...(restricted ? [] : ['--disable-workspace-trust'])], {
     cwd: folder,
@@ -91,6 +91,8 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
 
   try {
     const query = open ? `${open.endsWith('.code-workspace') ? 'workspace' : 'folder'}=${encodeURI(open)}` : 'ew=true';
+    // Otherwise the server compresses the 20 MB of the workbench for every window.
+    await page.setExtraHTTPHeaders({ 'Accept-Encoding': 'identity' });
     await page.goto(`${await addressOf(server.stdout)}/?${query}`);
     await editor.ready();
     return editor;

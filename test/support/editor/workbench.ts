@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, type Frame, type Locator, type Page } from '@playwright/test';
-import { type Project, REPOSITORY } from '../project.ts';
+import type { Project } from '../project.ts';
 import type { HostScope } from './driver/main.ts';
 
 const THEMES = {
@@ -107,8 +107,12 @@ export class Editor {
   /** Right-clicks, then chooses an item; more labels lead through submenus. */
   async contextMenu(target: Locator, ...labels: readonly (string | RegExp)[]): Promise<void> {
     await target.click({ button: 'right' });
-    // A menu ignores a click that comes right after it opened.
-    for (const name of labels) await this.page.getByRole('menuitem', { name }).last().click({ delay: 150 });
+    for (const name of labels) {
+      const item = this.page.getByRole('menuitem', { name }).last();
+      // A menu ignores clicks until a timer of its own has fired, which a busy machine delays. Keys work at once.
+      await item.hover();
+      await item.press('Enter');
+    }
   }
 
   /** Chooses an item of the open quick pick. */
@@ -145,7 +149,7 @@ export class Editor {
 
   /** Saves `.cache/screenshots/<name>.png`, of the window or a part of it, and gives its path. */
   async screenshot(name: string, part: Locator | Page = this.page): Promise<string> {
-    const path = join(REPOSITORY, '.cache/screenshots', `${name}.png`);
+    const path = join(import.meta.dirname, '../../../.cache/screenshots', `${name}.png`);
     await part.screenshot({ path, animations: 'disabled' });
     return path;
   }
@@ -161,6 +165,8 @@ export class Editor {
   /** Waits for the workbench and a new extension host. */
   async ready(): Promise<void> {
     await this.page.locator('.monaco-workbench .statusbar').waitFor(START_UP);
+    // Spinners ignore `workbench.reduceMotion`.
+    await this.page.addStyleTag({ content: '.codicon, .progress-bit { animation: none !important; }' });
     await expect(async () => {
       const pid = await this.host(() => process.pid);
       expect(pid).not.toBe(this.#hostPid);
