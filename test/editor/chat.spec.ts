@@ -210,9 +210,9 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
 
   await test.step('a question reaches the user while the chat is closed', async () => {
     await start('Ask me');
-    await editor.command('workbench.view.explorer');
+    await editor.command('workbench.action.closeAuxiliaryBar');
     asking.open();
-    await expect(editor.page.locator('.activitybar [aria-label^="Deputy"] .badge-content')).toHaveText('1');
+    await expect(editor.page.locator('.statusbar')).toContainText('1 waiting');
     await editor.notification('main is waiting').getByRole('button', { name: 'Show Request' }).click();
     await expect(button(prompt, 'Answer')).toBeDisabled();
     await prompt.getByRole('radio', { name: /Round down/ }).check();
@@ -221,7 +221,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await inspect(editor, chat, 'prompt-questions');
     await button(prompt, 'Answer').click();
     await expect.poll(sent).toMatch(/tool_result.*Round down.*Round up.*Halves too/);
-    await expect(editor.page.locator('.activitybar [aria-label^="Deputy"] .badge-content')).toBeHidden();
+    await expect(editor.page.locator('.statusbar')).not.toContainText('waiting');
   });
 
   await test.step('a fan-out can be moved to a cheaper model', async () => {

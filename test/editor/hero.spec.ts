@@ -36,17 +36,12 @@ test('a review and a chat with three agents share the window', async ({ launch, 
   await editor.contextMenu(await editor.open('src/cart.js'), 'Review with code-reviewer');
   await expect(editor.page.locator('.review-widget:visible')).toContainText('charged as one');
   const chat = await openChat(editor);
-  const side = await editor.page.locator('.part.sidebar').boundingBox();
-  const edge = (side?.x ?? 0) + (side?.width ?? 0) + 1;
+  await editor.command('workbench.view.extension.deputy');
+  const edge = (await editor.page.locator('.part.auxiliarybar').boundingBox())?.x ?? 0;
   await editor.page.mouse.move(edge, 400);
   await editor.page.mouse.down();
-  await editor.page.mouse.move(edge + 150, 400, { steps: 3 });
+  await editor.page.mouse.move(edge - 110, 400, { steps: 3 });
   await editor.page.mouse.up();
-  await editor.page
-    .locator('.sidebar .pane-header')
-    .filter({ hasText: /^Agents/ })
-    .locator('.twisty-container')
-    .click();
   await say(chat, 'Is the shop ready to ship?');
   await expect(card(chat, 'Explore')).toContainText('Completed');
   await expect(card(chat, 'test-runner')).toContainText('Bash npm test');

@@ -10,14 +10,10 @@ export function byTask(scripts: Record<string, Script>): Script {
     Object.entries(scripts).find(([task]) => taskText(request).includes(task))?.[1](request) ?? 'Done.';
 }
 
-/** Opens the chat and gives it the whole side bar, which is 300 px wide. */
+/** Opens the chat in the secondary side bar, which is 300 px wide. */
 export async function openChat(editor: Editor): Promise<Frame> {
   await editor.command('deputy.openChat');
-  const chat = await editor.webview('.picker');
-
-  const others = editor.page.locator('.sidebar .pane-header[aria-expanded=true]').filter({ hasNotText: /^Chat/ });
-  while ((await others.count()) > 0) await others.first().locator('.twisty-container').click();
-  return chat;
+  return editor.webview('.picker');
 }
 
 export function transcriptOf(editor: Editor, agent: string): Promise<Frame> {

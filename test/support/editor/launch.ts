@@ -27,7 +27,13 @@ export interface EditorOptions {
 
 export const BROWSER: LaunchOptions = {
   executablePath: findBrowser(),
-  args: ['--disable-gpu', '--disable-software-rasterizer', '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  args: [
+    '--disable-gpu',
+    '--disable-software-rasterizer',
+    '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess',
+    '--disable-quic',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  ],
 };
 
 export const VIEWPORT = { width: 1400, height: 900 };
