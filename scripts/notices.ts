@@ -4,6 +4,7 @@ import type { Metafile } from 'esbuild';
 
 const PACKAGE_FOLDER = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
 const LEGAL_FILE = /^(licen[cs]e|copying|notice|third-?party-?notices)/i;
+const PRICES = 'Prices and limits of models, from the table of LiteLLM (MIT), Copyright (c) 2023 Berri AI\n';
 
 /** The licence of every package that has code in the bundles. */
 export function thirdPartyNotices(bundles: readonly Metafile[]): string {
@@ -12,7 +13,7 @@ export function thirdPartyNotices(bundles: readonly Metafile[]): string {
     .flatMap((output) => Object.entries(output.inputs))
     .flatMap(([file, { bytesInOutput }]) => (bytesInOutput > 0 && PACKAGE_FOLDER.exec(file)?.[0]) || []);
   const notices = new Set([...new Set(folders)].map(noticeOf));
-  return ['Deputy includes the following software.\n', ...[...notices].sort()].join(`\n${'='.repeat(80)}\n`);
+  return ['Deputy includes the following software.\n', ...[...notices].sort(), PRICES].join(`\n${'='.repeat(80)}\n`);
 }
 
 function noticeOf(folder: string): string {

@@ -10,7 +10,7 @@ import {
   readConfig,
   TOOL_NAMES,
 } from '../core/config/index.ts';
-import { ALIASES, isAlias, MODELS } from '../core/model/index.ts';
+import { ALIASES, claudeModels, isAlias } from '../core/model/index.ts';
 import { shownPath } from '../core/system/paths.ts';
 import type { Workspace } from '../core/system/workspace.ts';
 import { formatTokens } from '../protocol/format.ts';
@@ -90,9 +90,10 @@ function toolTerms(): Term[] {
 
 function modelTerms(): Term[] {
   const suggested = fieldNamed('model')?.values ?? [];
-  const pinned = MODELS.map(({ id }) => ({ value: id, doc: 'This very version, until it is retired.' }));
+  const models = claudeModels();
+  const pinned = models.map(({ id }) => ({ value: id, doc: 'This very version, until it is retired.' }));
   return [...suggested, ...pinned].map(({ value: name, doc }) => {
-    const model = MODELS.find(({ id }) => id === (isAlias(name) ? ALIASES[name] : name));
+    const model = models.find(({ id }) => id === (isAlias(name) ? ALIASES[name] : name));
     if (!model?.price) return value(name, doc);
     const detail = `$${model.price.input} in, $${model.price.output} out per million tokens`;
     const facts = `\`${model.id}\`: ${formatTokens(model.contextWindow)} tokens of context, ${detail}.`;

@@ -10,6 +10,8 @@ export interface Usage {
 export interface Spend {
   readonly usage: Usage;
   readonly costUsd: number | null;
+  /** What the budget was charged in place of an unknown cost. */
+  readonly chargedUsd?: number;
 }
 
 export const NO_SPEND: Spend = {
@@ -37,10 +39,10 @@ export function totalTokens(usage: Usage): number {
   return promptTokens(usage) + usage.outputTokens;
 }
 
-/** What a budget allows of a model with no known price, for each of its dollars. */
-export const UNPRICED_TOKENS_PER_USD = 500_000;
+/** Journals of Deputy 0.1 hold no `chargedUsd`. They keep the rate at which they were budgeted. */
+const UNPRICED_TOKENS_PER_USD = 500_000;
 
 /** What a spend takes from a budget. */
 export function chargeOf(spend: Spend): number {
-  return spend.costUsd ?? totalTokens(spend.usage) / UNPRICED_TOKENS_PER_USD;
+  return spend.costUsd ?? spend.chargedUsd ?? totalTokens(spend.usage) / UNPRICED_TOKENS_PER_USD;
 }

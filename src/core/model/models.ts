@@ -5,7 +5,8 @@ import { EFFORTS } from '../../protocol/choices.ts';
 import { UserError } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';
 import type { Workspace } from '../system/workspace.ts';
-import { ALIASES, isAlias, MODELS, successorOf } from './catalogue.ts';
+import { factsOf, isClaude, successorOf } from './catalogue.ts';
+import { type Aliases, idFor } from './names.ts';
 import type { Model } from './provider.ts';
 
 /** What any server that speaks the Messages API can be expected to do. */
@@ -15,15 +16,15 @@ const PLAIN = { contextWindow: 128_000, maxOutput: 32_000, thinking: false, effo
 export function resolveModel(
   workspace: Workspace,
   name: string,
-  aliases: Readonly<Record<string, string>>,
+  aliases: Aliases,
   listed: (id: string) => Partial<Model> | undefined,
 ): Model {
-  const successor = successorOf(name);
-  const wanted = successor ?? name;
-  const mapped = Object.hasOwn(aliases, wanted) ? aliases[wanted] : undefined;
-  const id = mapped || (isAlias(wanted) ? ALIASES[wanted] : wanted);
-  const known = MODELS.find((model) => model.id === id) ?? { ...PLAIN, id, ...listed(id) };
-  return { ...known, ...userModels(workspace)[id], ...(successor && { replaces: name }) };
+  const id = idFor(name, aliases);
+  const facts = factsOf(id);
+  // Only Claude takes the Messages API's settings for thinking and effort.
+  const known = facts ? { ...facts, ...(!isClaude(id) && { thinking: false, efforts: [] }) } : listed(id);
+  const isReplaced = id !== name && successorOf(name) && !Object.hasOwn(aliases, name);
+  return { ...PLAIN, id, ...known, ...userModels(workspace)[id], ...(isReplaced && { replaces: name }) };
 }
 
 export function fromListing({ capabilities, max_input_tokens, max_tokens }: ModelInfo): Partial<Model> {
@@ -36,7 +37,7 @@ export function fromListing({ capabilities, max_input_tokens, max_tokens }: Mode
   };
 }
 
-function userModels(workspace: Workspace): Record<string, Partial<Model>> {
+export function userModels(workspace: Workspace): Record<string, Partial<Model>> {
   const file = readJsonFile(join(workspace.deputyHome, 'models.json'));
   if (!file) return {};
   if (file.problem) throw new UserError(`${file.path}:${file.problem.line}: ${file.problem.message}. Fix the JSON.`);

@@ -1,15 +1,18 @@
 import { chargeOf, promptTokens, type Spend, type Usage } from '../../protocol/usage.ts';
+import { dearestPrice, factsOf } from './catalogue.ts';
 import type { Model, ModelRequest } from './provider.ts';
 
 const WEB_SEARCH_USD = 0.01;
 
+/** A model with no price has no cost to show. The budget is charged its list price, or else the dearest one. */
 export function spendOf(model: Model, usage: Usage, cacheTtl: ModelRequest['cacheTtl'], webSearches = 0): Spend {
-  const { price } = model;
-  if (!price) return { usage, costUsd: null };
-  const factor = price.longPrompt && promptTokens(usage) > price.longPrompt.above ? price.longPrompt.factor : 1;
-  const input = usage.inputTokens + usage.cacheWriteTokens * (cacheTtl === '1h' ? 2 : 1.25);
-  const perMillion = input * price.input + usage.cacheReadTokens * price.cacheRead + usage.outputTokens * price.output;
-  return { usage, costUsd: (perMillion * factor) / 1e6 + webSearches * WEB_SEARCH_USD };
+  const price = model.price ?? factsOf(model.id)?.price ?? dearestPrice(model.id);
+  const { longPrompt } = price;
+  const factors = longPrompt && promptTokens(usage) > longPrompt.above ? longPrompt : { input: 1, output: 1 };
+  const fresh = usage.inputTokens + usage.cacheWriteTokens * (cacheTtl === '1h' ? 2 : 1.25);
+  const input = (fresh * price.input + usage.cacheReadTokens * price.cacheRead) * factors.input;
+  const usd = (input + usage.outputTokens * price.output * factors.output) / 1e6 + webSearches * WEB_SEARCH_USD;
+  return model.price ? { usage, costUsd: usd } : { usage, costUsd: null, chargedUsd: usd };
 }
 
 /** The most that a request can take from a budget: its prompt with no cache hit, and each token of its reply. */

@@ -9,8 +9,8 @@ export interface Price {
   readonly input: number;
   readonly output: number;
   readonly cacheRead: number;
-  /** Everything costs `factor` times as much when the prompt is longer than `above` tokens. */
-  readonly longPrompt?: { readonly above: number; readonly factor: number };
+  /** The factors by which input and output cost more when the prompt is longer than `above` tokens. */
+  readonly longPrompt?: { readonly above: number; readonly input: number; readonly output: number };
 }
 
 export interface Model {

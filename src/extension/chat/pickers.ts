@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { activeAgents, findAgent, MAIN_AGENT, readConfig } from '../../core/config/index.ts';
-import { ALIASES, isAlias, MODELS } from '../../core/model/index.ts';
+import { ALIASES, factsOf, isAlias } from '../../core/model/index.ts';
 import { resolveMode } from '../../core/permissions/index.ts';
 import { UserError } from '../../core/system/errors.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
@@ -67,7 +67,7 @@ function agentOptions(workspace: Workspace): Menu {
 
 function modelOptions(): Menu {
   const options = MODEL_ALIASES.map((alias) => {
-    const price = MODELS.find(({ id }) => id === ALIASES[alias])?.price;
+    const price = factsOf(ALIASES[alias])?.price;
     return {
       label: alias,
       description:

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { runsOf } from '../../../src/protocol/tree.ts';
-import { totalTokens } from '../../../src/protocol/usage.ts';
 import {
   byTurn,
   call,
@@ -80,14 +79,16 @@ test("an agent's own budget pauses it, and is the one that gets extended", async
   });
 });
 
-test('a model with no known price has a token budget, and its cost is never 0', async () => {
+test('a model with no known price is budgeted at the dearest rate, and its cost is never 0', async () => {
   const { launch } = await useEngine(team({ model: 'qwen', tools: 'Read' }), () => greedy, {
     standIn: { local: true },
-    limits: { budgetUsd: 0.2 },
+    limits: { budgetUsd: 2 },
   });
-  const run = await launch('worker');
-  expect(run).toMatchObject({ status: 'paused', costUsd: null, reason: expect.stringContaining('of 100K tokens') });
-  expect(totalTokens(run.usage)).toBeLessThanOrEqual(100_000);
+  const { status, costUsd, reason, usage } = await launch('worker');
+  expect([status, costUsd, reason]).toEqual(['paused', null, expect.stringContaining('no price in models.json')]);
+  const atDearest = (usage.inputTokens * 10 + usage.outputTokens * 50) / 1e6;
+  expect(atDearest).toBeGreaterThan(1);
+  expect(atDearest).toBeLessThanOrEqual(2);
 });
 
 test('siblings with a large shared prefix write the cache once', async () => {

@@ -8,7 +8,8 @@ import type { Config } from '../../config/config.ts';
 import type { Hook } from '../../config/hooks/hook.ts';
 import { serverConfig } from '../../config/mcp-servers.ts';
 import { skillFor } from '../../config/skills.ts';
-import { isAlias, MODELS, successorOf } from '../../model/catalogue.ts';
+import { factsOf, successorOf } from '../../model/catalogue.ts';
+import { isSymbolic, withoutWindow } from '../../model/names.ts';
 import { attempt } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
 import { didYouMean, nearest } from '../../system/spelling.ts';
@@ -39,8 +40,9 @@ function warning(code: string, word: string, message: string, meant?: string): R
 }
 
 export function checkModel(model: string): ReferenceProblem[] {
-  if (model === 'inherit' || isAlias(model) || MODELS.some(({ id }) => id === model)) return [];
-  const successor = successorOf(model);
+  const name = withoutWindow(model);
+  const successor = successorOf(name);
+  if (name === 'inherit' || isSymbolic(name) || (factsOf(name) && !successor)) return [];
   if (successor) {
     const message = `${model} is retired, so the agent runs on ${successor}.`;
     return [{ severity: 'warning', code: 'retired-model', word: model, message, meant: successor }];

@@ -1,6 +1,5 @@
-import { formatCost, formatTokens } from '../../../protocol/format.ts';
+import { formatCost } from '../../../protocol/format.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
-import { UNPRICED_TOKENS_PER_USD } from '../../../protocol/usage.ts';
 import type { WorstCase } from '../../model/pricing.ts';
 import { Halt } from './halt.ts';
 import type { ConversationLog } from './log.ts';
@@ -57,11 +56,9 @@ export class Budget {
   exhausted(runId: string): Halt {
     const summary = this.tightest(runId);
     const [limit, used] = [summary.budgetUsd ?? 0, this.#log.treeCharge(summary.id)];
-    const tokens = (usd: number): string => formatTokens(Math.round(usd * UNPRICED_TOKENS_PER_USD));
-    const figures =
-      this.#log.run(runId).costUsd === null
-        ? `${tokens(used)} of ${tokens(limit)} tokens used, since the model's price is unknown`
-        : `${formatCost(used)} of ${formatCost(limit)} spent`;
+    const isEstimate = this.#log.family(summary.id).some(({ costUsd }) => costUsd === null);
+    const how = isEstimate ? 'counted, at an assumed rate for a model with no price in models.json' : 'spent';
+    const figures = `${formatCost(used)} of ${formatCost(limit)} ${how}`;
     const whose = summary.parentId === undefined ? 'The budget' : `The budget of ${summary.agent} (${summary.id})`;
     const reason = `${whose} does not cover another request (${figures}). Extend it to go on.`;
     return new Halt({ status: 'paused', cause: 'budget', reason });
