@@ -1,11 +1,20 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
-import { COMMAND_LINE, EXTENSION, WEBVIEW } from './bundles.ts';
+import { COMMAND_LINE, EXTENSION, sandboxHost, WEBVIEW } from './bundles.ts';
 import { thirdPartyNotices } from './notices.ts';
 
+/** The sandbox library looks for these beside its own code. */
+const SANDBOX_FILES = [
+  'vendor/seccomp/x64/apply-seccomp',
+  'vendor/seccomp/arm64/apply-seccomp',
+  'vendor/java-proxy-agent/srt-proxy-agent.jar',
+];
+
 async function bundle(folder: string, ...bundles: BuildOptions[]): Promise<void> {
-  const results = await Promise.all(bundles.map((options) => build({ ...options, metafile: true })));
-  mkdirSync(folder, { recursive: true });
+  const results = await Promise.all(
+    [...bundles, sandboxHost(folder)].map((options) => build({ ...options, metafile: true })),
+  );
+  for (const file of SANDBOX_FILES) cpSync(`node_modules/@anthropic-ai/sandbox-runtime/${file}`, `${folder}/${file}`);
   writeFileSync(`${folder}/THIRD-PARTY-NOTICES.txt`, thirdPartyNotices(results.map((result) => result.metafile)));
 }
 

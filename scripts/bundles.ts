@@ -1,4 +1,4 @@
-// The three bundles. Every import() becomes a chunk of its own, which loads when it is first needed.
+// The bundles. Every import() becomes a chunk of its own, which loads when it is first needed.
 import { globSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { BuildOptions } from 'esbuild';
@@ -36,6 +36,11 @@ export const EXTENSION: BuildOptions = {
   ],
   chunkNames: 'extension/[name]-[hash]',
 };
+
+/** The sandbox's process. Both packages hold it, beside the chunk that starts it. */
+export function sandboxHost(outdir: string): BuildOptions {
+  return { ...NODE, entryPoints: ['src/core/system/sandbox-host.ts'], outdir, splitting: false };
+}
 
 export const WEBVIEW: BuildOptions = {
   ...BUNDLE,

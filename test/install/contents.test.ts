@@ -7,6 +7,10 @@ import { REPOSITORY } from '../support/project.ts';
 
 const read = (file: string): string => readFileSync(join(REPOSITORY, file), 'utf8');
 const PAPERS = /^(package(\.nls.*)?\.json|README\.md|CHANGELOG\.md|LICENSE)$/;
+const sandboxFiles = (folder: string) =>
+  ['sandbox-host.js', 'vendor/seccomp/x64/apply-seccomp', 'vendor/seccomp/arm64/apply-seccomp'].map(
+    (file) => `${folder}/${file}`,
+  );
 
 test('the .vsix holds what runs in the editor, every file that its manifest names, and the notices', async () => {
   const files = await listFiles({ cwd: REPOSITORY, packageManager: PackageManager.None });
@@ -18,10 +22,18 @@ test('the .vsix holds what runs in the editor, every file that its manifest name
     /"(?:\.\/)?((?:dist|media|schemas|syntaxes)\/[^"]+)"/g,
   );
   const needed = [...named].map(([, file]) => file);
-  expect(files).toEqual(expect.arrayContaining([...needed, 'dist/language-server.js']));
+  expect(files).toEqual(
+    expect.arrayContaining([...needed, 'dist/language-server.js', ...sandboxFiles('dist/extension')]),
+  );
 
   expect(files).toContain('dist/extension/THIRD-PARTY-NOTICES.txt');
-  for (const name of ['@anthropic-ai/sdk', 'vscode-languageclient', 'preact', '@vscode/codicons']) {
+  for (const name of [
+    '@anthropic-ai/sdk',
+    '@anthropic-ai/sandbox-runtime',
+    'vscode-languageclient',
+    'preact',
+    '@vscode/codicons',
+  ]) {
     expect(read('dist/extension/THIRD-PARTY-NOTICES.txt')).toContain(`\n${name} `);
   }
 });
@@ -30,5 +42,7 @@ test('the npm package holds only the command line and its notices', async () => 
   const { stdout } = await execa('npm', ['pack', '--dry-run', '--json', '--ignore-scripts'], { cwd: REPOSITORY });
   const files: string[] = JSON.parse(stdout)[0].files.map(({ path }: { path: string }) => path);
   expect(files.filter((file) => !/^dist\/cli[./]/.test(file) && !PAPERS.test(file))).toEqual([]);
-  expect(files).toEqual(expect.arrayContaining(['dist/cli.js', 'dist/cli/THIRD-PARTY-NOTICES.txt']));
+  expect(files).toEqual(
+    expect.arrayContaining(['dist/cli.js', 'dist/cli/THIRD-PARTY-NOTICES.txt', ...sandboxFiles('dist/cli')]),
+  );
 });

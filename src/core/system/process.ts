@@ -206,7 +206,7 @@ async function endGroup({ pid, exitCode }: ChildProcess): Promise<void> {
 
 const shells = new Map<string, string>();
 
-function findBash(env: Environment): string {
+export function findBash(env: Environment): string {
   const path = env.PATH ?? env.Path ?? '';
   const found = shells.get(path) ?? bashCandidates(path, env).find((file) => isAbsolute(file) && existsSync(file));
   if (!found) {

@@ -5,6 +5,7 @@ import { formatDuration, headline } from '../../protocol/format.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import { type ProcessRequest, runProcess } from '../system/process.ts';
+import type { Environment } from '../system/workspace.ts';
 import { Output } from './bounds.ts';
 import { defineTool } from './tool.ts';
 
@@ -64,7 +65,7 @@ async function execute(
     // One pipe keeps errors in their place among the output.
     command: `exec 2>&1; ${job.command}`,
     cwd: context.cwd,
-    env: { ...context.config().settings().env, ...UNATTENDED, PWD: context.cwd },
+    env: environmentOf(context),
     scope: context.processes,
     onOutput(text) {
       output.add(text);
@@ -75,6 +76,10 @@ async function execute(
   if (timedOut) return { exitCode, ending: `Timed out after ${formatDuration(job.timeoutMs)}, and was ended` };
   if (exitCode === null) return { exitCode, ending: job.signal.aborted ? 'Stopped' : 'Ended by a signal' };
   return { exitCode, ending: `Exit code ${exitCode}` };
+}
+
+function environmentOf(context: RunContext): Environment {
+  return { ...context.config().settings().env, ...UNATTENDED, PWD: context.cwd };
 }
 
 function startJob(context: RunContext, command: string, timeoutMs: number): ToolResult {
