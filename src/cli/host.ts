@@ -34,6 +34,6 @@ export function commandLineHost(workspace: Workspace, maySwitchServer = false): 
       );
     },
     ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
-    git: async () => (await import('../core/system/git.ts')).plainGit('git', workspace.env),
+    git: async () => ({ path: 'git' }),
   };
 }

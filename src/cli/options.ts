@@ -7,6 +7,7 @@ export interface ProjectOptions {
   readonly allowedTools?: string[];
   readonly disallowedTools?: string[];
   readonly projectConfig?: boolean;
+  readonly trust?: boolean;
 }
 
 export interface RunOptions extends ProjectOptions {
@@ -15,7 +16,6 @@ export interface RunOptions extends ProjectOptions {
   readonly maxTurns?: number;
   readonly maxBudgetUsd?: number;
   readonly maxConcurrency?: number;
-  readonly trust?: boolean;
   readonly switchServer?: boolean;
   readonly json?: boolean;
 }
@@ -42,12 +42,13 @@ export function withRunOptions(command: Command): Command {
 }
 
 export function workspaceOf(options: ProjectOptions = {}): Workspace {
-  return locateWorkspace([process.cwd()], process.env, {
+  const workspace = locateWorkspace([process.cwd()], process.env, {
     agents: options.agents,
     allow: options.allowedTools ?? [],
     deny: options.disallowedTools ?? [],
     projectConfig: options.projectConfig ?? true,
   });
+  return { ...workspace, trustedFolders: options.trust ? workspace.folders : [] };
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -1,7 +1,6 @@
 import { join, relative, resolve } from 'node:path';
 import { readConfig } from '../core/config/index.ts';
 import { UserError } from '../core/system/errors.ts';
-import { plainGit } from '../core/system/git.ts';
 import { shownPath } from '../core/system/paths.ts';
 import type { Workspace } from '../core/system/workspace.ts';
 import type { Applied, Site, WorktreeRecord } from '../core/worktrees/index.ts';
@@ -129,7 +128,7 @@ export function revert(runId: string, files: string[]): void {
 
 async function openSite(): Promise<Site> {
   const workspace = workspaceOf();
-  const site = { workspace, git: plainGit('git', workspace.env) };
+  const site = { workspace, git: { path: 'git' } };
   await rescueWorktrees(site, console.error);
   return site;
 }

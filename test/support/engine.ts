@@ -6,7 +6,6 @@ import { anthropicProvider } from '../../src/core/model/anthropic.ts';
 import type { Endpoint } from '../../src/core/model/endpoint.ts';
 import type { Provider } from '../../src/core/model/provider.ts';
 import type { Limits } from '../../src/core/runs/conversation/conversation.ts';
-import { plainGit } from '../../src/core/system/git.ts';
 import type { Command, StartCommand } from '../../src/protocol/commands.ts';
 import type { EventOf, RunEvent } from '../../src/protocol/events.ts';
 import type { Answer, Prompt } from '../../src/protocol/prompts.ts';
@@ -55,7 +54,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
     documents: options.documents ?? { unsaved: () => undefined, replace: async () => false },
     provider: async (earlier?: EarlierProvider) => options.provider?.(connect, earlier) ?? provider,
     ripgrep: async () => rgPath,
-    git: async () => plainGit('git', project.workspace.env),
+    git: async () => ({ path: 'git' }),
   };
   const engine = new Engine(project.workspace, host, () => options.limits ?? {});
   onTestFinished(async () => {

@@ -3,6 +3,7 @@ import { decideFile } from './files.ts';
 import { decideNamed } from './named.ts';
 import { resolvePath } from './paths.ts';
 import type { Policy } from './policy.ts';
+import type { GitFacts } from './shell/git.ts';
 import { ask, strictest, type Verdict } from './verdict.ts';
 
 /** A hook's decision on a call. */
@@ -16,8 +17,8 @@ export interface Call {
   readonly access: Access;
   /** What the PreToolUse hooks said. */
   readonly hooks?: HookPermission;
-  /** The files whose content a command would have git print, with undefined if git could not tell. */
-  readonly revealed?: readonly (string | undefined)[];
+  /** What git says about a command's git calls. */
+  readonly revealed?: GitFacts;
 }
 
 /**

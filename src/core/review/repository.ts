@@ -22,16 +22,21 @@ export interface Repository {
 
 const MAX_BLOB_BYTES = 128 * 1024 * 1024;
 
-export async function openRepository({ env }: Workspace, host: Host, folder: string): Promise<Repository> {
+export async function openRepository(
+  { env, trustedFolders }: Workspace,
+  host: Host,
+  folder: string,
+): Promise<Repository> {
   const { path: program } = await host.git();
   const found = await tryGit(program, nearestPresent(folder), ['rev-parse', '--show-toplevel'], { env });
   if (found.exitCode !== 0) {
     throw new UserError(`Git sees no changes in ${folder} (${found.stderr.trim()}). Name files or folders to review.`);
   }
   const top = resolve(found.stdout.toString().replace(/\n$/, ''));
-  const git = (args: readonly string[], input?: string): Promise<string> => runGit(program, top, args, { env, input });
+  const git = (args: readonly string[], input?: string): Promise<string> =>
+    runGit(program, top, args, { env, trustedFolders, input });
   const commitFrom = async (...args: string[]): Promise<string> =>
-    (await tryGit(program, top, args, { env })).stdout.toString().trim();
+    (await tryGit(program, top, args, { env, trustedFolders })).stdout.toString().trim();
   const commit = (ref: string): Promise<string> =>
     commitFrom('rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`);
 
@@ -70,7 +75,11 @@ export async function openRepository({ env }: Workspace, host: Host, folder: str
         throw new UserError('The changed files hold more than 128 MB. Name the folders or files that matter.');
       }
       const args = ['cat-file', '--batch'];
-      const read = await tryGit(program, top, args, { env, input: wanted.map(({ id }) => `${id}\n`).join('') });
+      const read = await tryGit(program, top, args, {
+        env,
+        trustedFolders,
+        input: wanted.map(({ id }) => `${id}\n`).join(''),
+      });
       if (read.exitCode !== 0) throw gitFailure(args, read);
       const texts = new Map<string, Text>();
       let offset = 0;

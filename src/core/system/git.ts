@@ -1,13 +1,12 @@
 import { codeOf, UserError } from './errors.ts';
-import { captureOutput } from './process.ts';
-import type { Environment } from './workspace.ts';
+import { type ProgramSetting, type Query, untrustedPrograms, withoutPrograms } from './git-programs.ts';
+import { captureOutput, type HelperRequest } from './process.ts';
+import { once } from './values.ts';
+import type { Environment, Workspace } from './workspace.ts';
 
-export interface GitOptions {
-  /** The whole environment, usually `workspace.env`. */
-  readonly env?: Environment;
-  readonly input?: string;
-  readonly signal?: AbortSignal;
-}
+/** A `Workspace` will do. Without `trustedFolders`, git runs no program that a repository's configuration names. */
+export type GitOptions = Pick<Workspace, 'env' | 'trustedFolders'> &
+  Pick<HelperRequest, 'input' | 'signal' | 'timeoutMs'>;
 
 export interface GitResult {
   readonly exitCode: number | null;
@@ -15,22 +14,51 @@ export interface GitResult {
   readonly stderr: string;
 }
 
-/** Deputy's own calls run none of the repository's hooks, and leave the user's index alone when they only read. */
-const QUIETLY = ['--no-optional-locks', '-c', 'core.hooksPath=/dev/null', '-c', 'core.quotePath=false'];
+/** Runs git in one folder. `variables` are added to its environment. */
+export type GitRunner = (args: readonly string[], input?: string, variables?: Environment) => Promise<GitResult>;
 
-/** Runs git and gives its result, whatever the exit status. */
-export async function tryGit(
-  gitPath: string,
-  cwd: string,
-  args: readonly string[],
-  { env, input, signal }: GitOptions = {},
-): Promise<GitResult> {
+/** Deputy's own calls leave the user's index alone when they only read, and need no file watcher. */
+const QUIETLY = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'core.quotePath=false'];
+const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
+const ENTERS_SUBMODULES = /^(add|status|diff|grep|log|show|stash)$/;
+
+/** Git for a series of calls. It runs no hook, and looks up the repository's untrusted programs once. */
+export function gitAt(gitPath: string, cwd: string, options: GitOptions): GitRunner {
+  const query = queryOf(gitPath, cwd, options);
+  const environment = (deep: boolean): (() => Promise<Environment>) =>
+    once(async () => withoutPrograms(options.env, await untrustedPrograms(query, cwd, options, { deep })));
+  const [shallow, deep] = [environment(false), environment(true)];
+  return async (args, input, variables) => {
+    const env = await (ENTERS_SUBMODULES.test(subcommandOf(args)) ? deep() : shallow());
+    return startGit(gitPath, cwd, [...NO_HOOKS, ...args], { ...options, env: { ...env, ...variables }, input });
+  };
+}
+
+/** What a git command that only reads could run in a folder, if Deputy did not start it. */
+export function programsAt(gitPath: string, cwd: string, options: GitOptions): Promise<ProgramSetting[]> {
+  return untrustedPrograms(queryOf(gitPath, cwd, options), cwd, options, { deep: true, hooks: true });
+}
+
+function queryOf(gitPath: string, cwd: string, { env, signal }: GitOptions): Query {
+  // Listing a sparse index reads trees, which a partial clone might fetch.
+  const offline = { ...env, GIT_ALLOW_PROTOCOL: 'none' };
+  return async (dir, args) =>
+    (await startGit(gitPath, dir, args, { env: dir === cwd ? offline : unbound(offline), signal })).stdout.toString();
+}
+
+async function startGit(file: string, cwd: string, args: readonly string[], options: GitOptions): Promise<GitResult> {
+  const { env, input, signal, timeoutMs } = options;
   try {
-    return await captureOutput({ file: gitPath, args: [...QUIETLY, ...args], cwd, env, input, signal });
+    return await captureOutput({ file, args: [...QUIETLY, ...args], cwd, env, input, signal, timeoutMs });
   } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw error;
-    throw new UserError(`Could not start "${gitPath}" in ${cwd}. Check that git is installed and the folder exists.`);
+    throw new UserError(`Could not start "${file}" in ${cwd}. Check that git is installed and the folder exists.`);
   }
+}
+
+/** Runs git once and gives its result, whatever the exit status. */
+export function tryGit(gitPath: string, cwd: string, args: readonly string[], options: GitOptions): Promise<GitResult> {
+  return gitAt(gitPath, cwd, options)(args, options.input);
 }
 
 /** Runs git and gives its output, untrimmed. Throws a UserError with git's own words when it fails. */
@@ -38,7 +66,7 @@ export async function runGit(
   gitPath: string,
   cwd: string,
   args: readonly string[],
-  options?: GitOptions,
+  options: GitOptions,
 ): Promise<string> {
   const result = await tryGit(gitPath, cwd, args, options);
   if (result.exitCode !== 0) throw gitFailure(args, result);
@@ -46,8 +74,11 @@ export async function runGit(
 }
 
 export function gitFailure(args: readonly string[], { exitCode, stderr }: GitResult): UserError {
-  const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
-  return new UserError(`git ${command} failed: ${stderr.trim() || `exit status ${exitCode}`}`);
+  return new UserError(`git ${subcommandOf(args)} failed: ${stderr.trim() || `exit status ${exitCode}`}`);
+}
+
+function subcommandOf(args: readonly string[]): string {
+  return args.find((word) => /^[a-z][a-z-]*$/.test(word)) ?? '';
 }
 
 /** The fields of output that git wrote under `-z`. */
@@ -62,24 +93,11 @@ export function unbound(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION.test(name)));
 }
 
-/** Worktrees by git itself. */
-export function plainGit(path: string, env: Environment): Git {
-  const worktree = async (repository: string, ...args: string[]): Promise<void> => {
-    await runGit(path, repository, ['worktree', ...args], { env: unbound(env) });
-  };
-  return {
-    path,
-    addWorktree: (repository, made) =>
-      worktree(repository, 'add', '--quiet', '-b', made.branch, made.path, made.commit),
-    removeWorktree: (repository, folder) => worktree(repository, 'remove', folder),
-  };
-}
-
 /** Git as the front end provides it. */
 export interface Git {
   /** The git program. */
   readonly path: string;
-  addWorktree(repository: string, worktree: { path: string; branch: string; commit: string }): Promise<void>;
-  /** Removes a clean worktree. */
-  removeWorktree(repository: string, path: string): Promise<void>;
+  /** The editor makes and removes worktrees through its git extension. Both give false where that cannot. */
+  addWorktree?(repository: string, worktree: { path: string; branch: string; commit: string }): Promise<boolean>;
+  removeWorktree?(repository: string, path: string): Promise<boolean>;
 }

@@ -22,6 +22,8 @@ export interface Workspace {
   /** The environment for child processes, which holds no model credentials. */
   readonly env: Environment;
   readonly overrides: Overrides;
+  /** The folders whose own repositories may have git run programs: those of a trusted window, or under `--trust`. */
+  readonly trustedFolders?: readonly string[];
 }
 
 export const CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)$/i;

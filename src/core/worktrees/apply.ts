@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Documents } from '../context/host.ts';
 import { UserError } from '../system/errors.ts';
 import { baseline, type Change, changesBetween } from './changes.ts';
-import { asFields, type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { asFields, type Checkout, repositoryOf, type Site } from './checkout.ts';
 import { readDraft } from './drafts.ts';
 import { withIdleWorktree } from './find.ts';
 import { type Conflict, mergeTrees, plainName } from './merge.ts';
@@ -32,7 +32,7 @@ export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions
   const { workspace } = site;
   return withIdleWorktree(workspace, ownerId, async (record) => {
     if (record.discarded) throw new UserError('This work was discarded. To apply it, recover it first.');
-    const repository = checkoutAt(site, record.repository);
+    const repository = repositoryOf(site, record);
     const root = repository.dir;
     const [{ tip }, base] = await Promise.all([commitWork(site, record), baseline(repository, record)]);
     const changes = choose(await changesBetween(repository, base, tip), options.only);

@@ -1,6 +1,6 @@
 // What an agent changed in its worktree. Reading it changes nothing, so it is safe while the agent works.
 import { join } from 'node:path';
-import { type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { type Checkout, repositoryOf, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
 import { provisionedPaths, unversionedWork } from './provision.ts';
 import type { WorktreeRecord } from './records.ts';
@@ -46,13 +46,13 @@ export async function baseline(repository: Checkout, record: WorktreeRecord): Pr
 
 /** All that the agent changed, and none of what the user had changed before it started. */
 export async function listChanges(site: Site, record: WorktreeRecord): Promise<Change[]> {
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   return changesBetween(repository, record.base, await workTree(repository, record));
 }
 
 /** What Apply would take now. */
 export async function pendingChanges(site: Site, record: WorktreeRecord): Promise<Change[]> {
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   return changesBetween(repository, await baseline(repository, record), await workTree(repository, record));
 }
 
@@ -60,7 +60,9 @@ export async function pendingChanges(site: Site, record: WorktreeRecord): Promis
 export async function listUnversioned(site: Site, record: WorktreeRecord): Promise<string[]> {
   if (!hasFolder(record)) return [];
   const changed = new Set((await listChanges(site, record)).map(({ path }) => path));
-  return (await unversionedWork(checkoutAt(site, record.path), record)).filter((path) => !changed.has(path));
+  return (await unversionedWork(repositoryOf(site, record).at(record.path), record)).filter(
+    (path) => !changed.has(path),
+  );
 }
 
 /** The agent's changes as a patch that `git apply` takes, or as one to read: without binary data, perhaps in colour. */
@@ -69,7 +71,7 @@ export async function patchOf(
   record: WorktreeRecord,
   { form = 'exact', only = [] }: { readonly form?: keyof typeof FORMS; readonly only?: readonly string[] } = {},
 ): Promise<Buffer> {
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   const options = ['--patch', '--find-renames', '--ignore-submodules', FORMS[form]];
   const trees = [record.base, await workTree(repository, record)];
   return repository.bytes(['--literal-pathspecs', 'diff-tree', ...options, ...trees, '--', ...only]);

@@ -1,6 +1,6 @@
-import type { Git } from '../system/git.ts';
-import { fieldsOf, type GitResult, gitFailure, runGit, tryGit, unbound } from '../system/git.ts';
+import { fieldsOf, type Git, type GitOptions, type GitResult, gitAt, gitFailure, unbound } from '../system/git.ts';
 import type { Environment, Workspace } from '../system/workspace.ts';
+import type { WorktreeRecord } from './records.ts';
 
 /** Where worktrees are worked on: the user's workspace, and the front end's git. */
 export interface Site {
@@ -15,8 +15,8 @@ export interface Checkout {
   run(args: readonly string[], input?: string): Promise<string>;
   /** For commands under `-z`. */
   list(args: readonly string[], input?: string): Promise<string[]>;
-  bytes(args: readonly string[]): Promise<Buffer>;
-  attempt(args: readonly string[]): Promise<GitResult>;
+  bytes(args: readonly string[], input?: string): Promise<Buffer>;
+  attempt(args: readonly string[], input?: string): Promise<GitResult>;
   /** The commit that a name stands for, if any. */
   resolve(name: string): Promise<string | undefined>;
   at(dir: string): Checkout;
@@ -30,34 +30,44 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: 'deputy@localhost',
 };
 
-/** Settings that would make git refuse a file, trust a stale cache, or write beside the user's index. */
-const SETTINGS = ['core.safecrlf', 'core.fsmonitor', 'core.splitIndex', 'core.ignoreStat', 'merge.directoryRenames'];
+/** Settings that would make git refuse a file, pass over one, or write beside the user's index. */
+const SETTINGS = ['core.safecrlf', 'core.splitIndex', 'core.ignoreStat', 'merge.directoryRenames'];
 const PLAINLY = SETTINGS.flatMap((name) => ['-c', `${name}=false`]);
 
 export function checkoutAt({ workspace, git }: Site, dir: string): Checkout {
-  return bind(git.path, dir, { ...unbound(workspace.env), ...IDENTITY });
+  return bind(git.path, dir, { ...workspace, env: { ...unbound(workspace.env), ...IDENTITY } });
 }
 
-function bind(program: string, dir: string, env: Environment): Checkout {
-  const output = (args: readonly string[], input?: string): Promise<string> =>
-    runGit(program, dir, [...PLAINLY, ...args], { env, input });
-  const attempt: Checkout['attempt'] = (args) => tryGit(program, dir, [...PLAINLY, ...args], { env });
+/** The user's checkout. Its filters are on or off as when the worktree was made, or unchanged files would differ. */
+export function repositoryOf({ workspace, git }: Site, { repository, untrusted }: WorktreeRecord): Checkout {
+  return checkoutAt({ git, workspace: { ...workspace, trustedFolders: untrusted ? [] : [repository] } }, repository);
+}
+
+function bind(
+  program: string,
+  dir: string,
+  options: GitOptions,
+  git = gitAt(program, dir, options),
+  variables: Environment = {},
+): Checkout {
+  const attempt: Checkout['attempt'] = (args, input) => git([...PLAINLY, ...args], input, variables);
+  const bytes: Checkout['bytes'] = async (args, input) => {
+    const result = await attempt(args, input);
+    if (result.exitCode !== 0) throw gitFailure(args, result);
+    return result.stdout;
+  };
   return {
     dir,
-    run: async (args, input) => (await output(args, input)).replace(/\n$/, ''),
-    list: async (args, input) => fieldsOf(await output(args, input)),
-    async bytes(args) {
-      const result = await attempt(args);
-      if (result.exitCode !== 0) throw gitFailure(args, result);
-      return result.stdout;
-    },
+    run: async (args, input) => (await bytes(args, input)).toString().replace(/\n$/, ''),
+    list: async (args, input) => fieldsOf((await bytes(args, input)).toString()),
+    bytes,
     attempt,
     async resolve(name) {
       const { stdout } = await attempt(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);
       return stdout.toString().trim() || undefined;
     },
-    at: (other) => bind(program, other, env),
-    withIndex: (file) => bind(program, dir, { ...env, GIT_INDEX_FILE: file }),
+    at: (other) => bind(program, other, options),
+    withIndex: (file) => bind(program, dir, options, git, { GIT_INDEX_FILE: file }),
   };
 }
 

@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings/settings.ts';
 import { ifPresent, UserError } from '../system/errors.ts';
+import { programsAt } from '../system/git.ts';
 import { isInside } from '../system/paths.ts';
-import { type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { type Checkout, checkoutAt, repositoryOf, type Site } from './checkout.ts';
 import { copyIncluded, fillSubmodules, linkDirectories, provisionedPaths } from './provision.ts';
 import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
@@ -42,8 +43,9 @@ export async function createWorktree(
     throw new UserError(`The branch ${branch} or the folder ${path} is in the way. Rename it, and try again.`);
   }
 
+  const untrusted = await lacksTrust(site, repository);
   const base = await startingPoint(site, settings, source, source.dir === repository.dir);
-  const blank = { links: [], copies: {}, discarded: false, applies: [], createdAt: Date.now() };
+  const blank = { links: [], copies: {}, discarded: false, applies: [], untrusted, createdAt: Date.now() };
   const record = saveRecord(workspace, { ...blank, ownerId, repository: repository.dir, path, branch, base });
   try {
     return await build(site, settings, record, base, source);
@@ -61,7 +63,7 @@ export async function restoreWorktree(site: Site, settings: Settings, record: Wo
   if (existsSync(record.path)) {
     throw new UserError(`${record.path} is no longer a git worktree. Move it away, and try again.`);
   }
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   const tip = await storedTip(repository, record);
   await repository.run(['update-ref', recoveryRef(record), tip]);
   await unregister(repository, record);
@@ -86,8 +88,8 @@ async function build(
   commit: string,
   source: Checkout,
 ): Promise<WorktreeRecord> {
-  const { workspace, git } = site;
-  await git.addWorktree(record.repository, { path: record.path, branch: record.branch, commit });
+  const { workspace } = site;
+  await addWorktree(site, record, commit);
   if (!hasFolder(record)) throw new UserError(`Git did not make the worktree at ${record.path}.`);
   const links = linkDirectories(record, workspace.root, settings.worktree.symlinkDirectories);
   saveRecord(workspace, { ...record, links });
@@ -96,6 +98,31 @@ async function build(
     fillSubmodules(source, source.at(record.path)),
   ]);
   return saveRecord(workspace, { ...record, links, copies });
+}
+
+async function addWorktree(site: Site, record: WorktreeRecord, commit: string): Promise<void> {
+  const { path, branch } = record;
+  const repository = repositoryOf(site, record);
+  const keys = resolve(repository.dir, await repository.run(['rev-parse', '--git-path', 'git-crypt']));
+  const isEncrypted = existsSync(keys);
+  if (!isEncrypted && !record.untrusted && (await site.git.addWorktree?.(repository.dir, { path, branch, commit })))
+    return;
+  await repository.run(['worktree', 'add', '--quiet', '--no-checkout', '-b', branch, path, commit]);
+  const worktree = repository.at(path);
+  // git-crypt looks for its keys in each worktree's own git folder.
+  if (isEncrypted)
+    cpSync(keys, resolve(path, await worktree.run(['rev-parse', '--git-path', 'git-crypt'])), { recursive: true });
+  await worktree.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+}
+
+/** Throws if the files would be unusable without a filter that is not trusted. */
+async function lacksTrust({ workspace, git }: Site, repository: Checkout): Promise<boolean> {
+  if (workspace.trustedFolders?.length) return false;
+  const needed = (await programsAt(git.path, repository.dir, workspace)).find(({ isRequired }) => isRequired);
+  if (!needed) return true;
+  throw new UserError(
+    `A worktree of this repository needs the program in its git setting ${needed.key}. Add --trust to run it.`,
+  );
 }
 
 async function checkoutHolding(site: Site, folder: string): Promise<Checkout> {

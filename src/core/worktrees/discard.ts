@@ -1,5 +1,5 @@
 import type { Settings } from '../config/settings/settings.ts';
-import { checkoutAt, type Site } from './checkout.ts';
+import { repositoryOf, type Site } from './checkout.ts';
 import { restoreWorktree } from './create.ts';
 import { withIdleWorktree } from './find.ts';
 import { saveRecord, type WorktreeRecord } from './records.ts';
@@ -10,7 +10,7 @@ import { recoveryRef, removeWorktree, setAside } from './remove.ts';
 export function discardWorktree(site: Site, ownerId: string): Promise<string> {
   return withIdleWorktree(site.workspace, ownerId, async (record) => {
     const { tip, unversioned } = await commitWork(site, record);
-    await checkoutAt(site, record.repository).run(['update-ref', recoveryRef(record), tip]);
+    await repositoryOf(site, record).run(['update-ref', recoveryRef(record), tip]);
     saveRecord(site.workspace, { ...record, pid: undefined, discarded: true });
     setAside(record, unversioned);
     await removeWorktree(site, record);

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { writeAtomically } from '../system/files.ts';
 import { sha256 } from '../system/text.ts';
-import { checkoutAt, type Site } from './checkout.ts';
+import { repositoryOf, type Site } from './checkout.ts';
 import type { Conflict } from './merge.ts';
 import { backupDir, type WorktreeRecord } from './records.ts';
 import type { Entry } from './trees.ts';
@@ -25,7 +25,7 @@ export async function openDraft(site: Site, record: WorktreeRecord, conflict: Co
   const file = draftPath(site, record, conflict);
   if (existsSync(file)) return file;
   if (!conflict.marked || !conflict.yours || !conflict.agents) return undefined;
-  const content = await checkoutAt(site, record.repository).bytes(['cat-file', 'blob', conflict.marked.oid]);
+  const content = await repositoryOf(site, record).bytes(['cat-file', 'blob', conflict.marked.oid]);
   if (!GIT_MARKER.test(content.toString())) return undefined;
   writeAtomically(file, content, 0o600);
   return file;
@@ -35,6 +35,6 @@ export async function openDraft(site: Site, record: WorktreeRecord, conflict: Co
 export async function readDraft(site: Site, record: WorktreeRecord, conflict: Conflict): Promise<Entry | undefined> {
   const file = draftPath(site, record, conflict);
   if (!conflict.marked || !existsSync(file) || GIT_MARKER.test(readFileSync(file, 'utf8'))) return undefined;
-  const oid = await checkoutAt(site, record.repository).run(['hash-object', '-w', '--no-filters', file]);
+  const oid = await repositoryOf(site, record).run(['hash-object', '-w', '--no-filters', file]);
   return { ...conflict.marked, oid };
 }

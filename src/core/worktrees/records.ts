@@ -19,6 +19,8 @@ const schema = z.object({
   /** The commit that the agent started from. */
   base: z.string(),
   createdAt: z.number(),
+  /** It was made without the programs that the repository's configuration names. */
+  untrusted: z.boolean().optional(),
   /** The process whose runs work in it. */
   pid: z.number().optional(),
   /** Directories that Deputy linked in, and the stamp of each file that it copied in. */

@@ -1,6 +1,6 @@
 // What becomes of a worktree when no run works in it any more.
 import { existsSync } from 'node:fs';
-import { checkoutAt, type Site } from './checkout.ts';
+import { repositoryOf, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
 import { provisionedPaths, unversionedWork } from './provision.ts';
 import { deleteRecord, saveRecord, type WorktreeRecord } from './records.ts';
@@ -15,7 +15,7 @@ export interface Work {
 
 /** Commits a worktree's files to its branch, wherever the agent has left HEAD. */
 export async function commitWork(site: Site, record: WorktreeRecord): Promise<Work> {
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   if (!hasFolder(record)) return { tip: await storedTip(repository, record), unversioned: [] };
 
   const worktree = repository.at(record.path);
@@ -44,7 +44,7 @@ export async function releaseWorktree(site: Site, held: WorktreeRecord): Promise
     saveRecord(site.workspace, record);
     return ['.'];
   }
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   const { tip, unversioned } = await commitWork(site, record);
   const changes = (await differences(repository, record.base, tip)).filter((change) => !isSubmodule(change));
   const files = changes.length > 0 ? changes.map(({ after }) => after.path) : [...unversioned];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../system/errors.ts';
-import { type Checkout, checkoutAt, type Site } from './checkout.ts';
+import { type Checkout, repositoryOf, type Site } from './checkout.ts';
 import type { WorktreeRecord } from './records.ts';
 import { SUBMODULE } from './trees.ts';
 
@@ -16,10 +16,11 @@ export function hasFolder({ path }: WorktreeRecord): boolean {
 
 /** Removes a worktree whose work is committed, and its branch. */
 export async function removeWorktree(site: Site, record: WorktreeRecord): Promise<void> {
-  const repository = checkoutAt(site, record.repository);
+  const repository = repositoryOf(site, record);
   if (hasFolder(record)) {
     await clearUnversioned(repository.at(record.path));
-    await site.git.removeWorktree(record.repository, record.path);
+    const isRemoved = !record.untrusted && (await site.git.removeWorktree?.(repository.dir, record.path));
+    if (!isRemoved) await repository.run(['worktree', 'remove', record.path]);
     if (hasFolder(record)) throw new UserError(`Git did not remove ${record.path}. Close what uses it, and try again.`);
   }
   await unregister(repository, record);

@@ -28,7 +28,7 @@ export function editorHost(workspace: Workspace, { secrets }: vscode.ExtensionCo
     interactive: true,
     documents: editorDocuments,
     ripgrep: editorRipgrep,
-    git: async () => (await import('../worktrees/git.ts')).editorGit(workspace),
+    git: async () => (await import('../worktrees/git.ts')).editorGit(),
     async provider(earlier) {
       requireTrust();
       const wanted = async (): Promise<ProviderRecord> => (earlier ? goOnWith(earlier) : chosenProvider());

@@ -7,8 +7,13 @@ import { locateWorkspace, type Workspace } from '../../core/system/workspace.ts'
 export function windowWorkspace(context: vscode.ExtensionContext): Workspace {
   const workspace = locate(context);
   // The root stays as it is: VS Code restarts its extensions when the first folder changes.
-  const follow = (): unknown => Object.assign(workspace, { folders: locate(context).folders });
-  context.subscriptions.push(vscode.workspace.onDidChangeWorkspaceFolders(follow));
+  const follow = ({ folders }: Workspace): unknown =>
+    Object.assign(workspace, { folders, trustedFolders: vscode.workspace.isTrusted ? folders : [] });
+  follow(workspace);
+  context.subscriptions.push(
+    vscode.workspace.onDidChangeWorkspaceFolders(() => follow(locate(context))),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => follow(workspace)),
+  );
   return workspace;
 }
 

@@ -2,8 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../core/system/errors.ts';
 import type { Git } from '../../core/system/git.ts';
-import { plainGit } from '../../core/system/git.ts';
-import type { Workspace } from '../../core/system/workspace.ts';
 
 // The parts of the built-in git extension's API that Deputy uses.
 interface GitExtension {
@@ -26,22 +24,22 @@ interface Repository {
 const START_UP_MS = 5000;
 
 /** Worktrees by VS Code's git extension. Git itself steps in where that is off or has not opened the repository. */
-export async function editorGit(workspace: Workspace): Promise<Git> {
+export async function editorGit(): Promise<Git> {
   const extension = await vscode.extensions.getExtension<GitExtension>('vscode.git')?.activate();
-  if (!extension?.enabled) return plainGit('git', workspace.env);
+  if (!extension?.enabled) return { path: 'git' };
   const api = extension.getAPI(1);
-  const plain = plainGit(api.git.path, workspace.env);
   return {
-    path: plain.path,
+    path: api.git.path,
     async addWorktree(root, worktree) {
       const repository = await repositoryAt(api, root);
-      if (!repository) return plain.addWorktree(root, worktree);
       const { path, branch, commit: commitish } = worktree;
-      await repository.createWorktree({ path, branch, commitish }).catch(explain);
+      await repository?.createWorktree({ path, branch, commitish }).catch(explain);
+      return repository !== undefined;
     },
     async removeWorktree(root, path) {
       const repository = await repositoryAt(api, root);
-      await (repository ? repository.deleteWorktree(path).catch(explain) : plain.removeWorktree(root, path));
+      await repository?.deleteWorktree(path).catch(explain);
+      return repository !== undefined;
     },
   };
 }

@@ -20,7 +20,7 @@ export interface Target {
 export async function siteOf(services: Services): Promise<Site> {
   requireTrust();
   const workspace = await services.workspace();
-  return { workspace, git: await editorGit(workspace) };
+  return { workspace, git: await editorGit() };
 }
 
 /** Asks which worktree is meant, unless the run has just one. */

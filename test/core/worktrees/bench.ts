@@ -1,7 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readConfig } from '../../../src/core/config/config.ts';
-import { plainGit } from '../../../src/core/system/git.ts';
 import { sha256 } from '../../../src/core/system/text.ts';
 import { locateWorkspace } from '../../../src/core/system/workspace.ts';
 import type { Site } from '../../../src/core/worktrees/checkout.ts';
@@ -13,7 +12,7 @@ export const OWNER = 'aaaaaaaaaa';
 
 export function siteOf(project: Project, folder = '.'): Site {
   const workspace = folder === '.' ? project.workspace : locateWorkspace([project.path(folder)], project.env);
-  return { workspace, git: plainGit('git', workspace.env) };
+  return { workspace, git: { path: 'git' } };
 }
 
 export function enter(site: Site, ownerId = OWNER, from = site.workspace.root): ReturnType<typeof enterWorktree> {

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { headline } from '../../../protocol/format.ts';
 import { cite } from '../../config/rules.ts';
-import { isInAny, isInside, resolveLinks } from '../../system/paths.ts';
+import { isInside, resolveLinks } from '../../system/paths.ts';
 import type { Policy } from '../policy.ts';
 import {
   allowedBy,
@@ -24,7 +24,7 @@ import {
   shellRules,
 } from './command-rules.ts';
 import { type Arg, expand, hasGlob, locate, type Situation, situationsOf } from './expand.ts';
-import { type GitCall, isInBareRepository, namingArgs, readGitCall, worktreeBreach } from './git.ts';
+import { type GitCall, type GitFacts, isInBareRepository, readGitCall, worktreeBreach } from './git.ts';
 import { type Effects, type Touch, touching } from './options.ts';
 import { type Step, stepsOf } from './parse.ts';
 import { effectsOf, fedEffectsOf } from './programs.ts';
@@ -36,13 +36,12 @@ const MAX_LENGTH = 200_000;
 const MAX_STEPS = 2000;
 const MAX_CHECK_MS = 10_000;
 
-/** `revealed` are the files whose content git would print, with undefined if it could not tell. */
-export function decideCommand(command: string, policy: Policy, revealed: readonly Arg[] = []): Verdict {
+export function decideCommand(command: string, policy: Policy, git?: GitFacts): Verdict {
   const steps = checkableSteps(command);
   if (!steps) return refuse('This command is too long to check. Split it up.');
   if (policy.scope && shellRules(policy.scope.rules).length === 0) return outOfScope('Bash', policy, []);
   const start = startOf(command, policy);
-  const shown = decideTouches(touching('read', revealed), true, 'git', start, policy);
+  const shown = decideTouches(touching('read', git?.files ?? []), true, 'git', start, policy);
   const verdicts = [
     restrictionOn(quoted(command), policy, matching(command)),
     { ...shown, reason: `${shown.reason} Git would print it: leave it out with ':!path'.` },
@@ -51,7 +50,7 @@ export function decideCommand(command: string, policy: Policy, revealed: readonl
   for (const step of steps) {
     for (const situation of situationsOf(step, start)) {
       if (Date.now() > deadline) return refuse('This command covers too many files to check. Narrow it.');
-      verdicts.push(decideStep(step, situation, policy));
+      verdicts.push(decideStep(step, situation, policy, git));
     }
   }
   const verdict = strictest(verdicts);
@@ -61,16 +60,14 @@ export function decideCommand(command: string, policy: Policy, revealed: readonl
   return exact ? allowedBy(exact) : verdict;
 }
 
-/** The read-only git commands that name the files whose content this command line would have git print. */
-export function gitProbes(command: string, policy: Policy): { dir: string; args: string[] }[] {
+/** The calls of git in a command line that only read, each with its text. */
+export function readingGitCalls(command: string, policy: Policy): (GitCall & { readonly text: string })[] {
   return (checkableSteps(command) ?? []).flatMap((step) => {
-    if (step.kind !== 'command' || step.fed || literalOf(step.words[0]) !== 'git') return [];
+    if (step.kind !== 'command' || !/^(.*\/)?git$/.test(literalOf(step.words[0]) ?? 'git')) return [];
     return situationsOf(step, startOf(command, policy)).flatMap((situation) => {
       const { argv, contained } = effectsOfCall(step, situation);
-      const git = contained ? gitCallOf(argv, situation) : undefined;
-      const args = git && namingArgs(git);
-      // Git is not started in a folder that the user has yet to approve.
-      return args && git.dir && isInAny(policy.folders, git.dir) ? [{ dir: git.dir, args }] : [];
+      const git = contained && gitCallOf(argv, situation);
+      return git ? [{ ...git, text: commandText(step) }] : [];
     });
   });
 }
@@ -85,8 +82,8 @@ function startOf(command: string, { cwd, workspace }: Policy): Situation {
   return { dir: cwd, variables: new Map([['HOME', /(?<!\$\{?)HOME/.test(command) ? undefined : workspace.home]]) };
 }
 
-function decideStep(step: Step, situation: Situation, policy: Policy): Verdict {
-  if (step.kind === 'command') return decideInvocation(step, situation, policy);
+function decideStep(step: Step, situation: Situation, policy: Policy, git?: GitFacts): Verdict {
+  if (step.kind === 'command') return decideInvocation(step, situation, policy, git);
   return decideTouches(
     touching(step.kind, expand(step.target, situation)),
     false,
@@ -96,7 +93,7 @@ function decideStep(step: Step, situation: Situation, policy: Policy): Verdict {
   );
 }
 
-function decideInvocation(call: Invocation, situation: Situation, policy: Policy): Verdict {
+function decideInvocation(call: Invocation, situation: Situation, policy: Policy, git?: GitFacts): Verdict {
   const text = commandText(call);
   const { argv, contained, touches } = effectsOfCall(call, situation);
   const rule = policy.allow.find(permitting(call));
@@ -106,13 +103,17 @@ function decideInvocation(call: Invocation, situation: Situation, policy: Policy
     limitOnGit(argv, situation, policy),
   ]);
   if (call.vouched) return strictest([limit, files]);
-  const approval = rule ? allowedBy(rule) : ask('ordinary', `${quoted(text)} needs approval.`, rulesFor(call));
-  const unread = { ...READ_ONLY_MODE, reason: `${READ_ONLY_MODE.reason} ${quoted(text)} is not known to only read.` };
+  const doubt = git?.doubts.has(text) ? ` ${git.doubts.get(text)}` : '';
+  const approval = rule ? allowedBy(rule) : ask('ordinary', `${quoted(text)} needs approval.${doubt}`, rulesFor(call));
+  const unread = {
+    ...READ_ONLY_MODE,
+    reason: `${READ_ONLY_MODE.reason} ${quoted(text)} is not known to only read.${doubt}`,
+  };
   return strictest([
     limit,
     scopeOn(call, policy),
     files,
-    contained ? undefined : policy.mode === 'plan' ? unread : approval,
+    contained && !doubt ? undefined : policy.mode === 'plan' ? unread : approval,
   ]);
 }
 

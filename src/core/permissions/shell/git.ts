@@ -12,6 +12,14 @@ export interface GitCall {
   readonly args: readonly Arg[];
 }
 
+/** What git itself says about the git calls of a command line. */
+export interface GitFacts {
+  /** The files whose content git would print, with undefined where it could not tell. */
+  readonly files: readonly Arg[];
+  /** By a call's text, why it needs approval although it only reads. */
+  readonly doubts: ReadonlyMap<string, string>;
+}
+
 const VALUED_BEFORE = /^(-[Cc]|--(git-dir|work-tree|namespace|config-env|attr-source))$/;
 
 export function readGitCall(all: readonly Arg[]): GitCall {
@@ -32,7 +40,7 @@ const SHOWS_CONTENT = /^(diff|log|show|blame|grep)$/;
 const SHOWS_NAMES =
   /^(--version|status|shortlog|describe|rev-parse|rev-list|merge-base|name-rev|ls-files|ls-tree|show-ref|for-each-ref|check-ignore|cherry)$/;
 const UNSAFE =
-  '-O --output --ext-diff --open-files-in-pager --no-index --contents --help --ignore-revs-file --line-prefix';
+  '-O --output --ext-diff --open-files-in-pager --no-index --contents --help --ignore-revs-file --line-prefix --stdin --submodule --recurse-submodules';
 const LISTING = /^(-[arvln\d]|--(all|remotes|verbose|list|show-current|no-color))$/;
 const FILTER = /^(-l|--(list|(no-)?(merged|contains)|points-at))$/;
 const VALUED_BY_SUBCOMMAND = new Map<Arg, string>([
@@ -45,7 +53,7 @@ function onlyReads({ subcommand = '', args }: GitCall, options: Options): boolea
   switch (subcommand) {
     case 'branch':
     case 'tag':
-      return listsRefs(options);
+      return listsRefs(options) && !printsObjects(args);
     case 'remote':
       return operands.length === 0 || args[0] === 'get-url';
     case 'stash':
@@ -60,6 +68,8 @@ function onlyReads({ subcommand = '', args }: GitCall, options: Options): boolea
       return /^(--get )?user\.\w+$/.test(args.join(' '));
     case 'status':
       return !options.has('-v --verbose');
+    case 'for-each-ref':
+      return !printsObjects(args);
     case 'blame':
       return !options.has('-S');
     case 'grep':
@@ -67,6 +77,11 @@ function onlyReads({ subcommand = '', args }: GitCall, options: Options): boolea
     default:
       return SHOWS_CONTENT.test(subcommand) || SHOWS_NAMES.test(subcommand);
   }
+}
+
+/** A tag can point to a file's content, which `%(raw)` prints. */
+function printsObjects(args: readonly Arg[]): boolean {
+  return args.some((arg) => /%\(\*?raw/.test(arg ?? ''));
 }
 
 function listsRefs({ given, operands }: Options): boolean {
@@ -97,6 +112,13 @@ function namedFiles({ subcommand }: GitCall, options: Options): string[] {
     .filter((arg) => arg !== undefined)
     .filter((arg) => !/^:([!^]|\(exclude)/.test(arg))
     .flatMap((arg) => (arg.includes(':') ? [arg, arg.replace(/^.*:/s, '')] : [arg]));
+}
+
+/** The words of a call that may name a commit, a tree or a blob whose content git would print. */
+export function revisionsOf({ subcommand = '', args }: GitCall): string[] {
+  if (!SHOWS_CONTENT.test(subcommand)) return [];
+  const words = args.filter((arg) => arg !== undefined).filter((arg) => !arg.startsWith('-'));
+  return words.flatMap((word) => [word, ...word.split(/\.{2,3}/)]).map((word) => word.replace(/^\^|\^[!@]$/, ''));
 }
 
 /** For a call that prints the content of files which it does not name, the arguments that print their names instead. */
