@@ -1,4 +1,5 @@
 import { dirname, join, relative, resolve } from 'node:path';
+import { pluginsOf } from '../config/config.ts';
 import { rulesFrom } from '../config/rules.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
@@ -32,7 +33,10 @@ export function policyOf(context: RunContext): Policy {
     // A project could bring a link in place of the folder, so only the user's own links are followed.
     memoryDir: memory && agent.memory === 'user' ? resolveLinks(memory) : memory,
     readable() {
-      const own = [context.outputDir, ...config.skills().map((skill) => dirname(skill.file))];
+      const skills = config
+        .skills()
+        .flatMap(({ kind, file, fault }) => (kind === 'skill' && !fault ? dirname(file) : []));
+      const own = [context.outputDir, ...skills, ...pluginsOf(config.sources).map(({ root }) => root)];
       const linked = mirror ? settings.worktree.symlinkDirectories.map((dir) => join(mirror.checkout, dir)) : [];
       return [...own.map((dir) => resolveLinks(dir)), ...linked.filter((dir) => isInside(mirror?.checkout ?? '', dir))];
     },

@@ -8,7 +8,7 @@ import type { Config } from '../config/config.ts';
 import type { Hook } from '../config/hooks/hook.ts';
 import { positionAt } from '../config/problem.ts';
 import { parseRule } from '../config/rules.ts';
-import { skillFor } from '../config/skills.ts';
+import { skillFor } from '../config/skills/discover.ts';
 import { memoryDir } from '../context/memory.ts';
 import { successorOf } from '../model/catalogue.ts';
 import { requestedMode, resolveMode } from '../permissions/mode.ts';

@@ -6,10 +6,11 @@ import type { Definition } from './agents/definition.ts';
 import { loadDefinitions } from './agents/load.ts';
 import type { ConfiguredServers } from './mcp-servers.ts';
 import { configuredServers } from './mcp-servers.ts';
+import type { Plugin } from './plugins.ts';
 import type { Settings } from './settings/settings.ts';
 import { mergeSettings } from './settings/settings.ts';
-import type { Skill } from './skills.ts';
-import { findSkills } from './skills.ts';
+import { loadSkills, strongestSkills } from './skills/discover.ts';
+import type { Skill } from './skills/skill.ts';
 import type { SettingsFile, Source } from './sources.ts';
 import { findSources, projectFolders } from './sources.ts';
 
@@ -20,12 +21,17 @@ export interface Config {
   readonly projectFolders: readonly string[];
   /** The strongest first. */
   readonly sources: readonly Source[];
+  /** A sentence for each plugin that is switched on and cannot be loaded. */
+  readonly missingPlugins: readonly string[];
   /** Throws a UserError while a file has a limit that cannot be read. */
   readonly settings: () => Settings;
   /** Every agent file and entry, the strongest first. */
   readonly definitions: () => readonly Definition[];
   /** The definitions with each name, the strongest first. Only the first can run. */
   readonly agentsByName: () => ReadonlyMap<string, readonly Definition[]>;
+  /** Every command and skill file, the strongest first. */
+  readonly skillFiles: () => readonly Skill[];
+  /** The strongest command or skill of each name. */
   readonly skills: () => readonly Skill[];
   readonly servers: () => ConfiguredServers;
 }
@@ -33,18 +39,33 @@ export interface Config {
 /** Unchanged files are not parsed again, and `earlier` lends its settings if none of their files has changed. */
 export function readConfig(workspace: Workspace, earlier?: Config): Config {
   const projects = projectFolders(workspace);
-  const sources = findSources(workspace, projects);
+  const { sources, missingPlugins } = findSources(workspace, projects);
+  const config = configFrom({ workspace, projectFolders: projects, sources, missingPlugins });
+  return earlier && haveSameSettings(sources, earlier.sources) ? { ...config, settings: earlier.settings } : config;
+}
+
+/** The snapshot with one more source. A plugin stands in for any of the same name. */
+export function withSource(config: Config, source: Source): Config {
+  const others = config.sources.filter(({ plugin }) => !plugin || plugin.name !== source.plugin?.name);
+  return configFrom({ ...config, sources: [...others, source] });
+}
+
+function configFrom(found: Pick<Config, 'workspace' | 'projectFolders' | 'sources' | 'missingPlugins'>): Config {
+  const { workspace, projectFolders: projects, sources } = found;
   const files = settingsFilesOf(sources);
-  const isUnchanged = earlier && sameContents(files, settingsFilesOf(earlier.sources));
+  const skillFiles = once(() => loadSkills(sources));
   return {
-    workspace,
-    projectFolders: projects,
-    sources,
-    settings: isUnchanged ? earlier.settings : once(() => mergeSettings(workspace, files)),
+    ...found,
+    settings: once(() => mergeSettings(workspace, files, pluginsOf(sources))),
     ...agentsFrom(() => loadDefinitions(sources, workspace.overrides.agents)),
-    skills: once(() => findSkills(sources)),
-    servers: once(() => configuredServers(workspace, projects, files)),
+    skillFiles,
+    skills: once(() => strongestSkills(skillFiles())),
+    servers: once(() => configuredServers(workspace, projects, files, pluginsOf(sources))),
   };
+}
+
+export function pluginsOf(sources: readonly Source[]): Plugin[] {
+  return sources.flatMap(({ plugin }) => plugin ?? []);
 }
 
 /** The parts of a snapshot that follow from its definitions. */
@@ -76,6 +97,9 @@ function settingsFilesOf(sources: readonly Source[]): SettingsFile[] {
 }
 
 /** `readJsonFile` gives the same `data` for as long as a file is unchanged. */
-function sameContents(files: readonly SettingsFile[], others: readonly SettingsFile[]): boolean {
-  return files.length === others.length && files.every(({ data }, index) => data === others[index]?.data);
+function haveSameSettings(sources: readonly Source[], earlier: readonly Source[]): boolean {
+  const marksOf = (all: readonly Source[]): unknown[] =>
+    all.flatMap(({ folder, settings }) => [folder, ...settings.map(({ data }) => data)]);
+  const [marks, others] = [marksOf(sources), marksOf(earlier)];
+  return marks.length === others.length && marks.every((mark, index) => mark === others[index]);
 }

@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { JsonFile } from '../system/json.ts';
 import { readJsonFile } from '../system/json.ts';
-import { recordOf } from '../system/values.ts';
+import { isRecord, recordOf } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
+import { exportedVariables, fillVariables, type Plugin, partFiles } from './plugins.ts';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const variables = z.record(z.string(), scalar).default({});
@@ -42,10 +43,14 @@ export function configuredServers(
   workspace: Workspace,
   projectFolders: readonly string[],
   settings: readonly JsonFile[],
+  plugins: readonly Plugin[],
 ): ConfiguredServers {
   const { env, claudeHome, home, root } = workspace;
   const user = readJsonFile(join(env.CLAUDE_CONFIG_DIR ? claudeHome : home, '.claude.json'));
-  const projects = projectFolders.flatMap((folder) => readJsonFile(join(folder, '.mcp.json')) ?? []);
+  const projects = projectFolders
+    .filter((folder) => !plugins.some((plugin) => plugin.root === folder))
+    .flatMap((folder) => readJsonFile(join(folder, '.mcp.json')) ?? []);
+  const ofPlugins = plugins.flatMap((plugin) => partFiles(plugin, 'mcpServers').map((part) => ({ ...part, plugin })));
   const listed = (file: JsonFile | undefined, holder: unknown, fromProject: boolean): [string, ConfiguredServer][] =>
     Object.entries(recordOf(recordOf(holder).mcpServers)).map(([name, config]) => [
       name,
@@ -55,12 +60,27 @@ export function configuredServers(
   const shared = projects.flatMap((file) => listed(file, file.data, true));
   return {
     byName: new Map([
+      ...ofPlugins.flatMap(({ plugin, file, value }) =>
+        Object.entries(recordOf(value.mcpServers ?? value)).map(([name, config]): [string, ConfiguredServer] => [
+          `plugin:${plugin.name}:${name}`,
+          { config: forPlugin(config, plugin), file: file.path, fromProject: plugin.fromProject },
+        ]),
+      ),
       ...listed(user, user?.data, false),
       ...shared.filter(([name]) => !disabled.includes(name)).reverse(),
       ...listed(user, recordOf(user?.data.projects)[root], false),
     ]),
-    problems: [user, ...projects].flatMap((file) =>
+    problems: [user, ...projects, ...ofPlugins.map(({ file }) => file)].flatMap((file) =>
       file?.problem ? [`${file.path}, line ${file.problem.line}: not valid JSON (${file.problem.message}).`] : [],
     ),
   };
+}
+
+/** Fills in a plugin's variables, and hands them to the program that it starts. */
+function forPlugin(config: unknown, plugin: Plugin): unknown {
+  const filled: unknown = JSON.parse(JSON.stringify(config), (_key, value: unknown) =>
+    typeof value === 'string' ? fillVariables(value, plugin.variables) : value,
+  );
+  if (!isRecord(filled) || !filled.command) return filled;
+  return { ...filled, env: { ...exportedVariables(plugin), ...recordOf(filled.env) } };
 }

@@ -1,17 +1,20 @@
 // Where configuration comes from: the administrator, the project, the user and plugins.
 
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
+import type { Found } from '../system/files.ts';
+import { filesBelow, isMarkdown } from '../system/files.ts';
 import type { JsonFile } from '../system/json.ts';
 import { readJsonFile } from '../system/json.ts';
-import { isInside } from '../system/paths.ts';
-import { isRecord } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
+import { findPlugins, type PartFile, type Plugin, partFiles, partPaths } from './plugins.ts';
 
 export interface SettingsFile extends JsonFile {
-  readonly scope: 'managed' | 'local' | 'project' | 'user';
+  readonly scope: 'managed' | 'local' | 'project' | 'user' | 'plugin';
   /** The folder that its `/path` rules start from. */
   readonly base: string;
+  /** The plugin whose hooks it holds. */
+  readonly plugin?: Plugin;
 }
 
 /** Each open folder and those above it, up to the root of its repository, nearest first. */
@@ -28,17 +31,20 @@ export function projectFolders(workspace: Workspace): string[] {
   return [...new Set(folders)].filter((folder) => join(folder, '.claude') !== workspace.claudeHome);
 }
 
-/** A folder that can hold `agents` and `skills`, with the settings files that belong to it. */
+/** A folder that can hold agents, commands and skills, with the settings files that belong to it. */
 export interface Source {
   readonly kind: 'managed' | 'project' | 'user' | 'plugin';
-  readonly plugin?: string;
+  readonly plugin?: Plugin;
   readonly folder: string;
   /** Those that exist, the strongest first. */
   readonly settings: readonly SettingsFile[];
 }
 
-/** Every source, the strongest first. */
-export function findSources(workspace: Workspace, projects: readonly string[]): Source[] {
+/** Every source, the strongest first, and a sentence for each plugin that should be among them and is not. */
+export function findSources(
+  workspace: Workspace,
+  projects: readonly string[],
+): { sources: Source[]; missingPlugins: readonly string[] } {
   const { root, managedDir, claudeHome } = workspace;
   const read = (scope: SettingsFile['scope'], base: string, path: string): SettingsFile[] => {
     const file = readJsonFile(path);
@@ -58,29 +64,39 @@ export function findSources(workspace: Workspace, projects: readonly string[]): 
     ...projects.map(inProject),
     { kind: 'user', folder: claudeHome, settings: read('user', root, join(claudeHome, 'settings.json')) },
   ];
-  return [
-    ...sources,
-    ...enabledPlugins(
-      workspace,
-      sources.flatMap(({ settings }) => settings),
-    ),
-  ];
+  const settings = sources.flatMap((source) => source.settings);
+  const { plugins, missing } = findPlugins(workspace, projects, settings);
+  return { sources: [...sources, ...plugins.map(pluginSource)], missingPlugins: missing };
 }
 
-/** The installed plugins that a settings file switches on, and that apply in this project. */
-function enabledPlugins(workspace: Workspace, settings: readonly SettingsFile[]): Source[] {
-  const installed = readJsonFile(join(workspace.claudeHome, 'plugins', 'installed_plugins.json'))?.data.plugins;
-  const switches = settings.map(({ data }) => data.enabledPlugins).filter(isRecord);
-  return Object.entries(isRecord(installed) ? installed : {}).flatMap(([id, installs]) => {
-    if (switches.find((each) => id in each)?.[id] !== true) return [];
-    const all = [installs].flat().filter(isRecord);
-    const forProject = all.find(
-      ({ projectPath }) =>
-        typeof projectPath === 'string' && workspace.folders.some((open) => isInside(projectPath, open)),
-    );
-    const folder = (forProject ?? all.find(({ projectPath }) => !projectPath))?.installPath;
-    return typeof folder === 'string'
-      ? { kind: 'plugin', plugin: id.replace(/@[^@]*$/, ''), folder, settings: [] }
-      : [];
+const hookSettings = new WeakMap<PartFile['value'], JsonFile['data']>();
+
+/** A plugin's hooks are read as settings that hold nothing else, so that one which cannot be read stops every run. */
+export function pluginSource(plugin: Plugin): Source {
+  const settings = partFiles(plugin, 'hooks').map(({ file, value }): SettingsFile => {
+    const { description: _description, ...events } = value;
+    const data = hookSettings.get(value) ?? { hooks: value.hooks ?? events };
+    hookSettings.set(value, data);
+    return { ...file, data, scope: 'plugin', base: plugin.root, plugin };
   });
+  return { kind: 'plugin', plugin, folder: plugin.root, settings };
+}
+
+/** Where a source keeps one kind of part: folders, and for a plugin also single files. */
+export function placesOf({ folder, plugin }: Source, part: 'agents' | 'commands' | 'skills'): string[] {
+  return plugin ? partPaths(plugin, part) : [join(folder, part)];
+}
+
+/** A source's agent or command files, each with the subfolders that it is in. */
+export function markdownFiles(source: Source, part: 'agents' | 'commands'): (Found & { subfolders: string[] })[] {
+  const files = placesOf(source, part).flatMap((place) =>
+    isMarkdown(place)
+      ? { path: place, subfolders: [] }
+      : filesBelow(place, isMarkdown).map((found) => ({ ...found, subfolders: subfoldersOf(place, found.path) })),
+  );
+  return [...new Map(files.map((file) => [file.path, file])).values()];
+}
+
+export function subfoldersOf(place: string, file: string): string[] {
+  return relative(place, file).split(sep).slice(0, -1);
 }

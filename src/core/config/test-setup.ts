@@ -5,12 +5,11 @@ import { isInside } from '../system/paths.ts';
 import { once } from '../system/values.ts';
 import type { Agent } from './agents/agent.ts';
 import { type Definition, parseAgentFile } from './agents/definition.ts';
-import { loadDefinitions } from './agents/load.ts';
-import { agentsFrom, type Config } from './config.ts';
+import { agentsFrom, type Config, withSource } from './config.ts';
+import { pluginAt } from './plugins.ts';
 import { rulesFrom } from './rules.ts';
 import type { Settings } from './settings/settings.ts';
-import { findSkills } from './skills.ts';
-import type { Source } from './sources.ts';
+import { pluginSource } from './sources.ts';
 
 const derived = new WeakMap<Config, WeakMap<TestSetup, Config>>();
 
@@ -29,24 +28,17 @@ export function agentUnder(test: TestSetup | undefined, agent: Agent): Agent {
   return { ...agent, prompt, memory: undefined, hooks: test.routing ? [] : agent.hooks };
 }
 
-function derive(test: TestSetup, config: Config): Config {
-  const sources = withPlugin(config.sources, test.plugin);
-  const definitions = (): readonly Definition[] =>
-    test.plugin ? loadDefinitions(sources, config.workspace.overrides.agents) : config.definitions();
+function derive(test: TestSetup, base: Config): Config {
+  const { plugin } = test;
+  const config = plugin
+    ? withSource(base, pluginSource({ ...pluginAt(base.workspace, plugin.folder), name: plugin.name }))
+    : base;
   return {
     ...config,
-    sources,
-    ...agentsFrom(() => withVersions(definitions(), test)),
-    skills: test.plugin ? once(() => findSkills(sources)) : config.skills,
+    ...agentsFrom(() => withVersions(config.definitions(), test)),
     settings: once(() => settingsUnder(test, config)),
     servers: test.routing ? () => ({ byName: new Map(), problems: [] }) : config.servers,
   };
-}
-
-function withPlugin(sources: readonly Source[], plugin: TestSetup['plugin']): readonly Source[] {
-  if (!plugin) return sources;
-  const others = sources.filter((source) => source.plugin !== plugin.name);
-  return [...others, { kind: 'plugin', plugin: plugin.name, folder: plugin.folder, settings: [] }];
 }
 
 /** A replaced file keeps its rank among the definitions. A file that is no longer on disk goes first. */
@@ -56,7 +48,9 @@ function withVersions(definitions: readonly Definition[], { agents = [], plugin 
     const { file = '', source } = definition;
     const text = versions.get(file);
     if (!versions.delete(file)) return definition;
-    return text === undefined ? [] : parseAgentFile(text, { file, source, plugin: definition.plugin });
+    return text === undefined
+      ? []
+      : parseAgentFile(text, { file, source, plugin: definition.plugin, variables: definition.variables });
   });
   const restored = [...versions].flatMap(([file, text]) => {
     if (text === undefined) return [];

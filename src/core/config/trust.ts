@@ -1,5 +1,7 @@
 // What a project's own files can make Deputy run or allow, and whether the user has agreed to it.
 
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { shownPath } from '../system/paths.ts';
 import { sha256 } from '../system/text.ts';
 import { recordOf } from '../system/values.ts';
@@ -10,7 +12,12 @@ import type { Config } from './config.ts';
 import { readConsents, saveConsent } from './consents.ts';
 import type { Hook } from './hooks/hook.ts';
 import { hookLabel } from './hooks/hook.ts';
+import { switchOf } from './plugins.ts';
 import type { Layer } from './settings/layer.ts';
+import { loadSkills } from './skills/discover.ts';
+import type { Skill } from './skills/skill.ts';
+import { shellCommandsIn } from './skills/template.ts';
+import type { SettingsFile } from './sources.ts';
 
 export interface Feature {
   readonly file: string;
@@ -61,14 +68,46 @@ function fingerprintOf({ file, kind, label, detail }: Feature): string {
 }
 
 function featuresOf(config: Config): Feature[] {
-  const layers = config.settings().layers.filter(({ file }) => ['project', 'local'].includes(file.scope));
+  const layers = config.settings().layers.filter(({ file }) => file.plugin?.fromProject ?? isProjects(file));
   const servers = [...config.servers().byName].filter(([, server]) => server.fromProject);
   const agents = discoverAgents(config).flatMap(({ agent, source }) => (source === 'project' && agent) || []);
   return [
     ...layers.flatMap(ofSettings),
     ...servers.map(([name, server]) => ofServer(server.file, name, server.config)),
     ...agents.flatMap(ofAgent),
+    ...ofPlugins(config),
+    ...projectSkills(config).flatMap(({ file, hooks }) => hooks.map((hook) => ofHook(file, hook))),
   ];
+}
+
+function isProjects({ scope }: SettingsFile): boolean {
+  return scope === 'project' || scope === 'local';
+}
+
+function projectSkills({ sources }: Config): Skill[] {
+  return loadSkills(sources.filter(({ kind, plugin }) => plugin?.fromProject ?? kind === 'project'));
+}
+
+/** What a project's command or skill approves and runs. It needs trust only when it is used. */
+export function skillFeatures({ source, plugin, file, allowedTools, body }: Skill): Feature[] {
+  if (!(plugin?.fromProject ?? source === 'project')) return [];
+  return [
+    ...allowedTools.map((label) => ({ file, kind: ALLOW_RULES, label })),
+    ...shellCommandsIn(body).map((label) => ({ file, kind: 'commands', label })),
+  ];
+}
+
+/** A project may bring a plugin's programs, or switch off a plugin that guards the user. */
+function ofPlugins({ sources }: Config): Feature[] {
+  const files = sources.flatMap(({ settings }) => settings);
+  const own = files.filter((file) => !isProjects(file));
+  const switchedOff = files.filter(isProjects).flatMap(({ path: file, data }) =>
+    Object.entries(recordOf(data.enabledPlugins))
+      .filter(([id, value]) => value !== true && switchOf(id, own) === true)
+      .map(([label]) => ({ file, kind: 'plugins switched off', label })),
+  );
+  const bins = sources.flatMap(({ plugin }) => (plugin?.fromProject ? join(plugin.root, 'bin') : []));
+  return [...switchedOff, ...bins.filter(existsSync).map((file) => ({ file, kind: 'programs', label: 'on the PATH' }))];
 }
 
 function ofSettings(layer: Layer): Feature[] {

@@ -2,7 +2,8 @@ import { dirname } from 'node:path';
 import { headline } from '../../protocol/format.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
-import { type Skill, skillFor } from '../config/skills.ts';
+import { skillFor } from '../config/skills/discover.ts';
+import type { Skill } from '../config/skills/skill.ts';
 import { clip } from '../system/text.ts';
 
 const MAX_BODY_CHARACTERS = 100_000;

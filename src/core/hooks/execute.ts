@@ -1,13 +1,11 @@
 // Runs one hook, whatever its type, and gives its reply in the terms of a command.
-import { join } from 'node:path';
 import { textOf } from '../../protocol/wire.ts';
 import type { Hook, HookAction } from '../config/hooks/hook.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { messageOf } from '../system/errors.ts';
-import { isInside } from '../system/paths.ts';
 import { runProcess } from '../system/process.ts';
 import { isRecord } from '../system/values.ts';
-import type { Environment } from '../system/workspace.ts';
+import { environmentOf, programOf } from './command.ts';
 import instructions from './prompt-hook.md';
 
 export type Payload = Readonly<Record<string, unknown>>;
@@ -18,9 +16,6 @@ export type HookResponse =
   | { readonly broken: string };
 
 type ActionOf<Type> = Extract<HookAction, { type: Type }>;
-
-/** Windows allows 32,767 characters for a variable, and Linux 128 KB. */
-const MAX_VARIABLE_LENGTH = 30_000;
 
 export async function execute(hook: Hook, payload: Payload, context: RunContext): Promise<HookResponse> {
   const { action } = hook;
@@ -46,12 +41,10 @@ async function runCommand(
   payload: Payload,
   context: RunContext,
 ): Promise<HookResponse> {
-  const env = environmentOf(hook, payload, context);
-  const fill = (text: string): string => text.replaceAll('${CLAUDE_PROJECT_DIR}', () => env.CLAUDE_PROJECT_DIR ?? '');
   const { exitCode, stdout, stderr, timedOut } = await runProcess({
-    ...(action.args ? { file: fill(action.command), args: action.args.map(fill) } : { command: action.command }),
+    ...programOf(action, hook, context),
     cwd: context.cwd,
-    env,
+    env: environmentOf(hook, payload, context),
     input: `${JSON.stringify(payload)}\n`,
     timeoutMs: hook.timeoutSeconds * 1000,
     signal: context.signal,
@@ -61,18 +54,6 @@ async function runCommand(
   if (exitCode === null) return { broken: 'It was ended by a signal.' };
   if (exitCode === 126 || exitCode === 127) return { broken: stderr.trim() || 'It could not start.' };
   return { status: exitCode, stdout, stderr };
-}
-
-function environmentOf({ file }: Hook, payload: Payload, context: RunContext): Environment {
-  const { workspace, projectFolders } = context.config();
-  const project = projectFolders.find((folder) => file && isInside(join(folder, '.claude'), file));
-  const env = { ...context.config().settings().env, CLAUDE_PROJECT_DIR: project ?? workspace.root };
-  if (typeof payload.subagent_result !== 'string') return env;
-  return {
-    ...env,
-    CLAUDE_SUBAGENT_NAME: String(payload.agent_type),
-    CLAUDE_SUBAGENT_RESULT: payload.subagent_result.slice(0, MAX_VARIABLE_LENGTH).replaceAll('\0', ''),
-  };
 }
 
 async function post(

@@ -23,8 +23,8 @@ export async function fireHooks(
   const chosen = new Map<string, Hook>();
   for (const hook of listed.filter((hook) => matches(hook, event, input))) {
     if (hook.if && meets && !(await meets(hook.if))) continue;
-    // The same handler in two files runs once.
-    chosen.set(JSON.stringify([hook.action, hook.flat, hook.async, hook.blockOnFailure]), hook);
+    // The same handler in two files runs once. In two plugins it is two, since each has its own root.
+    chosen.set(JSON.stringify([hook.action, hook.flat, hook.async, hook.blockOnFailure, hook.plugin?.name]), hook);
   }
   const results = await Promise.all([...chosen.values()].map((hook) => runHook(hook, event, input, context)));
   context.signal.throwIfAborted();

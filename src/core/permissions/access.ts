@@ -6,6 +6,9 @@ export type Access =
   | { readonly kind: 'shell'; readonly command: string }
   | { readonly kind: 'fetch'; readonly url: string }
   | { readonly kind: 'search'; readonly query: string }
-  | { readonly kind: 'skill'; readonly name: string }
-  | { readonly kind: 'agent'; readonly name: string }
+  /** `aliases` are other names that stand for it. `approves` are the calls that a skill would let through unasked. */
+  | { readonly kind: 'skill'; readonly name: string; readonly aliases?: Names; readonly approves?: Names }
+  | { readonly kind: 'agent'; readonly name: string; readonly aliases?: Names }
   | { readonly kind: 'mcp'; readonly readOnly?: boolean };
+
+type Names = readonly string[];

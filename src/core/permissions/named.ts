@@ -36,9 +36,14 @@ export function limitOnNamed(tool: string, access: NamedAccess, rules: Rules): V
 }
 
 function approvalOf(tool: string, access: NamedAccess, policy: Policy): Verdict {
-  if (access.kind === 'none' || access.kind === 'agent' || access.kind === 'skill') return ROUTINE;
+  if (access.kind === 'none' || access.kind === 'agent' || (access.kind === 'skill' && !access.approves))
+    return ROUTINE;
   const rule = policy.allow.find((rule) => matches(rule, tool, access) === true);
   if (rule) return allowedBy(rule);
+  if (access.kind === 'skill') {
+    const reason = `${access.name} asks to use ${access.approves?.join(', ')} without approval.`;
+    return ask('ordinary', reason, [`${tool}(${access.name})`]);
+  }
   if (access.kind !== 'fetch') return ask('ordinary', `${tool} needs approval.`, [tool]);
   const host = hostOf(access.url);
   const rules = /^[^*(),]+$/.test(host) ? [`${tool}(domain:${host})`] : [];
@@ -53,7 +58,9 @@ function matches(rule: Rule, tool: string, access: NamedAccess): boolean | undef
   switch (access.kind) {
     case 'agent':
     case 'skill':
-      return spec.split(',').some((name) => matchesName(name.trim(), access.name));
+      return [access.name, ...(access.aliases ?? [])].some((name) =>
+        spec.split(',').some((pattern) => matchesName(pattern.trim(), name)),
+      );
     case 'fetch':
       return matchesAddress(spec, access.url);
     case 'search':

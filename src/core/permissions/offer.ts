@@ -1,6 +1,8 @@
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
+import { fullName, shortForms } from '../config/names.ts';
 import { namesTool } from '../config/rules.ts';
+import type { Access } from './access.ts';
 import { limitOnNamed } from './named.ts';
 import { rulesInForce } from './policy.ts';
 
@@ -12,5 +14,12 @@ export function isOffered(config: Config, agent: Agent, toolName: string): boole
 }
 
 export function mayDelegateTo(config: Config, agent: Agent, name: string): boolean {
-  return limitOnNamed('Agent', { kind: 'agent', name }, rulesInForce(config, agent)).decision !== 'deny';
+  return limitOnNamed('Agent', agentAccess(config, agent, name), rulesInForce(config, agent)).decision !== 'deny';
+}
+
+/** Rules judge the agent that a name stands for, however the call and the rule each write it. */
+export function agentAccess(config: Config, caller: Agent, written: string): Extract<Access, { kind: 'agent' }> {
+  const agents = config.agentsByName();
+  const name = (!agents.has(written) && fullName(written, agents.keys(), caller.name)) || written;
+  return { kind: 'agent', name, aliases: shortForms(name, agents.keys(), caller.name) };
 }

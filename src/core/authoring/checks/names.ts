@@ -42,11 +42,9 @@ export function checkNames(definition: Definition, config: Config): Problem[] {
 }
 
 function checkList({ entry, denies, items }: ToolList, definition: Definition, config: Config): Problem[] {
-  const plugin = definition.plugin === undefined ? '' : `${definition.plugin}:`;
   const delegates = ({ tool, spec = '', span }: ListedTool): Problem[] =>
     (tool === 'Agent' ? namesIn(spec) : [])
-      .filter((name) => !config.agentsByName().has(plugin + name))
-      .flatMap((name) => checkDelegate(name, config))
+      .flatMap((name) => checkDelegate(name, definition.name, config))
       .map((reference) => problemAt(reference, spanOfWord(entry, reference.word, span.start)));
   const said = new Set<string>();
   return items.flatMap((item) => [

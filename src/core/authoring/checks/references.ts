@@ -7,7 +7,8 @@ import { CLAUDE_CODE_TOOLS, FORMER_TOOLS, misspeltTool, TOOL_NAMES } from '../..
 import type { Config } from '../../config/config.ts';
 import type { Hook } from '../../config/hooks/hook.ts';
 import { serverConfig } from '../../config/mcp-servers.ts';
-import { skillFor } from '../../config/skills.ts';
+import { fullName } from '../../config/names.ts';
+import { skillFor } from '../../config/skills/discover.ts';
 import { factsOf, successorOf } from '../../model/catalogue.ts';
 import { isSymbolic, withoutWindow } from '../../model/names.ts';
 import { attempt } from '../../system/errors.ts';
@@ -113,8 +114,8 @@ export function checkSkill(name: string, agent: string, config: Config): Referen
   );
 }
 
-export function checkDelegate(name: string, config: Config): ReferenceProblem[] {
-  if (name.includes('*') || config.agentsByName().has(name)) return [];
+export function checkDelegate(name: string, usedBy: string, config: Config): ReferenceProblem[] {
+  if (name.includes('*') || fullName(name, config.agentsByName().keys(), usedBy)) return [];
   return warning(
     'missing-agent',
     name,
@@ -123,12 +124,12 @@ export function checkDelegate(name: string, config: Config): ReferenceProblem[] 
   );
 }
 
-export function checkScripts({ action }: Hook, { workspace }: Config): ReferenceProblem[] {
+export function checkScripts({ action, plugin }: Hook, { workspace }: Config): ReferenceProblem[] {
   if (action.type !== 'command') return [];
   const command = action.args
     ? [action.command, ...action.args].map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
     : action.command;
-  return hookScripts(workspace, command).flatMap(({ word, path, direct }) => {
+  return hookScripts(workspace, command, plugin?.variables.CLAUDE_PLUGIN_ROOT).flatMap(({ word, path, direct }) => {
     const shown = shownPath(workspace.root, path);
     const mode = attempt(() => statSync(path).mode);
     if (mode === undefined) return warning('missing-script', word, `The hook's script ${shown} does not exist.`);

@@ -5,6 +5,7 @@ import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { didYouMean, nearest } from '../../system/spelling.ts';
 import { lineEndOf, sha256 } from '../../system/text.ts';
 import { once } from '../../system/values.ts';
+import { fillVariables } from '../plugins.ts';
 import { type Problem, problem, type Span, safeFix } from '../problem.ts';
 import type { Agent } from './agent.ts';
 import generalPurpose from './built-in/general-purpose.md';
@@ -180,12 +181,15 @@ function complete(definition: Definition, promptOf: () => string): Definition {
   } as const;
   const prompt = once(promptOf);
   const hash = once(() => sha256(JSON.stringify([fields, prompt()])));
+  const fill = (text: string): string => fillVariables(text, definition.variables);
   const agent: Agent = {
     ...fields,
+    tools: fields.tools?.map(fill),
+    disallowedTools: fields.disallowedTools.map(fill),
     source: definition.source,
     file: definition.file,
     get prompt() {
-      return prompt();
+      return fill(prompt());
     },
     get hash() {
       return hash();

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { UserError } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
-import { didYouMean, nearest } from '../../system/spelling.ts';
+import { didYouMean } from '../../system/spelling.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import type { Config } from '../config.ts';
+import { namesMeant, nearestName } from '../names.ts';
 import { positionAt } from '../problem.ts';
 import type { Agent, AgentEntry } from './agent.ts';
 import { DRAFTER } from './built-in/index.ts';
@@ -35,7 +36,11 @@ export function activeAgents({ agentsByName }: Config): Agent[] {
 export function findAgent(config: Config, name: string): Agent {
   if (name === DRAFTER.name) return DRAFTER;
   const { workspace } = config;
-  const holder = config.agentsByName().get(name)?.[0];
+  const named = config.agentsByName();
+  const [full = name, ...others] = named.has(name) ? [name] : namesMeant(name, named.keys());
+  if (others.length > 0)
+    throw new UserError(`"${name}" can mean ${[full, ...others].join(' or ')}. Give the whole name.`);
+  const holder = named.get(full)?.[0];
   if (holder?.agent) return holder.agent;
   if (holder) {
     throw new UserError(`The agent "${name}" cannot run. ${originOf(workspace, holder)}: ${faultOf(holder)}`);
@@ -46,7 +51,7 @@ export function findAgent(config: Config, name: string): Agent {
     throw new UserError(`There is no agent named "${name}". ${originOf(workspace, namesake)}: ${why}`);
   }
   const names = activeAgents(config).map((agent) => agent.name);
-  const meant = nearest(name, names) ?? names.find((each) => each.endsWith(`:${name}`));
+  const meant = nearestName(name, names);
   const listed = `${names.slice(0, 20).join(', ')}${names.length > 20 ? ` and ${names.length - 20} more` : ''}`;
   throw new UserError(`There is no agent named "${name}".${didYouMean(meant)} The agents are ${listed}.`);
 }

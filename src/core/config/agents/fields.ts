@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { COLORS, EFFORTS, MODEL_ALIASES, PERMISSION_MODES } from '../../../protocol/choices.ts';
 import { folded } from '../../system/spelling.ts';
 
-interface Row<Schema extends z.ZodType = z.ZodType> {
+export interface Row<Schema extends z.ZodType = z.ZodType> {
   readonly doc: string;
   readonly schema: Schema;
   /** What it takes, in words that follow "must be". */
@@ -27,7 +27,10 @@ export interface Field extends Row {
 
 type Shape<Value> = Pick<Row<z.ZodType<Value>>, 'schema' | 'expects' | 'values'>;
 
-function oneOf<const Value extends string>(values: readonly Value[], doc: (value: Value) => string): Shape<Value> {
+export function oneOf<const Value extends string>(
+  values: readonly Value[],
+  doc: (value: Value) => string,
+): Shape<Value> {
   return {
     schema: z.enum(values),
     expects: values.join(', ').replace(/, (?=\w+$)/, ' or '),
@@ -35,12 +38,12 @@ function oneOf<const Value extends string>(values: readonly Value[], doc: (value
   };
 }
 
-const text: Shape<string> = { schema: z.string().trim().min(1), expects: 'text' };
-const names: Shape<string | string[]> = {
+export const text: Shape<string> = { schema: z.string().trim().min(1), expects: 'text' };
+export const names: Shape<string | string[]> = {
   schema: z.union([z.string(), z.array(z.string())]),
   expects: 'a list, or names with commas between them',
 };
-const flag: Shape<boolean> = {
+export const flag: Shape<boolean> = {
   schema: z.boolean(),
   expects: 'true or false',
   values: [
@@ -93,7 +96,7 @@ function group(child: keyof typeof NESTED): Omit<Row, 'doc'> {
   };
 }
 
-const ROWS = {
+export const ROWS = {
   name: {
     schema: text.schema.pipe(z.string().regex(/^[^-:\p{Cc}][^:\p{Cc}]{0,255}$/u)),
     expects: 'up to 256 characters, with no colon and no leading hyphen',

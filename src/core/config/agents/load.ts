@@ -1,9 +1,8 @@
-import { join } from 'node:path';
 import { UserError } from '../../system/errors.ts';
-import { fileCache, filesBelow, isMarkdown } from '../../system/files.ts';
+import { fileCache } from '../../system/files.ts';
 import type { JsonFile } from '../../system/json.ts';
 import { parseJsonFile, readJsonFile } from '../../system/json.ts';
-import type { Source } from '../sources.ts';
+import { markdownFiles, type Source } from '../sources.ts';
 import type { AgentSource } from './agent.ts';
 import { builtInDefinitions } from './built-in/index.ts';
 import { type Definition, parseAgentFile, parseJsonAgents, unreadable } from './definition.ts';
@@ -12,11 +11,12 @@ import { invalidJson } from './read/json-entries.ts';
 
 /** Every definition, the strongest first. A source's `namedSubagents` come right after its agent files. */
 export function loadDefinitions(sources: readonly Source[], commandLine: string | undefined): Definition[] {
-  const [managed = [], ...others] = sources.map(({ kind: source, plugin, folder, settings }) => [
-    ...filesBelow(join(folder, 'agents'), isMarkdown).map(({ path: file, fault }) =>
-      fault ? unreadable('', { source, plugin, file }, fault) : loadAgentFile(file, { source, plugin }),
-    ),
-    ...settings.flatMap((file) => namedSubagents(file, source)),
+  const [managed = [], ...others] = sources.map((source) => [
+    ...markdownFiles(source, 'agents').map(({ path, fault, subfolders }) => {
+      const origin = agentOrigin(source, path, subfolders);
+      return fault ? unreadable('', origin, fault) : loadAgentFile(path, origin);
+    }),
+    ...source.settings.flatMap((file) => (file.plugin ? [] : namedSubagents(file, source.kind))),
   ]);
   const all = [...managed, ...commandLineAgents(commandLine), ...others.flat(), ...builtInDefinitions()];
   return all.flatMap((definition) => [definition, ...namesHeldBy(definition, all)]);
@@ -33,11 +33,15 @@ function namesHeldBy(broken: Definition, all: readonly Definition[]): Definition
 
 const cached = fileCache<Definition>();
 
-export function loadAgentFile(file: string, { source, plugin }: Origin): Definition {
-  return cached(file, plugin ?? source, (content) =>
-    content.fault === undefined
-      ? parseAgentFile(content.text, { source, plugin, file })
-      : unreadable('', { source, plugin, file }, content.fault),
+/** Only in a plugin do subfolders become part of a name. */
+export function agentOrigin({ kind, plugin }: Source, file: string, subfolders: readonly string[]): Origin {
+  return { source: kind, file, plugin: plugin && [plugin.name, ...subfolders].join(':'), variables: plugin?.variables };
+}
+
+export function loadAgentFile(file: string, { source, plugin, variables }: Origin): Definition {
+  const origin = { source, plugin, variables, file };
+  return cached(file, JSON.stringify([source, plugin, variables]), (content) =>
+    content.fault === undefined ? parseAgentFile(content.text, origin) : unreadable('', origin, content.fault),
   );
 }
 

@@ -1,3 +1,5 @@
+import type { Plugin } from '../plugins.ts';
+
 export type HookAction =
   | { readonly type: 'command'; readonly command: string; readonly args?: readonly string[] }
   | {
@@ -25,6 +27,7 @@ export interface Hook {
   readonly blockOnFailure?: boolean;
   /** The settings or agent file. */
   readonly file?: string;
+  readonly plugin?: Pick<Plugin, 'name' | 'variables'>;
 }
 
 const PLAIN_NAMES = /^[\p{L}\p{N}_\- |,]+$/u;

@@ -9,6 +9,7 @@ import { isRecord, recordOf } from '../../system/values.ts';
 import { CREDENTIALS } from '../../system/workspace.ts';
 import type { Hook } from '../hooks/hook.ts';
 import { type HookProblem, parseHooks } from '../hooks/parse.ts';
+import { ofPlugin } from '../plugins.ts';
 import { parseRule, splitRules } from '../rules.ts';
 import type { SettingsFile } from '../sources.ts';
 
@@ -48,7 +49,7 @@ export function readLayer(file: SettingsFile): Layer {
     defaultMode: modeOf(permissions.defaultMode),
     additionalDirectories: textsOf(permissions.additionalDirectories),
     disableBypass: ['disable', true].some((value) => value === permissions.disableBypassPermissionsMode),
-    hooks,
+    hooks: hooks.map((hook) => ofPlugin(hook, file.plugin)),
     hookProblems: problems,
     disableAllHooks: typeof data.disableAllHooks === 'boolean' ? data.disableAllHooks : undefined,
     env: Object.fromEntries(env),
@@ -106,13 +107,14 @@ function misspelt(record: JsonFile['data'], meant: string, path: Path): Layer['f
 }
 
 /** Throws when the file does not parse, or at the first of some faults, naming the line. */
-export function assertReadable(file: JsonFile, faults: Layer['faults'] = []): void {
+export function assertReadable(file: JsonFile & Pick<SettingsFile, 'plugin'>, faults: Layer['faults'] = []): void {
   const [fault] = faults;
   const problem = file.problem
     ? { line: file.problem.line, message: `Not valid JSON (${file.problem.message}).` }
     : fault && { line: lineOf(file.text, fault.path), message: fault.message };
   if (!problem) return;
-  const why = 'Nothing runs until that is fixed, since what the file forbids would be lost.';
+  const orOff = file.plugin ? ` or ${file.plugin.id} is switched off in enabledPlugins` : '';
+  const why = `Nothing runs until that is fixed${orOff}, since what the file forbids would be lost.`;
   throw new UserError(`${file.path}, line ${problem.line}: ${problem.message} ${why}`);
 }
 

@@ -1,9 +1,11 @@
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
 import type { PermissionMode } from '../../../protocol/choices.ts';
 import { UserError } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
 import type { Environment, Workspace } from '../../system/workspace.ts';
 import type { Hook } from '../hooks/hook.ts';
+import type { Plugin } from '../plugins.ts';
 import { parseRule, type Rule, rulesFrom, splitRules } from '../rules.ts';
 import type { SettingsFile } from '../sources.ts';
 import { assertReadable, type Layer, readLayer } from './layer.ts';
@@ -29,11 +31,14 @@ export interface Settings {
 }
 
 /** Throws a UserError when a limit cannot be read. */
-export function mergeSettings(workspace: Workspace, files: readonly SettingsFile[]): Settings {
+export function mergeSettings(
+  workspace: Workspace,
+  files: readonly SettingsFile[],
+  plugins: readonly Plugin[] = [],
+): Settings {
   const layers = files.map(readLayer);
   for (const layer of layers) assertReadable(layer.file, layer.faults);
-  const added = layers.toReversed().flatMap((layer) => Object.entries(layer.env));
-  const env = { ...workspace.env, ...Object.fromEntries(added) };
+  const env = environmentOf(workspace, layers, plugins);
   const rules = (list: 'allow' | 'ask' | 'deny'): Rule[] =>
     layers.flatMap((layer) => rulesFrom(layer[list], shownPath(workspace.root, layer.file.path), layer.file.base));
   const mode = layers.find((layer) => layer.defaultMode);
@@ -61,6 +66,29 @@ export function mergeSettings(workspace: Workspace, files: readonly SettingsFile
       symlinkDirectories: [...new Set(layers.flatMap((layer) => layer.symlinkDirectories))],
     },
   };
+}
+
+/** A value may use `~/` and the variables that are set before it, as in `"PATH": "~/bin:$PATH"`. */
+function environmentOf(workspace: Workspace, layers: readonly Layer[], plugins: readonly Plugin[]): Environment {
+  const env = { ...workspace.env };
+  // Windows spells it Path, and takes the two for one.
+  const path = (process.platform === 'win32' && Object.keys(env).find((name) => /^path$/i.test(name))) || 'PATH';
+  const spelt = (name: string): string => (name === 'PATH' ? path : name);
+  for (const { file, env: added } of layers.toReversed()) {
+    const valueOf = (name: string): unknown => (name === 'CLAUDE_PROJECT_DIR' ? file.base : env[spelt(name)]);
+    for (const [name, value] of Object.entries(added)) {
+      env[spelt(name)] = value.replace(
+        /(?<=^|:)~(?=\/)|\$\{(\w+)\}|\$([A-Z]\w*)/g,
+        (slot, braced?: string, bare = '') => {
+          const known = slot === '~' ? workspace.home : valueOf(braced ?? bare);
+          return typeof known === 'string' ? known : slot;
+        },
+      );
+    }
+  }
+  // Last on the PATH, so that no plugin replaces a program that the permission rules know.
+  const bins = plugins.map(({ root }) => join(root, 'bin')).filter((folder) => existsSync(folder));
+  return bins.length > 0 ? { ...env, [path]: [env[path] ?? [], bins].flat().join(delimiter) } : env;
 }
 
 function optionRules(workspace: Workspace, list: 'allow' | 'deny', option: string): Rule[] {

@@ -1,10 +1,12 @@
 // The tools by which a model starts, steers and stops its subagents.
+
 import * as z from 'zod';
 import { EFFORTS } from '../../../protocol/choices.ts';
 import type { ToolResult } from '../../../protocol/events.ts';
 import type { Answers } from '../../../protocol/prompts.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
+import { agentAccess } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { defineTool } from '../../tools/tool.ts';
@@ -34,6 +36,9 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
   const name = 'Agent';
   let batch: { readonly calls: unknown; readonly answer: Promise<Answers['fanOut']> } | undefined;
 
+  const accessTo = (written = DEFAULT_AGENT): ReturnType<typeof agentAccess> =>
+    agentAccess(run.context.config(), run.context.agent(), written);
+
   /** One answer serves all the calls of a reply. */
   const preview = (): Promise<Answers['fanOut']> => {
     const { calls, repliedAt } = run.history;
@@ -51,14 +56,15 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
       'Gives a task to an agent with its own context, and returns its report. Several calls run in parallel.',
     input: agentInput,
     rejoins: true,
-    access: ({ subagent_type = DEFAULT_AGENT }) => ({ kind: 'agent', name: subagent_type }),
+    access: ({ subagent_type }) => accessTo(subagent_type),
     async run(call, { callId: key }) {
       // After a pause the call's child may exist already. Some servers use the same ids in every reply.
       const begun = run.children.findLast((child) => child.key === key && child.startedAt >= run.history.repliedAt);
       if (begun) return awaitReport(run, begun.id);
       const { proceed, model: userModel } = await preview();
       if (!proceed) throw new UserError('The user declined to start so many agents. Ask how they want to go on.');
-      const { subagent_type: agent = DEFAULT_AGENT, prompt: task, description: title, model, effort, isolation } = call;
+      const { prompt: task, description: title, model, effort, isolation } = call;
+      const agent = accessTo(call.subagent_type).name;
       // A file's `background: true` holds whatever the call says.
       const background = call.run_in_background || undefined;
       const id = delegation.spawn(run, { key, agent, task, title, model, userModel, effort, isolation, background });

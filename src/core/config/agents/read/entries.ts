@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Hook } from '../../hooks/hook.ts';
+import type { Variables } from '../../plugins.ts';
 import { type Problem, problem, safeFix } from '../../problem.ts';
 import type { AgentSource, McpServerUse } from '../agent.ts';
 import { type Field, fieldNamed, type Values } from '../fields.ts';
@@ -12,8 +13,9 @@ import { readValues } from './value.ts';
 export interface Origin {
   readonly source: AgentSource;
   readonly file?: string;
-  /** The plugin that the agent belongs to. */
+  /** The plugin that the agent belongs to, with its subfolders there, as in `kit:review`. */
   readonly plugin?: string;
+  readonly variables?: Variables;
 }
 
 /** What the entries of a definition say, with the problems that reading them turned up. */
