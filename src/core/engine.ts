@@ -20,7 +20,7 @@ import { requestBody } from './model/request-body.ts';
 import { Scheduler } from './model/scheduler.ts';
 import type { Limits } from './runs/conversation/conversation.ts';
 import { Conversation } from './runs/conversation/conversation.ts';
-import { leadingMentions } from './runs/conversation/user-message.ts';
+import { leadingMentions } from './runs/conversation/mentions.ts';
 import { agentOfRun } from './runs/state/context.ts';
 import { STOPPED } from './runs/state/halt.ts';
 import type { ConversationLog } from './runs/state/log.ts';
@@ -252,7 +252,7 @@ async function dispatch(
   const { runId } = command;
   switch (command.type) {
     case 'message':
-      return conversation.message(runId, 'user', command.content, command.maxTurns);
+      return conversation.message(runId, 'user', command.content, command);
     case 'resume':
       return conversation.resume(runId, command.maxTurns);
     case 'stop':

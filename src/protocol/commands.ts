@@ -21,9 +21,15 @@ export type StartCommand = { readonly mode?: PermissionMode; readonly maxTurns?:
     }
 );
 
+export interface MessageOptions {
+  readonly maxTurns?: number;
+  /** The children of a chat that get the message, or none for its model. By default, mentioned agents still at work. */
+  readonly to?: readonly string[];
+}
+
 export type RunCommand = { readonly runId: string } & (
   | /** Steers a live run, or resumes any other. In a chat, leading @-mentions start those agents. */
-  { readonly type: 'message'; readonly content: Content; readonly maxTurns?: number }
+  ({ readonly type: 'message'; readonly content: Content } & MessageOptions)
   | { readonly type: 'resume'; readonly maxTurns?: number }
   /** Ends the run and its descendants. */
   | { readonly type: 'stop' }

@@ -174,6 +174,8 @@ export type NewEvent =
       readonly content: readonly InputBlock[];
       /** It waits for the next request and does not cause one. */
       readonly quiet?: boolean;
+      /** The children that a user's message was passed on to. */
+      readonly to?: readonly string[];
       readonly delivers?: Delivery;
       /** The agents that the model knows of from here on. */
       readonly roster?: readonly string[];

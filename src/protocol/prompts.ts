@@ -14,6 +14,8 @@ export interface Asks {
     readonly subject: string;
     /** For a change to a file, the whole unified diff. */
     readonly diff?: string;
+    /** The absolute path of that file. */
+    readonly path?: string;
     readonly reason: string;
     /** What `conversation` and `always` would allow. When empty, the call can be allowed only once. */
     readonly rules: readonly string[];

@@ -11,6 +11,8 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly updatedAt: number;
   /** Time spent running, up to `updatedAt`. */
   readonly activeMs: number;
+  /** When it began and ceased to run, in turn. The count is odd while it runs. */
+  readonly activeTimes: readonly number[];
   /** The tool call or retry under way. */
   readonly activity?: string;
   /** The length of its journal. */
@@ -40,6 +42,11 @@ export function hasEnded(status: RunStatus): status is EndStatus {
   return !isLive(status) && status !== 'paused';
 }
 
+/** The children of a chat that the user started and that have not ended. */
+export function mentionedAtWork<Run extends RunSummary>(children: readonly Run[]): Run[] {
+  return children.filter(({ direct, status }) => direct && !hasEnded(status));
+}
+
 /** A conversation has the id of its first run, and the ids of its other runs add a number to it. */
 export function conversationOf(runId: string): string {
   return runId.replace(/-\d+$/, '');
@@ -56,6 +63,7 @@ export function firstSummary(event: EventOf<'started'>): RunSummary {
     result: '',
     startedAt: at,
     updatedAt: at,
+    activeTimes: [],
     eventCount: 1,
     edits: 0,
     grants: [],
@@ -64,7 +72,15 @@ export function firstSummary(event: EventOf<'started'>): RunSummary {
 
 export function nextSummary(summary: RunSummary, event: RunEvent): RunSummary {
   const activeMs = summary.activeMs + (summary.status === 'running' ? event.at - summary.updatedAt : 0);
-  return { ...summary, updatedAt: event.at, activeMs, eventCount: summary.eventCount + 1, ...changeBy(event, summary) };
+  const next = {
+    ...summary,
+    updatedAt: event.at,
+    activeMs,
+    eventCount: summary.eventCount + 1,
+    ...changeBy(event, summary),
+  };
+  const hasTurned = (next.status === 'running') !== (summary.status === 'running');
+  return hasTurned ? { ...next, activeTimes: [...next.activeTimes, event.at] } : next;
 }
 
 export function summarize(events: readonly RunEvent[]): RunSummary | undefined {

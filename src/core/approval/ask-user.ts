@@ -40,7 +40,8 @@ export async function askUser(
     decidedMeanwhile = verdict.decision === 'ask' ? undefined : verdict;
     return decidedMeanwhile && { choice: 'once' };
   };
-  const prompt = { tool: request.tool, subject: subjectOf(request, context.cwd), diff, reason, rules };
+  const path = request.access.kind === 'write' ? request.access.path : undefined;
+  const prompt = { tool: request.tool, subject: subjectOf(request, context.cwd), diff, path, reason, rules };
   const answer = await context.ask('permission', prompt, autoAnswer);
   if (decidedMeanwhile) return decidedMeanwhile;
   if (!answer) return { decision: 'deny', by: 'nobody', reason: `${reason} ${unanswered(context, rules)}` };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Update } from '../../../protocol/commands.ts';
+import { exhaustedBudgets } from '../../../protocol/budget.ts';
+import type { MessageOptions, Update } from '../../../protocol/commands.ts';
 import type { Configuration, Outcome } from '../../../protocol/events.ts';
 import type { OrchestratedKind } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
@@ -33,9 +34,10 @@ import { moveIntoWorktree } from '../tree/worktree.ts';
 import { runLoop } from '../turn/loop.ts';
 import { modeNote, prepare } from '../turn/prepare.ts';
 import { closeOpenCalls } from '../turn/tool-call.ts';
+import { leadingMentions } from './mentions.ts';
 import type { Orchestrator } from './orchestration.ts';
 import { orchestrate } from './orchestration.ts';
-import { acceptUserMessage, leadingMentions, startSession } from './user-message.ts';
+import { acceptUserMessage, startSession } from './user-message.ts';
 
 const MAX_RUNS = 1000;
 const SESSION_END_MS = 5000;
@@ -122,13 +124,20 @@ export class Conversation implements Delegation {
     return id;
   }
 
-  async message(runId: string, from: 'user' | 'parent', content: Content, maxTurns?: number): Promise<void> {
+  async message(
+    runId: string,
+    from: 'user' | 'parent',
+    content: Content,
+    { maxTurns, to }: MessageOptions = {},
+  ): Promise<void> {
     const blocks = toBlocks(content);
     if (blocks.length === 0) throw new UserError('The message is empty.');
     const summary = this.log.run(runId);
     if (isOrchestrated(summary))
       throw new UserError(`A ${summary.kind} takes no messages. Write to one of its agents.`);
-    const give = summary.kind === 'chat' ? this.#userMessage(blocks) : (run: Run) => run.addMessage(from, blocks);
+    const stranger = to?.find((id) => this.log.run(id).parentId !== runId);
+    if (stranger) throw new UserError(`${stranger} is not one of the agents of ${runId}.`);
+    const give = summary.kind === 'chat' ? this.#userMessage(blocks, to) : (run: Run) => run.addMessage(from, blocks);
     const isClosing = (): boolean => (this.#live.get(runId)?.phase ?? 'open') !== 'open';
     while (isClosing()) await this.log.until(() => !isClosing());
 
@@ -188,13 +197,11 @@ export class Conversation implements Delegation {
 
   /** Raises each budget that has paused the run or a descendant, and resumes. */
   extendBudget(runId: string, addUsd: number): void {
-    const { log, client } = this.#services;
-    const isShort = ({ cause }: RunSummary): boolean => cause === 'budget';
-    // A parent that waits for such a child has paused for the child's reason, and not for its own.
-    const short = log.family(runId).filter((each) => isShort(each) && !log.children(each.id).some(isShort));
-    const capped = (short.length > 0 ? short : [log.run(runId)]).map(({ id }) => client.budget.tightest(id).id);
-    for (const id of new Set(capped)) this.configure(id, { budgetUsd: (log.run(id).budgetUsd ?? 0) + addUsd });
-    for (const { id } of log.all()) if (isShort(log.run(id))) this.resume(id);
+    const { log } = this;
+    for (const { id, budgetUsd } of exhaustedBudgets(log.all(), runId)) {
+      this.configure(id, { budgetUsd: budgetUsd + addUsd });
+    }
+    for (const { id } of log.all()) if (log.run(id).cause === 'budget') this.resume(id);
   }
 
   /** Fires the SessionEnd hooks. */
@@ -210,7 +217,7 @@ export class Conversation implements Delegation {
   }
 
   /** Checks a chat message's mentions, and gives the function that puts it in the chat's inbox. */
-  #userMessage(content: readonly InputBlock[]): (run: Run) => void {
+  #userMessage(content: readonly InputBlock[], to?: readonly string[]): (run: Run) => void {
     const { sessions } = this.#options;
     const mentions = leadingMentions(this.config.current, content);
     return (run) =>
@@ -218,7 +225,7 @@ export class Conversation implements Delegation {
         const isFirst = !sessions.has(run.id);
         if (!run.summary.test) sessions.add(run.id);
         if (isFirst) await startSession(run);
-        await acceptUserMessage(run, this, content, mentions);
+        await acceptUserMessage(run, this, content, mentions, to);
       });
   }
 
@@ -255,6 +262,9 @@ export class Conversation implements Delegation {
     this.#start(run, () => {
       for (const { id } of run.children) if (isPaused(id)) this.#reopen(id);
       if (summary.status === 'paused' && isPaused(summary.parentId)) this.#reopen(summary.parentId);
+      // The result of a mention is the chat's, so the chat ends anew with it.
+      const chat = summary.direct && !this.#live.has(summary.parentId ?? '') ? summary.parentId : undefined;
+      if (chat && log.history(chat).reporters.includes(runId)) this.#reopen(chat);
       giveInput?.(run);
     });
   }

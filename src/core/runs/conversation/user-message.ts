@@ -1,62 +1,44 @@
-// A user's message to a chat: it passes hooks, and its leading @-mentions start agents directly.
+// A user's message to a chat. It passes hooks, and goes to the agents that it mentions, to agents at work, or to the model.
 
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { type InputBlock, textOf, toBlocks } from '../../../protocol/wire.ts';
-import { discoverAgents, findAgent } from '../../config/agents/discover.ts';
-import type { Config } from '../../config/config.ts';
+import { mentionedAtWork, type RunSummary } from '../../../protocol/summary.ts';
+import { type InputBlock, textOf } from '../../../protocol/wire.ts';
 import { fireHooks } from '../../hooks/fire.ts';
-import { UserError } from '../../system/errors.ts';
-import { nearest } from '../../system/spelling.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
 import { announceRoster } from '../tree/roster.ts';
+import type { Mentions } from './mentions.ts';
 
-export interface Mentions {
-  readonly agents: readonly string[];
-  /** The message without them. */
-  readonly task: readonly InputBlock[];
-}
-
-const MENTION = /^[\s,]*@(?:["“]([^"“”\n]+?)(?: \(agent\))?["”]|([^\s@]+?)[,:]?(?=\s|$))/;
-
-/** The agents that lead a message as `@name`, `@agent-name` or `@"name (agent)"`. Any other `@word` is just text. */
-export function leadingMentions(config: Config, content: readonly InputBlock[]): Mentions {
-  const [first, ...attachments] = content;
-  if (first?.type !== 'text' || !MENTION.test(first.text)) return { agents: [], task: content };
-  const names = new Set(discoverAgents(config).flatMap((entry) => (entry.status === 'ignored' ? [] : entry.name)));
-  const agents: string[] = [];
-  let rest = first.text;
-  for (let match = MENTION.exec(rest); match; match = MENTION.exec(rest)) {
-    const word = match[1] ?? match[2] ?? '';
-    const surelyAgent = match[0].includes(' (agent)') || /^agent-[^./]+$/.test(word);
-    // A slip of the finger must not send the task to the main model, with all its tools.
-    const mistyped = !/[./]/.test(word) && nearest(word, names) && !existsSync(join(config.workspace.root, word));
-    if (!names.has(word) && !surelyAgent && !mistyped) break;
-    agents.push(findAgent(config, names.has(word) ? word : word.replace(/^agent-/, '')).name);
-    rest = rest.slice(match[0].length);
-  }
-  const task = [...toBlocks(rest.trim()), ...attachments];
-  if (agents.length > 0 && task.length === 0) throw new UserError(`Say what ${agents.join(' and ')} should do.`);
-  return { agents, task };
-}
-
-/** Journals a message, and starts the agents that it mentions. Throws when a hook refuses it. */
+/** Journals a message and hands it on. `to` is as in the `message` command. Throws when a hook refuses it. */
 export async function acceptUserMessage(
   run: Run,
   delegation: Delegation,
   content: readonly InputBlock[],
   { agents, task }: Mentions,
+  to?: readonly string[],
 ): Promise<void> {
   const hooks = await fireHooks(run.context, 'UserPromptSubmit', { prompt: textOf(content) });
   const refusal = hooks.halt ?? hooks.block;
   if (refusal !== undefined) throw new Error(`A hook kept your message from the model: ${refusal}`);
   run.signal.throwIfAborted();
 
-  if (agents.length === 0) announceRoster(run);
-  run.addMessage('user', content, { quiet: agents.length > 0 });
+  const atWork = mentionedAtWork(run.children);
+  const recipients = agents.length > 0 ? [] : (to?.map((id) => run.log.run(id)) ?? atWork);
+  const quiet = agents.length > 0 || recipients.length > 0;
+  if (!quiet) announceRoster(run);
+  const ids = recipients.map(({ id }) => id);
+  run.record({ type: 'message', from: 'user', content, quiet, ...(ids.length > 0 && { to: ids }) });
+  if (recipients.length > 0) {
+    run.addMessage('note', `That message was for ${named(recipients)}, and has been passed on.`, { quiet });
+  } else if (!quiet && atWork.length > 0) {
+    run.addMessage('note', `The user started ${named(atWork)}, still at work. Reports come as messages.`);
+  }
   run.addMessage('hook', hooks.additionalContext.join('\n'), { quiet: true });
   for (const agent of agents) delegation.spawn(run, { agent, task, direct: true, maxTurns: run.maxTurns });
+  for (const id of ids) await delegation.message(id, 'user', content);
+}
+
+function named(runs: readonly RunSummary[]): string {
+  return runs.map(({ agent, id }) => `${agent} (id ${id})`).join(' and ');
 }
 
 export async function startSession(run: Run): Promise<void> {
