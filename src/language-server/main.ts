@@ -1,6 +1,6 @@
 // The language server: a process of its own that speaks over standard input and output.
 
-import picomatch from 'picomatch';
+import { compileGlob } from '../core/system/patterns.ts';
 import {
   CodeActionKind,
   CodeLensRefreshRequest,
@@ -107,7 +107,7 @@ async function serve<Result>(
   answer: (kind: Kind, source: Source & Placed) => Result | undefined,
 ): Promise<Result | null> {
   const { scheme, path, fsPath } = URI.parse(uri);
-  const kind = await KINDS.find(({ pattern }) => picomatch.isMatch(path, pattern, { dot: true }))?.load();
+  const kind = await KINDS.find(({ pattern }) => compileGlob(pattern)(slashed(path)))?.load();
   const document = documents.get(uri);
   if (scheme !== 'file' || !kind || !document) return null;
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);

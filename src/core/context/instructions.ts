@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path';
-import picomatch from 'picomatch';
+import { compileGlob } from '../system/patterns.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import { isInside, shownPath } from '../system/paths.ts';
@@ -62,10 +62,7 @@ export class Instructions {
     for (const rule of instructions.filter(({ patterns }) => patterns.length > 0)) {
       // As in .gitignore, a pattern with no folder fits at any depth, and one that names a folder fits all below it.
       const globs = rule.patterns.map((glob) => (glob.includes('/') ? glob.replace(/^\.?\/|\/$/g, '') : `**/${glob}`));
-      const matches = picomatch(
-        globs.flatMap((glob) => (glob ? [glob, `${glob}/**`] : [])),
-        { dot: true },
-      );
+      const matches = compileGlob(globs.filter(Boolean), { below: true });
       this.#waiting.set(rule, (path) => matches(shownPath(base, path)));
     }
     return instructions.filter(({ patterns }) => patterns.length === 0);

@@ -2,6 +2,7 @@
 import { textOf } from '../../protocol/wire.ts';
 import type { Hook, HookAction } from '../config/hooks/hook.ts';
 import type { RunContext } from '../context/run-context.ts';
+import { readBody } from '../system/async.ts';
 import { messageOf } from '../system/errors.ts';
 import { runProcess } from '../system/process.ts';
 import { isRecord } from '../system/values.ts';
@@ -16,6 +17,8 @@ export type HookResponse =
   | { readonly broken: string };
 
 type ActionOf<Type> = Extract<HookAction, { type: Type }>;
+
+const MAX_REPLY_MEGABYTES = 1;
 
 export async function execute(hook: Hook, payload: Payload, context: RunContext): Promise<HookResponse> {
   const { action } = hook;
@@ -77,7 +80,7 @@ async function post(
     redirect: 'error',
     signal: AbortSignal.any([context.signal, AbortSignal.timeout(Math.ceil(hook.timeoutSeconds * 1000))]),
   });
-  const stdout = await response.text();
+  const stdout = new TextDecoder().decode(await readBody(response, MAX_REPLY_MEGABYTES));
   return response.ok ? { status: 0, stdout, stderr: '' } : { broken: `The server answered ${response.status}.` };
 }
 
@@ -104,7 +107,7 @@ async function askModel(
 /** The JSON object in a text, also after a line of logging or inside a code fence. */
 export function objectIn(text: string): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(text.slice(text.search(/^\s*\{/m), text.lastIndexOf('}') + 1));
+    const value: unknown = JSON.parse(text.slice(text.search(/^[ \t]*\{/m), text.lastIndexOf('}') + 1));
     return isRecord(value) ? value : undefined;
   } catch {
     return undefined;

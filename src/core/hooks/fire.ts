@@ -3,7 +3,8 @@ import { type HookEvent, type HookEventName, hookEvent } from '../config/hooks/e
 import type { Hook } from '../config/hooks/hook.ts';
 import { compileMatcher, hookLabel } from '../config/hooks/hook.ts';
 import type { RunContext } from '../context/run-context.ts';
-import { execute, type Payload } from './execute.ts';
+import { messageOf } from '../system/errors.ts';
+import { execute, type HookResponse, type Payload } from './execute.ts';
 import type { HookOutcome, HookResult } from './interpret.ts';
 import { interpret } from './interpret.ts';
 
@@ -21,12 +22,18 @@ export async function fireHooks(
   if (listed.length === 0 || !event) return SILENCE;
   const input = { ...commonFields(context, name, payload), ...payload };
   const chosen = new Map<string, Hook>();
-  for (const hook of listed.filter((hook) => matches(hook, event, input))) {
+  const unmatchable = new Map<Hook, HookResponse>();
+  for (const hook of listed) {
+    try {
+      if (!matches(hook, event, input)) continue;
+    } catch (error) {
+      unmatchable.set(hook, { broken: messageOf(error) });
+    }
     if (hook.if && meets && !(await meets(hook.if))) continue;
     // The same handler in two files runs once. In two plugins it is two, since each has its own root.
     chosen.set(JSON.stringify([hook.action, hook.flat, hook.async, hook.blockOnFailure, hook.plugin?.name]), hook);
   }
-  const results = await Promise.all([...chosen.values()].map((hook) => runHook(hook, event, input, context)));
+  const results = await Promise.all([...chosen.values()].map((hook) => runHook(hook, event, input, context, unmatchable.get(hook))));
   context.signal.throwIfAborted();
   return combine(results);
 }
@@ -63,9 +70,9 @@ function matches(hook: Hook, event: HookEvent, input: Payload): boolean {
   return names.some((name) => compileMatcher(hook.matcher)?.(name));
 }
 
-async function runHook(hook: Hook, event: HookEvent, input: Payload, context: RunContext): Promise<HookResult> {
+async function runHook(hook: Hook, event: HookEvent, input: Payload, context: RunContext, fault?: HookResponse): Promise<HookResult> {
   const began = Date.now();
-  const reply = execute(hook, input, context);
+  const reply = fault ?? execute(hook, input, context);
   const result: HookResult = hook.async ? SILENCE : interpret(await reply, hook, event);
   if (context.signal.aborted) return result;
   context.record({

@@ -1,8 +1,8 @@
 // The patterns of Read and Edit rules: gitignore's, with `//`, `~/`, `/` and `./` to say where they start.
 import { isAbsolute, join, parse, relative, resolve } from 'node:path';
-import picomatch from 'picomatch';
 import type { Rule } from '../config/rules.ts';
 import { isInside, resolveLinks, slashed } from '../system/paths.ts';
+import { compileGlob, escapeGlob } from '../system/patterns.ts';
 import type { Anchors } from './policy.ts';
 
 /** A rule that restricts is read widely, and one that permits narrowly. */
@@ -19,6 +19,18 @@ export function matchesPath(rule: Rule, path: string, anchors: Anchors, reading:
     test = compile(rule, anchors, reading);
     compiled[reading].set(rule, test);
   }
+  return passes(test, path, anchors);
+}
+
+/** A quick test for going through many files. It fails only for a path that none of the rules can restrict. */
+export function mayRestrict(rules: readonly Rule[], anchors: Anchors): Test {
+  if (rules.some(({ spec }) => spec === undefined)) return () => true;
+  const globs = rules.flatMap((rule) => Object.values(globsOf(rule, anchors, 'wide')).flat());
+  const test = compileGlob(globs, { below: true, ignoreCase: true });
+  return (path) => passes(test, `${path}/\u0001`, anchors);
+}
+
+function passes(test: Test, path: string, anchors: Anchors): boolean {
   return test(slashed(path)) || (anchors.mirror !== undefined && test(slashed(counterpartOf(path, anchors))));
 }
 
@@ -32,19 +44,26 @@ export function patternFor(path: string, anchors: Anchors): string {
   const { root } = anchors.workspace;
   const name = counterpartOf(path, anchors);
   const pattern = isInside(root, name) ? `./${relative(root, name)}` : `//${name.replace(/^\//, '')}`;
-  return slashed(pattern).replace(/[*?[\]{}\\]/g, '\\$&');
+  return escapeGlob(slashed(pattern));
 }
 
 function compile(rule: Rule, anchors: Anchors, reading: Breadth): Test {
+  const { trees, files } = globsOf(rule, anchors, reading);
+  const ignoreCase = reading === 'wide' || process.platform === 'win32';
+  const [isInTree, isFile] = [compileGlob(trees, { ignoreCase, below: true }), compileGlob(files, { ignoreCase })];
+  return (path) => isInTree(path) || (files.length > 0 && isFile(path));
+}
+
+/** A rule as globs of absolute paths. Those in `trees` also cover what is below a match. */
+function globsOf(rule: Rule, anchors: Anchors, reading: Breadth): Record<'trees' | 'files', string[]> {
   const spec = rule.spec ?? '**';
   const { root, folders } = anchors.workspace;
   if (/^(\*\*\/.*|[^/~][^/]*\/?)$/s.test(spec) && !/^\.\.?\/?$/.test(spec)) {
     const name = spec.replace(/^\*\*\//, '');
-    const inside = below(reading === 'wide' ? folders : [root], `**/${name}`, reading);
-    if (reading === 'narrow' || !/[^*/]/.test(name) || name.includes('/')) return inside;
     // A restriction on a bare name also holds for such files outside the workspace.
-    const named = expressionOf(name, reading);
-    return (path) => inside(path) || named.test(path.slice(path.lastIndexOf('/') + 1));
+    const holdsOutside = reading === 'wide' && /[^*/]/.test(name) && !name.includes('/');
+    const trees = globsBelow(reading === 'wide' ? folders : [root], `**/${name}`);
+    return { trees, files: holdsOutside ? [`**/${name}`] : [] };
   }
   const [start, rest] = startOf(spec, rule, anchors);
   const names = rest.split('/');
@@ -55,36 +74,13 @@ function compile(rule: Rule, anchors: Anchors, reading: Breadth): Test {
   const folder = join(start, ...plain);
   // Inside the project, a link must not stretch a permission to its target.
   const real = reading === 'wide' || !isInside(root, folder) ? resolveLinks(folder) : folder;
-  return below([...new Set([folder, real])], names.slice(plain.length).join('/'), reading);
+  return { trees: globsBelow([...new Set([folder, real])], names.slice(plain.length).join('/')), files: [] };
 }
 
-/** Tests whether a path lies in one of the folders and, unless the pattern is empty, matches from there. */
-function below(folders: readonly string[], pattern: string, reading: Breadth): Test {
-  const fold = (text: string): string =>
-    reading === 'wide' || process.platform === 'win32' ? text.toLowerCase() : text;
-  const prefixes = folders.map((folder) => fold(slashed(folder)).replace(/\/?$/, '/'));
-  const expression = pattern === '' ? undefined : expressionOf(pattern, reading);
-  return (path) => {
-    const name = fold(path);
-    if (!expression) return prefixes.some((prefix) => name.startsWith(prefix) || `${name}/` === prefix);
-    return prefixes.some((prefix) => name.startsWith(prefix) && expression.test(name.slice(prefix.length)));
-  };
-}
-
-function expressionOf(pattern: string, reading: Breadth): RegExp {
-  const glob = pattern
-    .replace(/(^|\/)(\*\*)?$/, '$1*')
-    .replace(/\\.|([()|+"@$^])/gs, (all, mark?: string) => (mark ? `\\${mark}` : all));
-  const { source } = picomatch.makeRe(glob, {
-    dot: true,
-    nonegate: true,
-    noextglob: true,
-    fastpaths: false,
-    posix: true,
-  });
-  const isFolded = reading === 'wide' || process.platform === 'win32';
-  // The flag `s` keeps a line break in a name from slipping past `**`.
-  return new RegExp(source.replace(/\$$/, '(?:/|$$)'), isFolded ? 'is' : 's');
+/** An empty pattern stands for the folders themselves. */
+function globsBelow(folders: readonly string[], pattern: string): string[] {
+  const end = pattern && `/${pattern.replace(/\/+/g, '/').replace(/\/$/, '/*')}`;
+  return folders.map((folder) => escapeGlob(slashed(folder).replace(/\/$/, '')) + end);
 }
 
 function startOf(spec: string, rule: Rule, { workspace }: Anchors): [folder: string, rest: string] {

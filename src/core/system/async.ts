@@ -1,3 +1,5 @@
+import { UserError } from './errors.ts';
+
 /** Stops waiting without stopping the work, which other runs may share. */
 export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
@@ -25,4 +27,16 @@ export async function oneAtATime<Result>(path: string, work: () => Promise<Resul
 export async function allEnded<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);
+}
+
+/** The body of a reply. Throws a UserError, and reads no further, once it is larger than the limit. */
+export async function readBody(response: Response, maxMegabytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxMegabytes * 1e6) throw new UserError(`The reply of ${response.url} is larger than ${maxMegabytes} MB.`);
+  }
+  return Buffer.concat(chunks);
 }

@@ -16,12 +16,20 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { codeOf, ifPresent, messageOf } from './errors.ts';
+import { codeOf, ifPresent, messageOf, UserError } from './errors.ts';
 
 const MAX_FILE_BYTES = 1_000_000;
 
 /** A file's text, with any byte order mark, or why there is none. */
 export type FileContent = { readonly text: string; readonly fault?: undefined } | { readonly fault: string };
+
+/** The bytes of a file that Deputy did not write. A pipe, a device or a huge file would hold the thread, so it throws. */
+export function readRegularFile(path: string, maxMegabytes = 10): Buffer {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new UserError(`${path} is not a regular file.`);
+  if (stats.size > maxMegabytes * 1e6) throw new UserError(`${path} is larger than ${maxMegabytes} MB.`);
+  return readFileSync(path);
+}
 
 /** Remembers what was made of each file, so that asking again about an unchanged one costs one `stat`. */
 export function fileCache<Result>(): (path: string, variant: string, make: (content: FileContent) => Result) => Result {

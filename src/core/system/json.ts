@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { ifPresent, messageOf } from './errors.ts';
+import { readRegularFile } from './files.ts';
 import { isRecord } from './values.ts';
 
 export interface JsonFile {
@@ -10,6 +11,9 @@ export interface JsonFile {
   readonly data: Readonly<Record<string, unknown>>;
   readonly problem?: { readonly line: number; readonly message: string };
 }
+
+/** Claude Code's own `.claude.json` grows to tens of megabytes. */
+const MAX_MEGABYTES = 100;
 
 const parsed = new Map<string, { readonly stamp: string; readonly file: JsonFile }>();
 
@@ -21,7 +25,7 @@ export function readJsonFile(path: string): JsonFile | undefined {
     const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
     const known = parsed.get(path);
     if (known?.stamp === stamp) return known.file;
-    const file = parseJsonFile(path, new TextDecoder().decode(readFileSync(path)));
+    const file = parseJsonFile(path, new TextDecoder().decode(readRegularFile(path, MAX_MEGABYTES)));
     parsed.set(path, { stamp, file });
     return file;
   } catch (error) {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import picomatch from 'picomatch';
+import { compileGlob } from '../system/patterns.ts';
 import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
 import { listFiles } from '../system/ripgrep.ts';
@@ -25,7 +25,7 @@ export const glob = defineTool({
     const { folder, pattern } = split(request, context.cwd);
     if (!existsSync(folder)) throw missing(context, folder);
     const search = await listFiles(context, folder);
-    const matches = picomatch(pattern, { dot: true });
+    const matches = compileGlob(pattern);
     const isVisible = context.visibility();
 
     function* results(): Generator<string> {

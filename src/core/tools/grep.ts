@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import picomatch from 'picomatch';
+import { compileGlob } from '../system/patterns.ts';
 import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
 import { ripgrep } from '../system/ripgrep.ts';
@@ -91,8 +91,9 @@ function globsOf({ glob = '' }: Input): string[] {
 function globTest(globs: readonly string[]): (name: string) => boolean {
   const loose = (glob: string): string => `**/${glob.replace(/^!?(\.?\/)?/, '')}`;
   const wanted = globs.filter((glob) => !glob.startsWith('!')).map(loose);
-  const ignore = globs.filter((glob) => glob.startsWith('!')).flatMap((glob) => [loose(glob), `${loose(glob)}/**`]);
-  return globs.length === 0 ? () => true : picomatch(wanted.length > 0 ? wanted : '**', { dot: true, ignore });
+  const isWanted = compileGlob(wanted.length > 0 ? wanted : '**');
+  const isLeftOut = compileGlob(globs.filter((glob) => glob.startsWith('!')).map(loose), { below: true });
+  return (name) => isWanted(name) && !isLeftOut(name);
 }
 
 /** What ends a file's record. In it, a NUL separates the path from the count or the lines. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import picomatch from 'picomatch';
+import { compileGlob } from '../system/patterns.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { visibility } from '../permissions/visibility.ts';
 import type { Orchestration } from '../runs/conversation/orchestration.ts';
@@ -42,7 +42,10 @@ async function matching(context: RunContext, pattern: string): Promise<string[]>
   const { files, stopped } = await listFiles(context, context.cwd);
   if (stopped) throw new UserError('The project has too many files to list. Give `forEach` a list.');
   const isVisible = visibility(context.config());
-  const matches = picomatch(pattern.replace(/^\.\/|\/$/g, ''));
+  const fits = compileGlob(pattern.replace(/^\.\/|\/$/g, ''));
+  const hiddenNames = (path: string): number => path.match(/(^|[/{,])\.(?!\/)/g)?.length ?? 0;
+  // As in a shell, a wildcard does not stand for a hidden name.
+  const matches = (path: string): boolean => fits(path) && hiddenNames(path) <= hiddenNames(pattern);
   const onlyFolders = pattern.endsWith('/');
   const paths = new Set<string>();
   for (const file of files) {

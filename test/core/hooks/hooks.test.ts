@@ -101,6 +101,13 @@ describe('a PreToolUse hook', () => {
     expect(existsSync(project.path('x'))).toBe(false);
   });
 
+  test('a matcher that takes too long makes the call ask, and its hook does not run', async () => {
+    const project = projectWith(on('PreToolUse', 'touch x', `^${'(.*)*'.repeat(200)}x$`));
+    const { results } = await play(project, [read('a.txt')]);
+    expect(results).toMatchObject([{ isError: true, text: expect.stringContaining('took more than 500 ms') }]);
+    expect(existsSync(project.path('x'))).toBe(false);
+  });
+
   test("approves in the user's place, but beats no deny or ask rule", async () => {
     const files = { [SETTINGS]: { permissions: { deny: ['Edit(c.txt)'], ask: ['Edit(d.txt)'] } } };
     const calls = ['b.txt', 'c.txt', 'd.txt'].map((path) => write(path));

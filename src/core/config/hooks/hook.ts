@@ -1,4 +1,5 @@
 import type { Plugin } from '../plugins.ts';
+import { matchRegExp } from '../../system/patterns.ts';
 
 export type HookAction =
   | { readonly type: 'command'; readonly command: string; readonly args?: readonly string[] }
@@ -32,7 +33,7 @@ export interface Hook {
 
 const PLAIN_NAMES = /^[\p{L}\p{N}_\- |,]+$/u;
 
-/** Gives a matcher as a test of a name, or undefined when it is an invalid regular expression. */
+/** Gives a matcher as a test of a name, or undefined when it is an invalid regular expression. A slow test throws. */
 export function compileMatcher(matcher = ''): ((name: string) => boolean) | undefined {
   if (['', '*'].includes(matcher.trim())) return () => true;
   if (PLAIN_NAMES.test(matcher)) {
@@ -42,7 +43,7 @@ export function compileMatcher(matcher = ''): ((name: string) => boolean) | unde
   }
   try {
     const pattern = new RegExp(matcher);
-    return (name) => pattern.test(name);
+    return (name) => matchRegExp(pattern, name) !== null;
   } catch {
     return undefined;
   }

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { headline } from '../../../protocol/format.ts';
 import { cite } from '../../config/rules.ts';
 import { isInside, resolveLinks } from '../../system/paths.ts';
+import { attempt } from '../../system/errors.ts';
 import type { Policy } from '../policy.ts';
 import {
   allowedBy,
@@ -38,7 +39,7 @@ const MAX_CHECK_MS = 10_000;
 
 export function decideCommand(command: string, policy: Policy, git?: GitFacts): Verdict {
   const steps = checkableSteps(command);
-  if (!steps) return refuse('This command is too long to check. Split it up.');
+  if (!steps) return refuse('This command is too long or too deeply nested to check. Split it up.');
   if (policy.scope && shellRules(policy.scope.rules).length === 0) return outOfScope('Bash', policy, []);
   const start = startOf(command, policy);
   const shown = decideTouches(touching('read', git?.files ?? []), true, 'git', start, policy);
@@ -73,7 +74,8 @@ export function readingGitCalls(command: string, policy: Policy): (GitCall & { r
 }
 
 function checkableSteps(command: string): Step[] | undefined {
-  const steps = command.length > MAX_LENGTH ? undefined : stepsOf(command);
+  // Thousands of nested commands overflow the parser's stack.
+  const steps = command.length > MAX_LENGTH ? undefined : attempt(() => stepsOf(command));
   return steps && steps.length <= MAX_STEPS ? steps : undefined;
 }
 

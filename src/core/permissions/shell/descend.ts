@@ -1,10 +1,11 @@
 // What a recursive command would come across below a folder.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import ignore from 'ignore';
 import { matchesWildcards } from '../../config/rules.ts';
 import { attempt } from '../../system/errors.ts';
+import { readRegularFile } from '../../system/files.ts';
 import { isInside, resolveLinks, slashed } from '../../system/paths.ts';
+import { compileGitignore } from '../../system/patterns.ts';
 import type { ResolvedPath } from '../paths.ts';
 import type { Reach } from './options.ts';
 
@@ -45,12 +46,11 @@ export function* descend(
 
 /** Only the top `.gitignore` counts, and not for a search that starts in an ignored folder. */
 function ignoredIn(repository: string, start: string): ((path: string, isFolder: boolean) => boolean) | undefined {
-  const text = attempt(() => readFileSync(join(repository, '.gitignore'), 'utf8'));
-  if (text === undefined || !existsSync(join(repository, '.git'))) return undefined;
-  const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(text).add('.git');
+  const ignores = attempt(() => compileGitignore(`${readRegularFile(join(repository, '.gitignore')).toString()}\n.git`));
+  if (!ignores || !existsSync(join(repository, '.git'))) return undefined;
   const isIgnored = (path: string, isFolder: boolean): boolean =>
     path !== repository &&
     isInside(repository, path) &&
-    patterns.ignores(slashed(relative(repository, path)) + (isFolder ? '/' : ''));
+    ignores(slashed(relative(repository, path)), isFolder);
   return isIgnored(start, true) ? undefined : isIgnored;
 }

@@ -2,6 +2,7 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { attempt } from '../../system/errors.ts';
+import { compileGlob, escapeGlob } from '../../system/patterns.ts';
 import type { Step } from './parse.ts';
 import type { Piece, Word } from './words.ts';
 
@@ -19,7 +20,6 @@ const MAX_SITUATIONS = 2000;
 const MAX_MOVES = 64;
 const MAX_FOLDERS = 32;
 const MAX_MATCHES = 20_000;
-const MAX_STARS = 4;
 
 export function situationsOf({ moves, loops }: Step, start: Situation): Situation[] {
   let dirs = [moves.length > MAX_MOVES ? undefined : start.dir];
@@ -80,14 +80,14 @@ function matchFiles(pieces: readonly Known[], dir: string | undefined): string[]
       paths = prefixes.map((prefix) => prefix + text);
       continue;
     }
-    const pattern = expressionOf(segment);
+    const matches = attempt(() => compileGlob(segment.map(globOf).join('')));
     paths = [];
     for (const prefix of prefixes) {
       const folder = locate(prefix, dir);
-      if (!pattern || folder === undefined || paths.length > MAX_MATCHES) return undefined;
+      if (!matches || folder === undefined || paths.length > MAX_MATCHES) return undefined;
       // Before version 5.2, bash lets `.*` match the parent folder.
       const names = attempt(() => ['..', ...readdirSync(folder).sort()]) ?? [];
-      const matching = names.filter((name) => (text.startsWith('.') || !name.startsWith('.')) && pattern.test(name));
+      const matching = names.filter((name) => (text.startsWith('.') || !name.startsWith('.')) && matches(name));
       for (const name of matching) paths.push(prefix + name);
     }
   }
@@ -106,11 +106,6 @@ function segmentsOf(pieces: readonly Known[]): Known[][] {
   return segments;
 }
 
-function expressionOf(segment: readonly Known[]): RegExp | undefined {
-  const parts = segment.map(({ kind, text }) => {
-    if (kind === 'text') return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-    return text.startsWith('[') ? text.replace('[!', '[^') : text === '?' ? '.' : '.*';
-  });
-  if (parts.filter((part) => part === '.*').length > MAX_STARS) return undefined;
-  return attempt(() => new RegExp(`^${parts.join('')}$`, 'su'));
+function globOf({ kind, text }: Known): string {
+  return kind === 'text' ? escapeGlob(text) : text;
 }

@@ -3,7 +3,8 @@ import { statSync } from 'node:fs';
 import { cite, namesTool, type Rule } from '../../config/rules.ts';
 import { attempt } from '../../system/errors.ts';
 import { isInAny } from '../../system/paths.ts';
-import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn, restricts } from '../files.ts';
+import { approvalOf, cautionOn, type FileUse, limitOn, pathScopeOn } from '../files.ts';
+import { mayRestrict } from '../path-pattern.ts';
 import { isSecret, resolvePath } from '../paths.ts';
 import type { Policy } from '../policy.ts';
 import { ask, outOfScope, READ_ONLY_MODE, strictest, type Verdict } from '../verdict.ts';
@@ -65,13 +66,15 @@ function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string
   if (!isLimited && (start.kind === 'write' || !isInAny(policy.folders, start.real))) return undefined;
   const thorough = rules.some((rule) => /node_modules|site-packages|\.git\//.test(rule.spec ?? ''));
   const advice = start.kind === 'read' ? ' Leave it out, or use the Grep tool, which skips such files.' : '';
+  const mayBeRestricted = mayRestrict(rules, policy);
   let verdict: Verdict | undefined;
   let count = 0;
   for (const place of descend(start, touch.reach ?? {}, policy.mirror?.worktree ?? policy.cwd, thorough)) {
     if (++count > MAX_FILES) return strictest([verdict, decideUnknown(touch, cover, command, policy)]);
     const use = { ...start, ...place };
     const leaves = place.real !== place.given && cover !== 'all' && use.kind === 'read';
-    if (!confined && !leaves && !isSecret(place.real) && !rules.some((rule) => restricts(rule, use, policy))) continue;
+    const isNamed = mayBeRestricted(place.real) || (place.given !== place.real && mayBeRestricted(place.given));
+    if (!confined && !leaves && !isNamed && !isSecret(place.real)) continue;
     const found = strictest([
       limitOn(use, policy),
       pathScopeOn(use, policy),
