@@ -107,7 +107,7 @@ async function serve<Result>(
   answer: (kind: Kind, source: Source & Placed) => Result | undefined,
 ): Promise<Result | null> {
   const { scheme, path, fsPath } = URI.parse(uri);
-  const kind = await KINDS.find(({ pattern }) => compileGlob(pattern)(slashed(path)))?.load();
+  const kind = await KINDS.find(({ pattern }) => compileGlob(pattern)(path))?.load();
   const document = documents.get(uri);
   if (scheme !== 'file' || !kind || !document) return null;
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);

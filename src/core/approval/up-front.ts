@@ -33,11 +33,12 @@ async function requestBypass(context: RunContext): Promise<void> {
     context.record({ type: 'notice', level: 'warning', text: `${agent.name} runs in default mode: ${why}.` });
   const { bypassDisabledBy } = context.config().settings();
   if (bypassDisabledBy) return warn(`${bypassDisabledBy} forbids bypassPermissions`);
-  if (requested.hash === undefined || !lacksConsent(workspace, requested)) return;
+  const { hash } = requested;
+  if (hash === undefined || !lacksConsent(workspace, requested)) return;
   const autoAnswer = (): Answers['bypass'] | undefined =>
     lacksConsent(workspace, requested) ? undefined : { allow: true };
   const answer = await context.ask('bypass', { agent: agent.name, file: requested.file }, autoAnswer);
-  if (answer?.allow) saveConsent(workspace, 'bypass', requested.file ?? requested.hash, requested.hash);
+  if (answer?.allow) saveConsent(workspace, 'bypass', requested.file ?? hash, () => hash);
   else warn(`bypassPermissions in ${requested.file ?? 'its definition'} needs your consent`);
 }
 
@@ -61,6 +62,9 @@ async function requestGrants(context: RunContext, task: string): Promise<void> {
   const granted = [...new Set([...known.rules, ...rules.filter((rule) => answer?.rules.includes(rule))])];
   if (granted.length > 0) context.grant(granted, 'run');
   if (!answer?.remember) return;
-  const declined = [...known.declined, ...rules.filter((rule) => !granted.includes(rule))];
-  saveConsent(context.workspace, 'grants', key, { hash, rules: granted, declined });
+  const declined = rules.filter((rule) => !granted.includes(rule));
+  saveConsent(context.workspace, 'grants', key, () => {
+    const stored = recall();
+    return { hash, rules: [...new Set([...stored.rules, ...granted])], declined: [...stored.declined, ...declined] };
+  });
 }

@@ -1,13 +1,13 @@
 // Checking files on disk, for the command line.
 
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parseAgentFile } from '../config/agents/definition.ts';
 import { loadAgentFile } from '../config/agents/load.ts';
 import type { Config } from '../config/config.ts';
 import { type Problem, problem } from '../config/problem.ts';
 import { UserError } from '../system/errors.ts';
-import { filesBelow, isMarkdown } from '../system/files.ts';
+import { filesBelow, isMarkdown, readRegularFile } from '../system/files.ts';
 import { checkDefinition, checkSettingsText } from './check.ts';
 import { agentsFolderOf, checkContexts } from './checks/context.ts';
 
@@ -51,7 +51,7 @@ export const SETTINGS_FILES: FileKind = {
   accepts: (file) => /settings(\.local)?\.json$/.test(file) && basename(dirname(file)) !== '.vscode',
   belongs: (file) => basename(dirname(file)) === '.claude',
   checker: (config) => (file) => {
-    const text = readFileSync(file, 'utf8');
+    const text = readRegularFile(file).toString();
     const recheck = (other: string): Problem[] => checkSettingsText(config, file, other);
     return { file, text, problems: recheck(text), recheck };
   },

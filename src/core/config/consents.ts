@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../system/errors.ts';
-import { writeAtomically } from '../system/files.ts';
+import { updateFile } from '../system/update.ts';
 import { readJsonFile } from '../system/json.ts';
 import type { Workspace } from '../system/workspace.ts';
 
@@ -35,14 +35,18 @@ export function readConsents(workspace: Workspace): Consents {
   throw new UserError(`${path} is damaged. Delete it, and Deputy will ask its questions again.`);
 }
 
+/** `change` gets the value as it is stored now, which another window may have written a moment ago. */
 export function saveConsent<Kind extends keyof Consents>(
   workspace: Workspace,
   kind: Kind,
   key: string,
-  value: Consents[Kind][string],
+  change: (stored: Consents[Kind][string] | undefined) => Consents[Kind][string],
 ): void {
-  const consents = readConsents(workspace);
-  const next = { version: VERSION, ...consents, [kind]: { ...consents[kind], [key]: value } };
+  const changed = (): string => {
+    const consents = readConsents(workspace);
+    const value = change(consents[kind][key] as Consents[Kind][string] | undefined);
+    return `${JSON.stringify({ version: VERSION, ...consents, [kind]: { ...consents[kind], [key]: value } }, null, 2)}\n`;
+  };
   mkdirSync(workspace.deputyHome, { recursive: true, mode: 0o700 });
-  writeAtomically(pathOf(workspace), `${JSON.stringify(next, null, 2)}\n`, 0o600);
+  updateFile(pathOf(workspace), changed, 0o600);
 }

@@ -55,8 +55,8 @@ export function trustRules(workspace: Workspace, file: string, rules: readonly s
 }
 
 function remember(workspace: Workspace, features: readonly Feature[]): void {
-  const fingerprints = new Set([...trustedIn(workspace), ...features.map(fingerprintOf)]);
-  saveConsent(workspace, 'trust', workspace.root, [...fingerprints]);
+  const added = features.map(fingerprintOf);
+  saveConsent(workspace, 'trust', workspace.root, (stored = []) => [...new Set([...stored, ...added])]);
 }
 
 function trustedIn(workspace: Workspace): readonly string[] {

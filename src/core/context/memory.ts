@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
+import { readRegularFile } from '../system/files.ts';
 import { isInside, resolveLinks } from '../system/paths.ts';
 import guidance from './memory.md';
 
@@ -37,7 +38,7 @@ export function memorySection(config: Config, agent: Agent): string | undefined 
 }
 
 function index(file: string): string {
-  const bytes = readFileSync(file);
+  const bytes = readRegularFile(file);
   const lines = new TextDecoder().decode(bytes.subarray(0, MAX_BYTES)).trimEnd().split(/\r?\n/);
   const isCut = bytes.length > MAX_BYTES || lines.length > MAX_LINES;
   const shown = `<file path="MEMORY.md">\n${lines.slice(0, MAX_LINES).join('\n')}\n</file>`;

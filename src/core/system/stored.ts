@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { ifPresent, UserError } from './errors.ts';
 import { writeAtomically } from './files.ts';
+import { updateFile } from './update.ts';
 
 export interface StoredFormat<Value> {
   readonly version: number;
@@ -28,4 +29,13 @@ export function readStored<Value>(
 
 export function writeStored(path: string, { version }: StoredFormat<unknown>, value: object): void {
   writeAtomically(path, JSON.stringify({ version, ...value }), 0o600);
+}
+
+/** Changes the value as it is stored now, so that what another window wrote meanwhile is kept. */
+export function updateStored<Value extends object>(
+  path: string,
+  format: StoredFormat<Value>,
+  change: (value: Value | undefined) => Value,
+): void {
+  updateFile(path, () => JSON.stringify({ version: format.version, ...change(readStored(path, format)) }), 0o600);
 }

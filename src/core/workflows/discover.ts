@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import type { FileKind } from '../authoring/check-files.ts';
 import type { Config } from '../config/config.ts';
 import { type Problem, positionAt } from '../config/problem.ts';
 import { ifPresent, messageOf, UserError } from '../system/errors.ts';
+import { readRegularFile } from '../system/files.ts';
 import { shownPath } from '../system/paths.ts';
 import { didYouMean, nearest } from '../system/spelling.ts';
 import type { Workflow } from './format.ts';
@@ -72,7 +73,7 @@ export function findWorkflow(config: Config, name: string): WorkflowEntry & { re
 
 function entryOfFile(config: Config, source: WorkflowEntry['source'], file: string): WorkflowEntry {
   try {
-    return entryOf(config, source, readFileSync(file, 'utf8'), file);
+    return entryOf(config, source, readRegularFile(file, 1).toString(), file);
   } catch (error) {
     return { name: stem(file), description: '', source, file, text: '', faults: [messageOf(error)] };
   }
@@ -109,7 +110,7 @@ export const WORKFLOW_FILES: FileKind = {
     isYaml(file) && basename(dirname(file)) === 'workflows' && basename(dirname(dirname(file))) === '.deputy',
   belongs: () => true,
   checker: (config) => (file) => {
-    const text = readFileSync(file, 'utf8');
+    const text = readRegularFile(file, 1).toString();
     const recheck = (other: string): readonly Problem[] => checkWorkflowText(config, other);
     return { file, text, problems: recheck(text), recheck };
   },

@@ -256,4 +256,7 @@ test("a loop's variable that is set again is unknown, also inside backticks", as
 test('a command that is too long or too deep to check is not let through', async () => {
   expect((await shellVerdict(project, 'ls;'.repeat(3000))).decision).toBe('deny');
   expect((await shellVerdict(project, `${'echo $('.repeat(5000)}ls${')'.repeat(5000)}`)).decision).not.toBe('allow');
+  for (const open of ['$(', '(', '{ ', '"$(', '${a:-', '$((', '<(', 'if ']) {
+    expect((await shellVerdict(project, open.repeat(5000) + ')'.repeat(5000))).decision).not.toBe('allow');
+  }
 });

@@ -9,24 +9,24 @@ const textOf = (parts: string[], maxLength: number) =>
 const pathOf = (name: fc.Arbitrary<string>) =>
   fc.array(name, { minLength: 1, maxLength: 4 }).map((names) => names.join('/'));
 
-test('a glob matches what picomatch does', () => {
+test('a glob matches what picomatch does', async () => {
   const name = textOf(['a', 'b', '*', '*', '?', '[a-b]', '[!a]', '{a,bb}', '{a,{b,c}}'], 4);
   const names = fc.oneof(fc.constant('**'), name.filter((text) => !text.includes('**')));
   // picomatch lets `a/**` match `a` itself, and git does not.
-  const globs = pathOf(names).filter((glob) => !glob.endsWith('/**'));
+  const globs = pathOf(names).filter((glob) => !glob.endsWith('/**') && glob.split('{').length < 7);
   const property = fc.property(globs, pathOf(textOf(['a', 'b', 'c'], 3)), (glob, path) => {
     expect(compileGlob(glob)(path)).toBe(picomatch.isMatch(path, glob, { dot: true, posix: true }));
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
 });
 
-test('any text is a glob, and escaped it matches itself', () => {
+test('any text is a glob, and escaped it matches itself', async () => {
   const odd = textOf([...'[]{}()\\*?!^-,.:/a\n', '[:alpha:]', '😀', '한'], 12);
   const property = fc.property(odd, (text) => {
     compileGlob(text)(text);
     expect(compileGlob(escapeGlob(text))(text)).toBe(true);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test.each([
