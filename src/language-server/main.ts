@@ -1,6 +1,5 @@
 // The language server: a process of its own that speaks over standard input and output.
 
-import { compileGlob } from '../core/system/patterns.ts';
 import {
   CodeActionKind,
   CodeLensRefreshRequest,
@@ -16,6 +15,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { readConfig } from '../core/config/index.ts';
 import { messageOf } from '../core/system/errors.ts';
+import { compileGlob } from '../core/system/patterns.ts';
 import { type Abilities, type Kind, rangeOf, type Source } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { allFixes, diagnostics, FIX_ALL, quickFixes } from './problems.ts';

@@ -3,8 +3,8 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../system/errors.ts';
-import { updateFile } from '../system/update.ts';
 import { readJsonFile } from '../system/json.ts';
+import { updateFile } from '../system/update.ts';
 import type { Workspace } from '../system/workspace.ts';
 
 const VERSION = 1;

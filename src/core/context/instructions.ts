@@ -1,8 +1,8 @@
 import { dirname, join, relative } from 'node:path';
-import { compileGlob } from '../system/patterns.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import { isInside, shownPath } from '../system/paths.ts';
+import { compileGlob } from '../system/patterns.ts';
 import type { Workspace } from '../system/workspace.ts';
 import type { Instruction } from './instruction-files.ts';
 import { folderFiles, InstructionReader, ruleFiles } from './instruction-files.ts';

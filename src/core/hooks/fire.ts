@@ -33,7 +33,9 @@ export async function fireHooks(
     // The same handler in two files runs once. In two plugins it is two, since each has its own root.
     chosen.set(JSON.stringify([hook.action, hook.flat, hook.async, hook.blockOnFailure, hook.plugin?.name]), hook);
   }
-  const results = await Promise.all([...chosen.values()].map((hook) => runHook(hook, event, input, context, unmatchable.get(hook))));
+  const results = await Promise.all(
+    [...chosen.values()].map((hook) => runHook(hook, event, input, context, unmatchable.get(hook))),
+  );
   context.signal.throwIfAborted();
   return combine(results);
 }
@@ -70,7 +72,13 @@ function matches(hook: Hook, event: HookEvent, input: Payload): boolean {
   return names.some((name) => compileMatcher(hook.matcher)?.(name));
 }
 
-async function runHook(hook: Hook, event: HookEvent, input: Payload, context: RunContext, fault?: HookResponse): Promise<HookResult> {
+async function runHook(
+  hook: Hook,
+  event: HookEvent,
+  input: Payload,
+  context: RunContext,
+  fault?: HookResponse,
+): Promise<HookResult> {
   const began = Date.now();
   const reply = fault ?? execute(hook, input, context);
   const result: HookResult = hook.async ? SILENCE : interpret(await reply, hook, event);

@@ -36,7 +36,8 @@ export async function readBody(response: Response, maxMegabytes: number): Promis
   for await (const chunk of response.body ?? []) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > maxMegabytes * 1e6) throw new UserError(`The reply of ${response.url} is larger than ${maxMegabytes} MB.`);
+    if (size > maxMegabytes * 1e6)
+      throw new UserError(`The reply of ${response.url} is larger than ${maxMegabytes} MB.`);
   }
   return Buffer.concat(chunks);
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { compileGlob } from '../system/patterns.ts';
 import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
+import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
 import { page } from './bounds.ts';
 import { missing } from './files.ts';

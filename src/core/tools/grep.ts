@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { compileGlob } from '../system/patterns.ts';
 import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
+import { compileGlob } from '../system/patterns.ts';
 import { ripgrep } from '../system/ripgrep.ts';
 import { page } from './bounds.ts';
 import { missing } from './files.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { compileGlob } from '../system/patterns.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { visibility } from '../permissions/visibility.ts';
 import type { Orchestration } from '../runs/conversation/orchestration.ts';
 import { UserError } from '../system/errors.ts';
+import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
 import { MAX_ITEMS, type Step } from './format.ts';
 import { fill, lookUp, soleReference, type Values } from './template.ts';

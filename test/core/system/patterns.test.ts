@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
-import { makeProject } from '../../support/project.ts';
 import { compileGitignore, compileGlob, escapeGlob, matchRegExp } from '../../../src/core/system/patterns.ts';
+import { makeProject } from '../../support/project.ts';
 
 const textOf = (parts: string[], maxLength: number) =>
   fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength }).map((chosen) => chosen.join(''));
@@ -11,7 +11,10 @@ const pathOf = (name: fc.Arbitrary<string>) =>
 
 test('a glob matches what picomatch does', async () => {
   const name = textOf(['a', 'b', '*', '*', '?', '[a-b]', '[!a]', '{a,bb}', '{a,{b,c}}'], 4);
-  const names = fc.oneof(fc.constant('**'), name.filter((text) => !text.includes('**')));
+  const names = fc.oneof(
+    fc.constant('**'),
+    name.filter((text) => !text.includes('**')),
+  );
   // picomatch lets `a/**` match `a` itself, and git does not.
   const globs = pathOf(names).filter((glob) => !glob.endsWith('/**') && glob.split('{').length < 7);
   const property = fc.property(globs, pathOf(textOf(['a', 'b', 'c'], 3)), (glob, path) => {
@@ -21,7 +24,7 @@ test('a glob matches what picomatch does', async () => {
 });
 
 test('any text is a glob, and escaped it matches itself', async () => {
-  const odd = textOf([...'[]{}()\\*?!^-,.:/a\n', '[:alpha:]', '😀', '한'], 12);
+  const odd = textOf([...'[]{}()\\*?!^-,.:/a\n'.split(''), '[:alpha:]', '😀', '한'], 12);
   const property = fc.property(odd, (text) => {
     compileGlob(text)(text);
     expect(compileGlob(escapeGlob(text))(text)).toBe(true);
@@ -56,9 +59,12 @@ test('a pattern past a limit is refused with the reason', () => {
 });
 
 test('a .gitignore leaves out what git does', () => {
-  const text = '\uFEFF# Built\r\n*.log\r\n!keep.log\n/top\nbuild/\n!build/keep.log\ndocs/**/*.tmp\n{a,b}\n*a*a*a*a*a*a*a*a*b\n';
+  const text =
+    '\uFEFF# Built\r\n*.log\r\n!keep.log\n/top\nbuild/\n!build/keep.log\ndocs/**/*.tmp\n{a,b}\n*a*a*a*a*a*a*a*a*b\n';
   const paths = ['a.log', 'x/keep.log', 'top', 'x/top', 'x/build/y', 'y/build', 'build/keep.log', 'docs/a/b.tmp', 'a'];
   const project = makeProject({ '.gitignore': text }, { git: true });
   const ignores = compileGitignore(text);
-  expect([...paths, 'a'.repeat(200)].filter((path) => ignores(path, false)).join('\n')).toBe(project.git('check-ignore', ...paths));
+  expect([...paths, 'a'.repeat(200)].filter((path) => ignores(path, false)).join('\n')).toBe(
+    project.git('check-ignore', ...paths),
+  );
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
-import { updateFile } from '../../system/update.ts';
 import { type JsonFile, parseJsonFile } from '../../system/json.ts';
+import { updateFile } from '../../system/update.ts';
 import { recordOf } from '../../system/values.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import { trustRules } from '../trust.ts';

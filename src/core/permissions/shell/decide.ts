@@ -2,8 +2,8 @@
 import { dirname } from 'node:path';
 import { headline } from '../../../protocol/format.ts';
 import { cite } from '../../config/rules.ts';
-import { isInside, resolveLinks } from '../../system/paths.ts';
 import { attempt } from '../../system/errors.ts';
+import { isInside, resolveLinks } from '../../system/paths.ts';
 import type { Policy } from '../policy.ts';
 import {
   allowedBy,

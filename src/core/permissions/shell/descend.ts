@@ -46,11 +46,11 @@ export function* descend(
 
 /** Only the top `.gitignore` counts, and not for a search that starts in an ignored folder. */
 function ignoredIn(repository: string, start: string): ((path: string, isFolder: boolean) => boolean) | undefined {
-  const ignores = attempt(() => compileGitignore(`${readRegularFile(join(repository, '.gitignore')).toString()}\n.git`));
+  const ignores = attempt(() =>
+    compileGitignore(`${readRegularFile(join(repository, '.gitignore')).toString()}\n.git`),
+  );
   if (!ignores || !existsSync(join(repository, '.git'))) return undefined;
   const isIgnored = (path: string, isFolder: boolean): boolean =>
-    path !== repository &&
-    isInside(repository, path) &&
-    ignores(slashed(relative(repository, path)), isFolder);
+    path !== repository && isInside(repository, path) && ignores(slashed(relative(repository, path)), isFolder);
   return isIgnored(start, true) ? undefined : isIgnored;
 }
