@@ -1,5 +1,6 @@
 // The language server: a process of its own that speaks over standard input and output.
 
+import picomatch from 'picomatch';
 import {
   CodeActionKind,
   CodeLensRefreshRequest,
@@ -15,7 +16,6 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { readConfig } from '../core/config/index.ts';
 import { messageOf } from '../core/system/errors.ts';
-import { compileGlob } from '../core/system/patterns.ts';
 import { type Abilities, type Kind, rangeOf, type Source } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { allFixes, diagnostics, FIX_ALL, quickFixes } from './problems.ts';
@@ -107,7 +107,7 @@ async function serve<Result>(
   answer: (kind: Kind, source: Source & Placed) => Result | undefined,
 ): Promise<Result | null> {
   const { scheme, path, fsPath } = URI.parse(uri);
-  const kind = await KINDS.find(({ pattern }) => compileGlob(pattern)(path))?.load();
+  const kind = await KINDS.find(({ pattern }) => picomatch.isMatch(path, pattern, { dot: true }))?.load();
   const document = documents.get(uri);
   if (scheme !== 'file' || !kind || !document) return null;
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);
