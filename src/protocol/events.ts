@@ -56,9 +56,13 @@ export interface Todo {
   readonly activeForm: string;
 }
 
+/** The first and the last line, from 1. */
+export type LineRange = readonly [number, number];
+
 /** What the views know of a tool's work, and the model is not told. Hashes are SHA-256 of a file's content. */
 export type ToolDetails =
-  | { readonly kind: 'read'; readonly path: string; readonly hash: string }
+  /** `unread` are the lines that the model was not shown whole. */
+  | { readonly kind: 'read'; readonly path: string; readonly hash: string; readonly unread?: readonly LineRange[] }
   | {
       readonly kind: 'change';
       readonly path: string;
@@ -66,6 +70,7 @@ export type ToolDetails =
       readonly before: string | null;
       readonly after: string;
       readonly patch: string;
+      readonly unread?: readonly LineRange[];
     }
   | { readonly kind: 'shell'; readonly exitCode: number | null; readonly outputFile?: string }
   | { readonly kind: 'todos'; readonly todos: readonly Todo[] };

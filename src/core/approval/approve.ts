@@ -86,7 +86,7 @@ async function runHooksBefore(
 ): Promise<HookedInput | Refusal> {
   const outcome = await fireToolHooks(event, tool, input, call);
   const { block, halt, additionalContext, failedGuard, updatedInput } = outcome;
-  const mustAsk = failedGuard !== undefined && !ONLY_READS.has(tool.access(input, call.context.cwd).kind);
+  const mustAsk = failedGuard !== undefined && !ONLY_READS.has(tool.access(input, call.context).kind);
   const permission = mustAsk ? ({ decision: 'ask', reason: failedGuard } as const) : outcome.permission;
   for (const text of additionalContext) call.context.addNote(text);
   const updated = updatedInput === undefined ? undefined : tool.input.safeParse(updatedInput);
@@ -102,7 +102,7 @@ async function requestOf(
   tool: Tool,
   { input, hooks }: HookedInput,
   context: RunContext,
-  access = tool.access(input, context.cwd),
+  access = tool.access(input, context),
 ): Promise<ApprovalRequest> {
   const decide = await deciderFor({ tool: tool.name, access, hooks, revealed: await revealedByGit(access, context) });
   const decideNow = (): Verdict => {

@@ -26,7 +26,7 @@ export function fireToolHooks(
   { context, callId }: CallSite,
   more: Record<string, unknown> = {},
 ): Promise<HookOutcome> {
-  const access = tool.access(input, context.cwd);
+  const access = tool.access(input, context);
   const payload = { tool_name: tool.name, tool_input: withAbsolutePath(input, access), tool_use_id: callId, ...more };
   // A hook's `if` is met by the calls that it would stop as a deny rule.
   return fireHooks(context, event, payload, async (condition) => {

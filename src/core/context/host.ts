@@ -2,10 +2,20 @@ import type { ProviderRecord } from '../../protocol/events.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Git } from '../system/git.ts';
 
+/** A way in which files store text. */
+export interface Encoding {
+  readonly name: string;
+  decode(bytes: Uint8Array): Promise<string>;
+  encode(text: string): Promise<Uint8Array>;
+}
+
 /** The editor's open files. The command line has none. Paths are absolute, with links resolved. */
 export interface Documents {
   /** The text of a file that has unsaved edits. */
   unsaved(path: string): string | undefined;
+  unsavedPaths?(): string[];
+  /** The encoding in which the editor would open a file, unless that is UTF-8. `isAscii` says that nothing can be detected. */
+  encoding?(path: string, isAscii: boolean): Promise<Encoding | undefined>;
   /**
    * Replaces an open file's text as one edit that the user can undo, and saves the file unless it had unsaved
    * edits. Gives false when the file is not open.

@@ -14,8 +14,11 @@ import { UserError } from '../system/errors.ts';
 
 const NEWLINE = 0x0a;
 
-/** The events of a journal. What follows its last line break is a write that was cut off, or is still under way. */
-export function readJournal(path: string): RunEvent[] {
+/**
+ * The events of a journal. What follows its last line break is a write that was cut off, or is still under way.
+ * A damaged line throws, unless `replace` gives an event to stand in its place.
+ */
+export function readJournal(path: string, replace?: (fault: string, before?: RunEvent) => RunEvent): RunEvent[] {
   const bytes = readFileSync(path);
   const events: RunEvent[] = [];
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
@@ -25,10 +28,13 @@ export function readJournal(path: string): RunEvent[] {
         `${path} was written by a newer Deputy (journal version ${event.version}; this one reads ${JOURNAL_VERSION}). Update Deputy to open it.`,
       );
     }
-    if (!event || (events.length === 0) !== (event.type === 'started')) {
-      throw new UserError(`${path} is damaged at line ${events.length + 1}. Restore the file, or delete the run.`);
+    if (event && (events.length === 0) === (event.type === 'started')) {
+      events.push(event);
+      continue;
     }
-    events.push(event);
+    const fault = `${path} is damaged at line ${events.length + 1}, so this run cannot go on. Restore the file, or start the task again.`;
+    if (!replace) throw new UserError(fault);
+    events.push(replace(fault, events.at(-1)));
   }
   return events;
 }

@@ -12,6 +12,7 @@ import {
   toBlocks,
 } from '../../protocol/wire.ts';
 import { tokenBound } from '../model/tokens.ts';
+import { SeenFiles } from './seen.ts';
 
 const TASK_LENGTH = 20_000;
 
@@ -31,7 +32,7 @@ export class History {
   product: Product = { result: '' };
   /** The last end of each child that has reached this run. */
   readonly delivered = new Map<string, number>();
-  readonly seen = new Map<string, string>();
+  readonly seen = new SeenFiles();
   /** Deputy's notes that are still in the context, and the notices that the user has had. */
   readonly notes = new Set<string>();
   readonly notices = new Set<string>();
@@ -139,6 +140,7 @@ export class History {
         this.#restart([], [...toBlocks(event.summary), ...this.#inbox]);
         this.roster = this.prepared?.roster ?? [];
         this.notes.clear();
+        this.seen.forgetTexts();
         this.#countedTokens = 0;
         this.#freshBytes = preambleBytes(this.prepared) + tokenBound(this.#inbox);
         break;
@@ -181,8 +183,7 @@ export class History {
   #takeResult(result: EventOf<'tool_result'>): void {
     this.#results.set(result.callId, result);
     this.#freshBytes += tokenBound(toBlocks(result.content));
-    if (result.details?.kind === 'read') this.seen.set(result.details.path, result.details.hash);
-    if (result.details?.kind === 'change') this.seen.set(result.details.path, result.details.after);
+    this.seen.add(result.details);
     if (this.#results.size < this.calls.length) return;
 
     // A report ends the run, unless another part of it in the same reply was invalid.

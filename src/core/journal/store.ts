@@ -1,10 +1,11 @@
 // Reads a project's stored runs, whichever process wrote them.
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { JOURNAL_VERSION, type NewEvent, type RunEvent } from '../../protocol/events.ts';
+import { type EventOf, JOURNAL_VERSION, type NewEvent, type RunEvent } from '../../protocol/events.ts';
 import {
   conversationOf,
   firstSummary,
+  hasEnded,
   isLive,
   nextSummary,
   type RunSummary,
@@ -24,10 +25,35 @@ export const INTERRUPTED = {
   reason: 'Deputy was closed while this ran. Resume to go on.',
 } as const satisfies NewEvent;
 
+/** A run's events, to show them. */
 export function readEvents(workspace: Workspace, runId: string): RunEvent[] {
-  const events = ifPresent(() => readJournal(journalPath(workspace, runId)));
+  return nonEmpty(runId, () => salvageJournal(workspace, runId));
+}
+
+/** A run's events, to go on from them. Throws when one is lost, since the model would get a false history. */
+export function readWholeEvents(workspace: Workspace, runId: string): RunEvent[] {
+  return nonEmpty(runId, () => readJournal(journalPath(workspace, runId)));
+}
+
+function nonEmpty(runId: string, read: () => RunEvent[]): RunEvent[] {
+  const events = ifPresent(read);
   if (!events?.length) throw unknownRun(runId);
   return events;
+}
+
+/** Damage in a subagent's journal costs that run alone. Its other lines still count, and it fails unless it had ended. */
+function salvageJournal(workspace: Workspace, runId: string): RunEvent[] {
+  const [path, parentId] = [journalPath(workspace, runId), conversationOf(runId)];
+  if (runId === parentId) return readJournal(path);
+  let reason: string | undefined;
+  const events = readJournal(path, (text, before) => {
+    reason ??= text;
+    if (before) return { type: 'notice', level: 'warning', text, at: before.at };
+    return { ...unknownStart(runId, statSync(path).mtimeMs), kind: 'agent', agent: 'unknown', parentId };
+  });
+  const summary = reason === undefined ? undefined : summarize(events);
+  if (!summary || hasEnded(summary.status)) return events;
+  return [...events, { type: 'outcome', status: 'failed', reason, at: summary.updatedAt }];
 }
 
 export function readTree(workspace: Workspace, runId: string): RunTree {
@@ -85,7 +111,7 @@ export function readSummaries(workspace: Workspace, conversationId: string): Run
     if (!stats) continue;
     const stamp = `${stats.size} ${stats.mtimeMs}`;
     const fresh = known[id]?.stamp === stamp;
-    const summary = fresh ? known[id]?.summary : summarize(readJournal(path));
+    const summary = fresh ? known[id]?.summary : summarize(salvageJournal(workspace, id));
     if (summary) runs[id] = { stamp, summary };
     stale ||= !fresh && summary !== undefined;
   }
@@ -112,7 +138,10 @@ function writeIndex(path: string, index: Index): void {
 
 function unreadable(workspace: Workspace, id: string, error: unknown): RunSummary {
   const at = statSync(conversationDir(workspace, id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return { ...firstSummary(unknownStart(id, at)), status: 'failed', reason: messageOf(error), costUsd: null };
+}
+
+function unknownStart(id: string, at: number): EventOf<'started'> {
   const identity = { id, kind: 'chat', agent: 'main', model: '', modelSource: 'default', background: false } as const;
-  const summary = firstSummary({ type: 'started', version: JOURNAL_VERSION, at, title: 'Unreadable run', ...identity });
-  return { ...summary, status: 'failed', reason: messageOf(error), costUsd: null };
+  return { type: 'started', version: JOURNAL_VERSION, at, title: 'Unreadable run', ...identity };
 }

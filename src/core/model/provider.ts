@@ -87,3 +87,6 @@ export class ModelError extends Error {
     this.usage = more.usage;
   }
 }
+
+/** What `redact` puts in the place of a key. */
+export const HIDDEN_KEY = '[API key]';

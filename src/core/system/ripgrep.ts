@@ -27,8 +27,13 @@ export interface Search {
   readonly stopped: boolean;
 }
 
-/** Searches a file or folder, whose absolute path begins each path in the output. */
-export async function ripgrep(searcher: Searcher, args: readonly string[], target: string): Promise<Search> {
+/** Searches a file or folder, whose absolute path begins each path in the output, or with `-` the input. */
+export async function ripgrep(
+  searcher: Searcher,
+  args: readonly string[],
+  target: string,
+  input?: string,
+): Promise<Search> {
   const { workspace, host, cwd = workspace.root, signal } = searcher;
   const file = await host.ripgrep();
   const threads = small.delete(target) ? 1 : 0;
@@ -38,6 +43,7 @@ export async function ripgrep(searcher: Searcher, args: readonly string[], targe
     args: [...COMMON, `--threads=${threads}`, ...args, '--glob=!.git', '--', target],
     cwd,
     env: { HOME: workspace.home, PATH: workspace.env.PATH, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
+    input,
     signal,
     timeoutMs: TIMEOUT_MS,
     maxBytes: MAX_OUTPUT_BYTES,

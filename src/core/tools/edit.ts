@@ -14,7 +14,7 @@ export const edit = changeTool({
     new_string: z.string(),
     replace_all: z.boolean().optional(),
   }),
-  needsRead: false,
+  needsRead: 'none',
   file: ({ file_path }) => file_path,
   revise(text, { file_path, old_string, new_string, replace_all }) {
     if (old_string === '' && !text) return new_string;

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join, relative } from 'node:path';
 import * as z from 'zod';
-import { shownPath } from '../system/paths.ts';
+import { shownPath, slashed } from '../system/paths.ts';
 import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
 import { page } from './bounds.ts';
-import { missing } from './files.ts';
-import { defineTool } from './tool.ts';
+import { locate, missing, unsavedBelow } from './files.ts';
+import { defineTool, type Place } from './tool.ts';
 
 const LIMIT = 200;
 
@@ -20,16 +20,18 @@ export const glob = defineTool({
   name: 'Glob',
   description: 'Lists files whose paths match a pattern such as src/**/*.ts. Skips ignored files and secrets.',
   input,
-  access: (request, cwd) => ({ kind: 'read', path: split(request, cwd).folder }),
+  access: (request, place) => ({ kind: 'read', path: split(request, place).folder }),
   async run(request, context) {
-    const { folder, pattern } = split(request, context.cwd);
+    const { folder, pattern } = split(request, context);
     if (!existsSync(folder)) throw missing(context, folder);
     const search = await listFiles(context, folder);
+    const onlyInEditor = unsavedBelow(context, folder).filter((path) => !existsSync(path));
+    const files = [...search.files, ...onlyInEditor.map((path) => slashed(relative(folder, path)))];
     const matches = compileGlob(pattern);
     const isVisible = context.visibility();
 
     function* results(): Generator<string> {
-      for (const file of search.files.filter((file) => matches(file)).sort()) {
+      for (const file of files.filter((file) => matches(file)).sort()) {
         const path = join(folder, file);
         if (isVisible(path)) yield shownPath(context.cwd, path);
       }
@@ -39,11 +41,12 @@ export const glob = defineTool({
 });
 
 /** The folders that lead a pattern say where to search, so they are what permissions judge. */
-function split({ pattern, path = '.' }: z.infer<typeof input>, cwd: string): { folder: string; pattern: string } {
-  const slashed = pattern.replaceAll(sep, '/').replace(/\/$/, '/**');
-  if (!slashed.includes('/')) return { folder: resolve(cwd, path), pattern: `**/${slashed}` };
-  // Brackets and parentheses are left to the folder's name when it exists, as in app/(shop)/[id].
-  const literal = /^[^*?{]*\//.exec(slashed)?.[0] ?? '';
-  const lead = existsSync(resolve(cwd, path, literal)) ? literal : (/^[^*?{[(]*\//.exec(slashed)?.[0] ?? '');
-  return { folder: resolve(cwd, path, lead), pattern: slashed.slice(lead.length) };
+function split({ pattern, path }: z.infer<typeof input>, place: Place): { folder: string; pattern: string } {
+  const start = { ...place, cwd: locate(place, path) };
+  const whole = slashed(pattern).replace(/\/$/, '/**');
+  if (!whole.includes('/')) return { folder: start.cwd, pattern: `**/${whole}` };
+  // Brackets are left to the folder's name when it exists, as in app/[id].
+  const literal = /^[^*?{]*\//.exec(whole)?.[0] ?? '';
+  const lead = existsSync(locate(start, literal)) ? literal : (/^[^*?{[]*\//.exec(whole)?.[0] ?? '');
+  return { folder: locate(start, lead), pattern: whole.slice(lead.length) };
 }

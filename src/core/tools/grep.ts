@@ -1,12 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
 import { compileGlob } from '../system/patterns.ts';
-import { ripgrep } from '../system/ripgrep.ts';
+import { ripgrep, type Search } from '../system/ripgrep.ts';
 import { page } from './bounds.ts';
-import { missing } from './files.ts';
-import { defineTool } from './tool.ts';
+import { currentFile, locate, missing, unsavedBelow } from './files.ts';
+import { defineTool, type ToolContext } from './tool.ts';
 
 const DEFAULT_LIMIT = 250;
 const count = z.int().min(0).optional();
@@ -14,7 +13,7 @@ const count = z.int().min(0).optional();
 const input = z.object({
   pattern: z.string(),
   path: z.string().optional().describe('File or folder'),
-  glob: z.string().optional().describe('Such as *.{ts,tsx}'),
+  glob: z.string().max(1000).optional().describe('Such as *.{ts,tsx}'),
   type: z.string().optional().describe('Such as js or py'),
   output_mode: z.enum(['files_with_matches', 'content', 'count']).optional(),
   '-A': count,
@@ -35,15 +34,21 @@ export const grep = defineTool({
     'Searches files for a ripgrep regular expression. Lists the matching files, or with output_mode "content" ' +
     'their numbered lines (-A, -B, -C add context). Skips ignored files and secrets.',
   input,
-  access: ({ path = '.' }, cwd) => ({ kind: 'read', path: resolve(cwd, path) }),
+  access: ({ path }, place) => ({ kind: 'read', path: locate(place, path) }),
   async run(request, context) {
-    const target = resolve(context.cwd, request.path ?? '.');
+    const target = locate(context, request.path);
     if (!existsSync(target)) throw missing(context, target);
     // A file that is asked for by name is searched even if it looks binary, as a log with a stray NUL does.
     const asText = statSync(target).isFile() ? ['--text'] : [];
-    const search = await ripgrep(context, [...asText, ...argumentsFor(request)], target);
+    const search = await ripgrep(context, [...asText, ...typeArguments(request), ...argumentsFor(request)], target);
     const mode = request.output_mode ?? 'files_with_matches';
-    const files = byFile(search.output, mode);
+    const files = byFile(search, mode);
+    for (const path of await unsavedToSearch(context, request, target)) {
+      const text = currentFile(context, path)?.bytes.toString();
+      const [found] = byFile(await ripgrep(context, argumentsFor(request), '-', text ?? ''), mode).values();
+      if (found === undefined) files.delete(path);
+      else files.set(path, found);
+    }
     const isVisible = context.visibility();
     const fitsGlob = globTest(globsOf(request));
 
@@ -57,25 +62,40 @@ export const grep = defineTool({
         else yield* (files.get(path) ?? '').split(/\r?\n/).map((line) => located(name, line, request['-n'] !== false));
       }
     }
-    return { content: page(results(), search, request.head_limit || DEFAULT_LIMIT, request.offset) };
+    const content = page(results(), search, request.head_limit || DEFAULT_LIMIT, request.offset);
+    return {
+      content: content.includes('\uFFFD') ? `${content}\n[\uFFFD stands for bytes that are not UTF-8.]` : content,
+    };
   },
 });
+
+/** The files with unsaved edits that the search would cover. */
+async function unsavedToSearch(context: ToolContext, request: Input, target: string): Promise<string[]> {
+  const unsaved = unsavedBelow(context, target);
+  if (unsaved.length === 0) return [];
+  const covered = new Set((await ripgrep(context, ['--files', ...typeArguments(request)], target)).output.split('\0'));
+  return unsaved.filter((path) => covered.has(path) || !existsSync(path));
+}
+
+function typeArguments(request: Input): string[] {
+  if (request.type) return [`--type=${request.type}`];
+  // Only for speed. A type leaves ignored files out, where --glob would bring them back.
+  const endings = globsOf(request).map((glob) => /^[^!{]*(\*\.(?:\w+|\{[\w,]+\}))$/.exec(glob)?.[1]);
+  return endings.every(Boolean) ? endings.flatMap((ending) => [`--type-add=wanted:${ending}`, '--type=wanted']) : [];
+}
 
 function argumentsFor(request: Input): string[] {
   const args = ['--with-filename', '--crlf', '--engine=auto', `--regexp=${request.pattern}`];
   if (request['-i']) args.push('--ignore-case');
   if (request.multiline) args.push('--multiline', '--multiline-dotall');
-  if (request.type) args.push(`--type=${request.type}`);
-  // Only for speed. A type leaves ignored files out, where --glob would bring them back.
-  const endings = globsOf(request).map((glob) => /^[^!{]*(\*\.(?:\w+|\{[\w,]+\}))$/.exec(glob)?.[1]);
-  if (!request.type && endings.every(Boolean))
-    args.push(...endings.flatMap((ending) => [`--type-add=wanted:${ending}`, '--type=wanted']));
   if (request.output_mode === 'count') return [...args, '--count'];
   if (request.output_mode !== 'content') return [...args, '--files-with-matches'];
   return [
     ...args,
     '--heading',
     '--line-number',
+    // One more than a page can show, to tell that there is more.
+    `--max-count=${(request.offset ?? 0) + (request.head_limit || DEFAULT_LIMIT) + 1}`,
     `--before-context=${request['-B'] ?? request['-C'] ?? 0}`,
     `--after-context=${request['-A'] ?? request['-C'] ?? 0}`,
     '--max-columns=500',
@@ -103,8 +123,10 @@ const RECORD_ENDS: Readonly<Record<Mode, RegExp>> = {
   content: /\r?\n(?:\r?\n|$)/,
 };
 
-function byFile(output: string, mode: Mode): Map<string, string> {
-  const records = output.split(RECORD_ENDS[mode]).slice(0, -1);
+function byFile({ output, stopped }: Search, mode: Mode): Map<string, string> {
+  // A search that was stopped may end in the middle of a file's lines. The whole ones count.
+  const whole = stopped && mode === 'content' ? output.slice(0, output.lastIndexOf('\n') + 1) : output;
+  const records = whole.split(RECORD_ENDS[mode]).slice(0, -1);
   return new Map(
     records.map((record) => {
       const [path = '', ...found] = record.split('\0');

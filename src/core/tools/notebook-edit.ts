@@ -21,7 +21,7 @@ export const notebookEdit = changeTool({
     'Replaces or deletes a cell of a Jupyter notebook that you have read, or inserts one after cell_id ' +
     '(at the top without one).',
   input,
-  needsRead: true,
+  needsRead: 'some',
   file: ({ notebook_path }) => notebook_path,
   revise(text, request) {
     const { notebook_path: name, cell_id: id, edit_mode: mode = 'replace' } = request;

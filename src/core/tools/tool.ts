@@ -2,12 +2,14 @@ import type * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
 import type { RunContext } from '../context/run-context.ts';
+import type { SeenFiles } from '../journal/seen.ts';
 import type { Access } from '../permissions/access.ts';
 
 export interface ToolContext extends RunContext {
   readonly callId: string;
-  /** The content hash of each file as the run last read or wrote it, from its results' details. */
-  readonly seen: ReadonlyMap<string, string>;
+  readonly seen: Pick<SeenFiles, 'get'>;
+  /** A text as the model gets it, with the API key hidden. */
+  redact(text: string): string;
   /** Shows output while the tool runs. */
   output(text: string): void;
   /** Judges a further access, such as a redirect. Throws a UserError when it is refused. */
@@ -15,6 +17,9 @@ export interface ToolContext extends RunContext {
   /** Gives a quick test of whether a search may show a file: no deny or ask rule covers it, and it is no secret. */
   visibility(): (path: string) => boolean;
 }
+
+/** What the paths in a call start from. */
+export type Place = Pick<RunContext, 'cwd' | 'workspace'>;
 
 /** A tool throws a UserError for whatever the model should read and put right. */
 export interface Tool<Input = unknown> {
@@ -27,7 +32,7 @@ export interface Tool<Input = unknown> {
   readonly rejoins?: boolean;
   /** It hands in the run's result, so no tool list, rule or mode keeps it from the agent. */
   readonly reports?: boolean;
-  access(input: Input, cwd: string): Access;
+  access(input: Input, place: Place): Access;
   /** The unified diff that the call would make, for the permission prompt. */
   preview?(input: Input, context: ToolContext): Promise<string>;
   run(input: Input, context: ToolContext): Promise<ToolResult>;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { textOf } from '../../protocol/wire.ts';
-import { messageOf, UserError } from '../system/errors.ts';
+import { readBody } from '../system/async.ts';
+import { attempt, messageOf, UserError } from '../system/errors.ts';
 import { clip } from '../system/text.ts';
 import { MAX_RESULT_CHARACTERS, Output } from './bounds.ts';
 import { defineTool, type ToolContext } from './tool.ts';
@@ -8,7 +9,7 @@ import extraction from './web-fetch.md';
 
 const TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 10;
-const MAX_BYTES = 5_000_000;
+const MAX_MEGABYTES = 5;
 /** Fits the small model's cheap tier. */
 const MAX_CONSULTED_CHARACTERS = 250_000;
 const HEADERS = { accept: 'text/markdown, text/html;q=0.9, */*;q=0.5', 'user-agent': 'Deputy' };
@@ -23,7 +24,7 @@ export const webFetch = defineTool({
   access: ({ url }) => ({ kind: 'fetch', url }),
   async run({ url, prompt }, context) {
     const response = await follow(new URL(url), context);
-    const text = await pageText(response);
+    const text = await pageText(response, context.signal);
     if (!response.ok) throw new UserError(`${response.url} answered ${response.status}.\n${clip(text, 500)}`.trim());
     const output = new Output(context);
     output.add(response.url === new URL(url).href ? text : `[Redirected to ${response.url}]\n${text}`);
@@ -65,36 +66,13 @@ async function follow(start: URL, context: ToolContext): Promise<Response> {
   throw new UserError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
 }
 
-async function pageText(response: Response): Promise<string> {
+async function pageText(response: Response, signal: AbortSignal): Promise<string> {
   const type = response.headers.get('content-type')?.toLowerCase() ?? 'text/plain';
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new UserError(`${response.url} is larger than 5 MB.`);
-  }
-  const text = new TextDecoder(/charset="?([\w-]+)/.exec(type)?.[1]).decode(Buffer.concat(chunks));
+  // Like a browser, this passes over a charset that is no standard name, such as MySQL's utf8mb4.
+  const decoder = attempt(() => new TextDecoder(/charset="?([\w-]+)/.exec(type)?.[1])) ?? new TextDecoder();
+  const text = decoder.decode(await readBody(response, MAX_MEGABYTES));
   if (/^(image\/(?!svg)|audio|video|application\/pdf)/.test(type) || text.includes('\0')) {
     throw new UserError(`${response.url} is ${type}, not text. Download it to read it.`);
   }
-  return type.includes('html') ? markdown(text, response.url) : text;
-}
-
-async function markdown(html: string, base: string): Promise<string> {
-  const { default: Turndown } = await import('turndown');
-  return new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
-    .remove(['script', 'style', 'noscript', 'template', 'iframe'])
-    .addRule('images', { filter: 'img', replacement: (_, node) => node.getAttribute('alt') ?? '' })
-    .addRule('cells', { filter: ['td', 'th'], replacement: (content) => `${content.trim()} | ` })
-    .addRule('rows', { filter: 'tr', replacement: (content) => `\n| ${content.trim()}\n` })
-    .addRule('links', {
-      filter: 'a',
-      replacement(content, node) {
-        const href: string = node.getAttribute('href') ?? '#';
-        const leads = content.trim() && !href.startsWith('#') && URL.canParse(href, base);
-        return leads ? `[${content}](${new URL(href, base).href})` : content;
-      },
-    })
-    .turndown(html);
+  return type.includes('html') ? (await import('./html.ts')).markdownOf(text, response.url, signal) : text;
 }

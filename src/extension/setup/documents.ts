@@ -11,11 +11,30 @@ export const editorDocuments: Documents = {
       .find((document) => pathOf(document.uri) === path)
       ?.getText(),
 
+  unsavedPaths: () => unsavedDocuments().map(({ uri }) => pathOf(uri)),
+
+  async encoding(path, isAscii) {
+    const uri = uriOf(path);
+    // Opening a document applies the user's `files.autoGuessEncoding` and any byte order mark. It fails for a binary file.
+    const document = isAscii
+      ? openDocument(path)
+      : await vscode.workspace.openTextDocument(uri).then(undefined, () => {});
+    const encoding = document?.encoding ?? vscode.workspace.getConfiguration('files', uri).get('encoding', 'utf8');
+    if (encoding.startsWith('utf8')) return undefined;
+    return {
+      name: encoding,
+      decode: async (bytes) => vscode.workspace.decode(bytes, { encoding }),
+      encode: async (text) => vscode.workspace.encode(text, { encoding }),
+    };
+  },
+
   async replace(path, text) {
     const document = openDocument(path);
     if (!document) return false;
     const wasUnsaved = document.isDirty;
-    if (!wasUnsaved && !savesExactly(document, path, text)) return false;
+    if (!wasUnsaved && !(await savesExactly(document, path, text)) && !document.isDirty) return false;
+    if (document.isDirty !== wasUnsaved)
+      throw new UserError(`The user is typing in ${path}. Read it again, then retry.`);
 
     const edit = new vscode.WorkspaceEdit();
     edit.set(document.uri, [smallestEdit(document, text.replace(/^\uFEFF/, ''))]);
@@ -55,9 +74,10 @@ export async function saveBeforeRun(file: string | undefined): Promise<void> {
 }
 
 /** False when the editor has not caught up with the disk, or would change the text's line endings as it saves. */
-function savesExactly(document: vscode.TextDocument, path: string, text: string): boolean {
+async function savesExactly(document: vscode.TextDocument, path: string, text: string): Promise<boolean> {
   const foreignEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n|\r(?!\n)/ : /\r/;
-  const saved = ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+  const bytes = ifPresent(() => readFileSync(path));
+  const saved = bytes && (await vscode.workspace.decode(bytes, { encoding: document.encoding }));
   return saved === document.getText() && !foreignEnding.test(text);
 }
 

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { applyPatch } from 'diff';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -130,4 +130,71 @@ test('edits notebook cells and leaves the others as they were written', async ()
     expect.objectContaining({ id: 'a', execution_count: 1 }),
     { ...code('b'), execution_count: null, outputs: [], source: ['x = 1\n', 'x'] },
   ]);
+});
+
+test('Write needs every line to have been read whole, in however many parts', async () => {
+  const lines = Array.from({ length: 5000 }, (_, index) => `line ${index + 1}\n`).join('');
+  const project = makeProject({ a: lines, edited: lines, wide: `${'x'.repeat(3000)}\nshort`, small: 'one two' });
+  const part = (file_path: string, offset: number, limit: number) => call('Read', { file_path, offset, limit });
+  const { texts } = await drive(project, [
+    together(part('a', 1, 3), edit('edited', 'line 5000', 'end'), read('wide'), read('small')),
+    edit('small', 'one', '1'),
+    together(write('a', 'lost'), write('edited', 'lost'), write('wide', 'lost')),
+    together(part('a', 2500, 3000), part('a', 4, 2496), part('wide', 1, 1)),
+    together(write('a', 'new'), write('wide', 'new'), write('small', 'new')),
+  ]);
+  expect(texts.slice(5, 8)).toEqual(
+    ['offset 4.', 'offset 1.', 'offset 1 and limit 1.'].map((how) => expect.stringContaining(`Read it with ${how}`)),
+  );
+  expect(['a', 'wide', 'small'].map(project.read)).toEqual(['new', 'new', 'new']);
+  expect(project.read('edited')).toBe(lines.replace('line 5000', 'end'));
+});
+
+test("a file keeps the model's key, which the model never sees and cannot move", async () => {
+  const key = 'sk-test-0123456789abcdefghij';
+  const project = makeProject({ config: `port = 1\r\nkey = ${key}\r\n` });
+  const { texts, requests } = await drive(
+    project,
+    [
+      read('config'),
+      write('config', 'port = 2\nkey = [API key]\n'),
+      edit('config', '2\nkey = [API key]', '3\nkey = [API key]'),
+      write('config', 'url = http://x/[API key]\n'),
+    ],
+    { endpoint: { key }, standIn: { key } },
+  );
+  expect(project.read('config')).toBe(`port = 3\r\nkey = ${key}\r\n`);
+  expect(texts[3]).toContain('Leave that line exactly as it is');
+  expect(JSON.stringify(requests.map(({ messages }) => messages))).not.toContain(key);
+});
+
+test('~ is the home folder, and a decomposed name is found as it is typed', async () => {
+  const stored = '문서/한글.txt'.normalize('NFD');
+  const project = makeProject({ [stored]: 'old' });
+  const { texts } = await drive(project, [
+    write('~/n.txt', 'note'),
+    call('Glob', { pattern: '~/n.*' }),
+    call('Glob', { pattern: '문서/한*' }),
+    call('Grep', { pattern: 'old', path: '문서', glob: '한글.*' }),
+    read('문서/한글.txt'),
+    write('문서/한글.txt', 'new'),
+  ]);
+  expect(texts.slice(1, 5)).toEqual([project.path('../home/n.txt'), stored, stored, '1\told\n']);
+  expect([project.read('../home/n.txt'), project.read(stored)]).toEqual(['note', 'new']);
+  expect(readdirSync(project.dir)).toHaveLength(2);
+});
+
+test("a file that is not UTF-8 is read with a note, or edited in the editor's encoding", async () => {
+  const project = makeProject({ a: Buffer.from('café au lait', 'latin1'), ascii: 'the' });
+  expect((await drive(project, [read('a')])).texts[0]).toMatch(/^\[This file is not UTF-8.*\n1\tcaf\uFFFD au/);
+  const encoding = async () => ({
+    name: 'iso88591',
+    decode: async (bytes: Uint8Array) => Buffer.from(bytes).toString('latin1'),
+    encode: async (text: string) => Buffer.from(text, 'latin1'),
+  });
+  const documents = { unsaved: () => undefined, replace: async () => false, encoding };
+  const calls = [read('a'), edit('a', 'au lait', 'crème'), edit('a', 'crème', '한'), edit('ascii', 'the', 'thé')];
+  const { texts } = await drive(project, calls, { documents });
+  expect([texts[0], texts[2]]).toEqual(['1\tcafé au lait\n', expect.stringContaining('iso88591, which has no "한"')]);
+  expect(['a', 'ascii'].map((file) => readFileSync(project.path(file), 'latin1'))).toEqual(['café crème', 'thé']);
 });

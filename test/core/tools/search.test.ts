@@ -78,3 +78,32 @@ test('both page through many results', async () => {
   expect(texts[1]?.split('\n')).toEqual(names.slice(200));
   expect(texts[2]?.split('\n')).toEqual([...names.slice(10, 12), expect.stringContaining('offset 12')]);
 });
+
+test('both see unsaved edits, but not in an ignored file or a secret', async () => {
+  const project = makeProject(FILES, { git: true });
+  const typed = { 'src/a.ts': 'gone', gaps: 'a\nneedle', 'src/new.ts': 'needle', '.env': 'needle' };
+  const all = Object.entries({ ...typed, 'node_modules/lib/index.ts': 'needle' });
+  const texts = new Map(all.map(([file, text]) => [project.path(file), text]));
+  const documents = {
+    unsaved: texts.get.bind(texts),
+    unsavedPaths: () => [...texts.keys()],
+    replace: async () => false,
+  };
+  const calls = [
+    call('Grep', { pattern: 'needle', output_mode: 'content' }),
+    call('Grep', { pattern: 'needle', path: 'gaps' }),
+    call('Glob', { pattern: 'src/*' }),
+  ];
+  expect((await drive(project, calls, { documents, mode: 'default' })).texts).toEqual([
+    '.github/ci.yml:1:needle\ngaps:2:needle\nsrc/new.ts:1:needle',
+    'gaps',
+    'src/a.ts\nsrc/new.ts',
+  ]);
+});
+
+test('Grep gives the first lines of a log with more matches than it can hold', async () => {
+  const project = makeProject({ 'big.log': `error ${'x'.repeat(93)}\n`.repeat(400_000) });
+  const grep = (more: object) => call('Grep', { pattern: 'error', output_mode: 'content', head_limit: 5, ...more });
+  const { texts } = await drive(project, [grep({}), grep({ '-A': 1_000_000 })]);
+  for (const text of texts) expect(text).toMatch(/^(big\.log:\d.error x+\n){5}\[There is more/);
+});

@@ -71,3 +71,23 @@ test('WebSearch gives sources, and never passes off memory as a search', async (
   ]);
   expect(requests[1]?.tools).toMatchObject([{ name: 'web_search', allowed_domains: ['tea.example'] }]);
 });
+
+test('a page keeps its structure, under any charset, however long or deep it is', async () => {
+  const pages: Record<string, string> = {
+    '/rich': `<title>T</title><p>Caf&eacute; <b>é</b> <a href=a><img alt=Logo></a><a href=b></a>\n and <code>x</code>.
+      <ol start=3><li><p>One</p><ul><li>Sub</ul><li>Two</ol><pre><code>if (a &lt; b)\n  <b>c</b>;\n</code></pre><svg><text>No`,
+    '/long': `<ol>${'<li>Item</li>'.repeat(230_000)}</ol>`,
+    '/deep': '<div>'.repeat(500_000),
+  };
+  const headers = { 'content-type': 'text/html; charset=utf8mb4' };
+  const url = await serve((request) => new Response(pages[new URL(request.url).pathname], { headers }));
+  const { texts } = await drive(
+    makeProject(),
+    Object.keys(pages).map((path) => fetchPage(url + path, '')),
+  );
+  expect(texts).toEqual([
+    `T\n\nCafé **é** [Logo](${url}/a) and \`x\`.\n\n3. One\n\n   - Sub\n4. Two\n\n\`\`\`\nif (a < b)\n  c;\n\`\`\``,
+    expect.stringMatching(/^1\. Item\n[\s\S]*\n230000\. Item$/),
+    'The page has elements more than 2000 deep.',
+  ]);
+});

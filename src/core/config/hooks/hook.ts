@@ -1,5 +1,5 @@
-import type { Plugin } from '../plugins.ts';
 import { matchRegExp } from '../../system/patterns.ts';
+import type { Plugin } from '../plugins.ts';
 
 export type HookAction =
   | { readonly type: 'command'; readonly command: string; readonly args?: readonly string[] }

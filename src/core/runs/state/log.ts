@@ -5,7 +5,7 @@ import type { Part } from '../../../protocol/views.ts';
 import { JournalWriter } from '../../journal/file.ts';
 import { History } from '../../journal/history.ts';
 import { conversationDir, journalPath, unknownRun } from '../../journal/paths.ts';
-import { INTERRUPTED, readEvents, readSummaries } from '../../journal/store.ts';
+import { INTERRUPTED, readSummaries, readWholeEvents } from '../../journal/store.ts';
 import { messageOf } from '../../system/errors.ts';
 import { lockFolder } from '../../system/lock.ts';
 import type { Workspace } from '../../system/workspace.ts';
@@ -18,8 +18,9 @@ const WAKING = new Set<NewEvent['type']>(['outcome', 'message', 'configured']);
 export class ConversationLog {
   readonly id: string;
   readonly workspace: Workspace;
+  /** Hides the API key. */
+  readonly redact: (text: string) => string;
   readonly #emit: (update: Update) => void;
-  readonly #redact: (text: string) => string;
   readonly #unlock: () => void;
   readonly #runs = new Map<string, RunSummary>();
   readonly #children = new Map<string | undefined, string[]>();
@@ -28,7 +29,7 @@ export class ConversationLog {
   readonly #waiters = new Set<() => void>();
 
   constructor(workspace: Workspace, id: string, emit: (update: Update) => void, redact: (text: string) => string) {
-    this.#redact = redact;
+    this.redact = redact;
     this.id = id;
     this.workspace = workspace;
     this.#emit = emit;
@@ -81,7 +82,7 @@ export class ConversationLog {
   history(id: string): History {
     const open = this.#open.get(id);
     if (open) return open.history;
-    const history = new History(this.#runs.has(id) ? readEvents(this.workspace, id) : []);
+    const history = new History(this.#runs.has(id) ? readWholeEvents(this.workspace, id) : []);
     this.#open.set(id, { history, writer: new JournalWriter(journalPath(this.workspace, id)) });
     return history;
   }
@@ -92,7 +93,7 @@ export class ConversationLog {
 
   /** Records events in one write, so that a crash does not fall between them. */
   recordTogether(id: string, newEvents: readonly NewEvent[], at = Date.now()): void {
-    const lines = newEvents.map((event) => this.#redact(JSON.stringify({ ...event, at })));
+    const lines = newEvents.map((event) => this.redact(JSON.stringify({ ...event, at })));
     try {
       this.history(id);
       this.#open.get(id)?.writer.append(lines.join('\n'));
@@ -116,7 +117,7 @@ export class ConversationLog {
 
   /** Shows a part of a reply or of a tool's output while it arrives. It is not journalled. */
   stream(part: Part): void {
-    this.#emit({ ...part, text: this.#redact(part.text) });
+    this.#emit({ ...part, text: this.redact(part.text) });
   }
 
   /** Waits, with no polling, until a condition on the conversation holds. */

@@ -45,7 +45,7 @@ export function prepareToolCall(run: Run, tools: Tools, call: ToolCall): Prepare
     if (halt !== undefined) throw haltedByHook(halt);
   };
   try {
-    return { access: tool.access(input.data, run.context.cwd), execute };
+    return { access: tool.access(input.data, run.context), execute };
   } catch (error) {
     return refuse(errorResult(messageOf(error)));
   }
@@ -62,6 +62,7 @@ export async function executeToolCall(
     ...context,
     callId,
     seen: history.seen,
+    redact: log.redact,
     output: (text) => log.stream({ type: 'output', runId: context.id, callId, text }),
     permit: (access) => approveAccess(tool, access, call),
     visibility: () => visibility(context.config(), context.agent(), context.cwd),
