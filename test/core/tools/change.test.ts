@@ -91,7 +91,8 @@ test('agents that edit one unsaved file at once lose nothing, and leave the disk
 test('stores both contents and a true patch, also for texts with nothing in common', async () => {
   const lines = (word: string) => Array.from({ length: 9000 }, (_, index) => `${word}${index}`).join('\n');
   const project = makeProject({ a: lines('a') });
-  const { events, tree } = await drive(project, [read('a'), write('a', lines('b'))]);
+  const reads = [1, 4501].map((offset) => call('Read', { file_path: 'a', offset, limit: 4500 }));
+  const { events, tree } = await drive(project, [...reads, write('a', lines('b'))]);
   const details = events.flatMap((event) =>
     event.type === 'tool_result' && event.details?.kind === 'change' ? [event.details] : [],
   );
