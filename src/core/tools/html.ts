@@ -73,7 +73,7 @@ class MarkdownWriter implements Partial<Handler> {
   #open(name: string, { href = '#', alt = '', start }: Record<string, string>): (() => void) | undefined {
     if (HIDDEN.test(name)) {
       this.#hidden++;
-      return () => void this.#hidden--;
+      return () => this.#hidden--;
     }
     if (this.#code > 0) {
       if (name === 'br') this.#write('\n');
@@ -86,7 +86,8 @@ class MarkdownWriter implements Partial<Handler> {
         return leads ? this.#wrap('[', `](${new URL(href, this.#base).href})`) : undefined;
       }
       case 'img':
-        return void this.ontext(alt);
+        this.ontext(alt);
+        return undefined;
       case 'blockquote':
         return this.#wrap('> ', '');
       case 'pre':
@@ -99,11 +100,12 @@ class MarkdownWriter implements Partial<Handler> {
       case 'ul':
       case 'ol':
         this.#lists.push(name === 'ol' ? Number.parseInt(start ?? '', 10) || 1 : undefined);
-        return () => void this.#lists.pop();
+        return () => this.#lists.pop();
       case 'li':
         return this.#wrap(this.#nextBullet(), '');
       case 'tr':
-        return void this.#write('|');
+        this.#write('|');
+        return undefined;
       case 'td':
       case 'th':
         this.#cells++;
@@ -128,7 +130,7 @@ class MarkdownWriter implements Partial<Handler> {
   #wrap(before: string, after: string): () => void {
     const marks = this.#marks;
     marks.push(before);
-    return () => void (marks === this.#marks ? marks.pop() : this.#parts.push(after));
+    return () => (marks === this.#marks ? marks.pop() : this.#parts.push(after));
   }
 
   #breakAt(name: string): void {

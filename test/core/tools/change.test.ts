@@ -147,7 +147,7 @@ test('Write needs every line to have been read whole, in however many parts', as
   expect(texts.slice(5, 8)).toEqual(
     ['offset 4.', 'offset 1.', 'offset 1 and limit 1.'].map((how) => expect.stringContaining(`Read it with ${how}`)),
   );
-  expect(['a', 'wide', 'small'].map(project.read)).toEqual(['new', 'new', 'new']);
+  expect(['a', 'wide', 'small'].map((file) => project.read(file))).toEqual(['new', 'new', 'new']);
   expect(project.read('edited')).toBe(lines.replace('line 5000', 'end'));
 });
 
