@@ -31,7 +31,7 @@ const SURFACE = [
   'model/anthropic.ts',
   'review/record-files.ts',
   'stats/stats.ts',
-  ...['errors', 'files', 'git', 'paths', 'ripgrep', 'text', 'workspace'].map((name) => `system/${name}.ts`),
+  ...['errors', 'files', 'git', 'network', 'paths', 'ripgrep', 'text', 'workspace'].map((name) => `system/${name}.ts`),
 ];
 
 /** Libraries that only some places may import. */

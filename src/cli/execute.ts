@@ -2,6 +2,7 @@ import type { Feature } from '../core/config/index.ts';
 import { readConfig, rememberTrust, untrustedFeatures } from '../core/config/index.ts';
 import { Engine } from '../core/engine.ts';
 import { UserError } from '../core/system/errors.ts';
+import { useProxy } from '../core/system/network.ts';
 import type { Workspace } from '../core/system/workspace.ts';
 import type { Command } from '../protocol/commands.ts';
 import { conversationOf } from '../protocol/summary.ts';
@@ -19,6 +20,7 @@ export async function execute(
 ): Promise<RunTree> {
   const workspace = workspaceOf(options);
   if (!options.trust) await requireTrust(workspace, toTrust);
+  await useProxy(process.env);
   const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
   const engine = new Engine(workspace, commandLineHost(workspace, options.switchServer), () => limits);
   engine.subscribe(showProgress);

@@ -16,6 +16,7 @@ import type { EarlierProvider, Host } from './context/host.ts';
 import { History } from './journal/history.ts';
 import { conversationDir, unknownRun } from './journal/paths.ts';
 import { INTERRUPTED, listConversations, readEvents, readTree } from './journal/store.ts';
+import { cleanRequest } from './model/clean.ts';
 import { requestBody } from './model/request-body.ts';
 import { Scheduler } from './model/scheduler.ts';
 import type { Limits } from './runs/conversation/conversation.ts';
@@ -107,7 +108,8 @@ export class Engine {
     const settings = events[index];
     if (settings?.type !== 'request') throw new UserError('That event is no request.');
     const { prepared, messages } = new History(events);
-    return requestBody({ ...settings, system: prepared?.system ?? [], tools: prepared?.tools ?? [], messages });
+    const request = { ...settings, system: prepared?.system ?? [], tools: prepared?.tools ?? [], messages };
+    return requestBody(cleanRequest(request, {}));
   }
 
   prompts(): Prompt[] {

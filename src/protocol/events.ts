@@ -38,8 +38,8 @@ export interface Outcome extends Partial<Product> {
   readonly status: EndStatus | 'paused';
   /** Why it did not complete, with the next step. */
   readonly reason?: string;
-  /** `setup` is a wrong key, address or model. */
-  readonly cause?: 'budget' | 'api' | 'restart' | 'setup';
+  /** `setup` is a wrong key, address or model. `loop` is a model that repeats itself. */
+  readonly cause?: 'budget' | 'api' | 'loop' | 'restart' | 'setup';
   /** A hook rejected the result, or could not check it. */
   readonly caveat?: string;
 }
@@ -185,12 +185,15 @@ export type NewEvent =
       /** The agents that the model knows of from here on. */
       readonly roster?: readonly string[];
     }
-  | ({ readonly type: 'request' } & RequestSettings)
+  /** `reserved` is charged if the process dies before the reply, since the server bills the request all the same. */
+  | ({ readonly type: 'request'; readonly reserved?: Spend } & RequestSettings)
+  /** The same for a request beside the history. */
+  | { readonly type: 'side_request'; readonly reserved: Spend }
   | ({
       readonly type: 'reply';
       readonly content: readonly Block[];
       readonly stopReason: string;
-      /** Cut off or refused: paid for and shown, but kept out of the history. */
+      /** Cut off, interrupted or refused: paid for and shown, but kept out of the history. */
       readonly discarded?: boolean;
     } & Spend)
   /** Written before the tool runs, so that a crash never makes it run twice. */
@@ -221,6 +224,8 @@ export type NewEvent =
   | ({ readonly type: 'spent'; readonly purpose: string } & Spend)
   | { readonly type: 'compacted'; readonly summary: string; readonly tokensBefore: number }
   | { readonly type: 'thinking_dropped' }
+  /** The server refused images or PDFs, so notes replace those of the latest message, or all of them. */
+  | { readonly type: 'media_dropped'; readonly from: 'latest' | 'all'; readonly reason: string }
   /** For the user. The model does not see it. */
   | { readonly type: 'notice'; readonly level: 'info' | 'warning'; readonly text: string }
   | ({ readonly type: 'configured' } & Configuration & Partial<Pick<Started, 'provider' | 'modelName' | 'modelSource'>>)

@@ -22,6 +22,8 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly contextTokens: number;
   /** What it has taken from the budget. */
   readonly chargedUsd: number;
+  /** What the request under way may cost. */
+  readonly reserved?: Spend;
   /** How often it has ended. */
   readonly ends: number;
   /** Calls refused since it last started, because nobody could be asked. */
@@ -93,7 +95,9 @@ const NO_OUTCOME = { reason: undefined, cause: undefined, caveat: undefined, fin
 function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
   switch (event.type) {
     case 'request':
-      return { activity: undefined };
+      return { activity: undefined, reserved: event.reserved };
+    case 'side_request':
+      return { reserved: event.reserved };
     case 'reply': {
       const call = event.discarded ? undefined : callsOf(event.content).at(-1);
       return {
@@ -112,7 +116,7 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
     case 'granted':
       return { grants: [...run.grants, ...event.rules] };
     case 'retry':
-      return { activity: `Retrying: ${event.reason}` };
+      return { activity: `Retrying: ${event.reason}`, reserved: undefined };
     case 'configured': {
       const { type: _type, at: _at, ...configuration } = event;
       return {
@@ -128,7 +132,12 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return { status: event.status, ...(!isLive(run.status) && { ...NO_OUTCOME, result: '', unasked: 0 }) };
     case 'outcome': {
       const { type: _type, at: _at, ...outcome } = event;
-      return { ...outcome, activity: undefined, ends: run.ends + (hasEnded(outcome.status) ? 1 : 0) };
+      return {
+        ...outcome,
+        activity: undefined,
+        reserved: undefined,
+        ends: run.ends + (hasEnded(outcome.status) ? 1 : 0),
+      };
     }
     default:
       return {};
@@ -136,7 +145,7 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
 }
 
 function spend(run: RunSummary, more: Spend): Partial<RunSummary> {
-  return { ...addSpend(run, more), chargedUsd: run.chargedUsd + chargeOf(more) };
+  return { ...addSpend(run, more), reserved: undefined, chargedUsd: run.chargedUsd + chargeOf(more) };
 }
 
 /** Whether code leads the run, and no model: it is a workflow, or a review in several parts. */

@@ -31,3 +31,30 @@ export function textOf(content: string | readonly Block[]): string {
 export function callsOf(content: readonly Block[]): ToolCall[] {
   return content.filter((block) => block.type === 'tool_use');
 }
+
+const isMedia = ({ type }: { type: string }): boolean => type === 'image' || type === 'document';
+
+export function hasMedia({ content }: Message): boolean {
+  return content.some(
+    (block) =>
+      isMedia(block) || (block.type === 'tool_result' && Array.isArray(block.content) && block.content.some(isMedia)),
+  );
+}
+
+/** The message with a note in place of each image or PDF that a model does not take. */
+export function withoutMedia(message: Message, isRefused: (block: { type: string }) => boolean = () => true): Message {
+  const replace = <Part extends { type: string }>(block: Part): Part | Api.TextBlockParam => {
+    if (!isMedia(block) || !isRefused(block)) return block;
+    const what = block.type === 'image' ? 'An image' : 'A PDF';
+    return {
+      type: 'text',
+      text: `[${what} is left out here, since this model does not take it. Say that you could not see it.]`,
+    };
+  };
+  const content = message.content.map((block) =>
+    block.type === 'tool_result' && Array.isArray(block.content)
+      ? { ...block, content: block.content.map(replace) }
+      : replace(block),
+  );
+  return { ...message, content };
+}

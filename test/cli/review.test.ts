@@ -95,11 +95,11 @@ describe('never reads as clean', () => {
     const api = await useStandIn(() => 'Line 9 looks wrong.');
     const project = example();
     expect(await runCli(project, ['review', 'src'], { api })).toMatchObject({
-      exitCode: 0,
+      exitCode: 3,
       stdout: 'Line 9 looks wrong.\n',
     });
     const gated = await runCli(project, ['review', 'src', '--fail-on', 'critical', '--sarif'], { api });
-    expect(gated).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('prose') });
+    expect(gated).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('prose') });
     expect(gated.json<{ runs: object[] }>().runs[0]).not.toHaveProperty('results');
   });
 });

@@ -46,10 +46,10 @@ function partsOf(reply: Reply, { request, model, chain }: Submission): Part[] {
   }
   for (const block of reply.blocks ?? []) parts.push({ block: { ...block }, body: '' });
   if (reply.text) parts.push({ block: { type: 'text', text: reply.text }, body: reply.text });
-  for (const { id = newId('toolu'), name, input } of reply.calls ?? []) {
+  for (const { id = newId('toolu'), name, input, json } of reply.calls ?? []) {
     parts.push({
       block: { type: 'tool_use', id, name, input, caller: { type: 'direct' } },
-      body: JSON.stringify(input),
+      body: json ?? JSON.stringify(input),
     });
   }
   return parts;

@@ -41,7 +41,11 @@ export async function streamMessage(response: ServerResponse, message: Message, 
   };
 
   response.writeHead(200, { 'content-type': 'text/event-stream', 'request-id': `req_${message.id}`, ...reply.headers });
-  const opening = { content: [], stop_reason: null, usage: { ...message.usage, output_tokens: 1 } };
+  const opening = {
+    content: [],
+    stop_reason: null,
+    usage: reply.uncounted ? undefined : { ...message.usage, output_tokens: 1 },
+  };
   emit({ type: 'message_start', message: { ...wholeMessage(message), ...opening } });
   emit({ type: 'ping' });
   for (const [index, part] of message.parts.entries()) {
@@ -66,7 +70,7 @@ export async function streamMessage(response: ServerResponse, message: Message, 
     emit({ type: 'error', error: fault.error });
   } else {
     const delta = { stop_reason: message.stopReason, stop_sequence: null, stop_details: reply.stopDetails ?? null };
-    emit({ type: 'message_delta', delta, usage: message.usage });
+    emit({ type: 'message_delta', delta, usage: reply.uncounted ? undefined : message.usage });
     emit({ type: 'message_stop' });
   }
   response.end(pending);

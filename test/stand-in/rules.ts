@@ -94,6 +94,11 @@ const toolsAreLegal: Rule = ({ request }) => {
   return schemas.some((schema) => schema.type !== 'object') ? "input_schema.type: should be 'object'" : undefined;
 };
 
+const isWellFormed: Rule = ({ request }) =>
+  /(?<!\\)\\ud[89a-f]/.test(JSON.stringify(request))
+    ? 'The request body is not valid JSON: no low surrogate'
+    : undefined;
+
 const fitsWindow: Rule = ({ chain, model }) => {
   const tokens = chain.at(-1)?.tokens ?? 0;
   return tokens > model.contextWindow
@@ -102,7 +107,7 @@ const fitsWindow: Rule = ({ chain, model }) => {
 };
 
 /** A local server checks the shape of a conversation and ignores the settings that it does not know. */
-const EVERYWHERE = [nothingIsEmpty, callsAreAnswered, fitsWindow];
+const EVERYWHERE = [isWellFormed, nothingIsEmpty, callsAreAnswered, fitsWindow];
 const HOSTED = [...EVERYWHERE, endsWithUser, settingsFitModel, toolsAreLegal, breakpointsAreLegal, thinkingIsBound];
 
 export function complaintAbout(submission: Submission, local: boolean): string | undefined {

@@ -6,6 +6,8 @@ export interface Call {
   readonly name: string;
   readonly input: unknown;
   readonly id?: string;
+  /** Sent in place of `input`, as it is. */
+  readonly json?: string;
 }
 
 export interface ApiError {
@@ -42,6 +44,8 @@ export interface Reply {
   readonly until?: Promise<unknown>;
   readonly headers?: Readonly<Record<string, string>>;
   readonly fault?: Fault;
+  /** Leaves the usage out of every event, as some gateways do. */
+  readonly uncounted?: boolean;
 }
 
 /** A string is short for `{text}`. */

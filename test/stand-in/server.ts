@@ -24,6 +24,8 @@ export interface StandInOptions {
   readonly key?: string;
   /** Acts as llama.cpp or Ollama would: no key, cache, thinking or capability data. */
   readonly local?: boolean;
+  /** With `local`, also answers that server's own routes, and treats a long prompt as it does. */
+  readonly actsAs?: 'llama.cpp' | 'ollama';
   /** The ids that it serves; others give 404. By default the current Claude models, or any id if `local`. */
   readonly models?: readonly string[];
   /** Replaces every model's context window, in tokens of four characters. */
@@ -84,11 +86,25 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
   }
 
   function listModels(query: URLSearchParams): object {
-    if (local) return { object: 'list', data: ids.map((id) => ({ id, object: 'model' })) };
+    const owner = options.actsAs && { owned_by: options.actsAs === 'ollama' ? 'library' : 'llamacpp' };
+    if (local) return { object: 'list', data: ids.map((id) => ({ id, object: 'model', ...owner })) };
     const from = ids.indexOf(query.get('after_id') ?? '') + 1;
     const page = ids.slice(from, from + Number(query.get('limit') ?? 20));
     const data = page.map((id) => modelInfo(modelFor(id)));
     return { data, has_more: from + page.length < ids.length, first_id: page[0], last_id: page.at(-1) };
+  }
+
+  function ownRoutes(): Record<string, object> {
+    const window = options.contextWindow;
+    if (options.actsAs === 'ollama')
+      return { '/api/ps': { models: ids.map((name) => ({ name, context_length: window })) } };
+    const props = {
+      default_generation_settings: { n_ctx: window },
+      total_slots: 4,
+      model_alias: ids[0],
+      modalities: { vision: false },
+    };
+    return options.actsAs ? { '/props': props } : {};
   }
 
   async function receive(incoming: IncomingMessage, response: ServerResponse): Promise<Exchange> {
@@ -109,7 +125,9 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
   async function answer(exchange: Exchange, response: ServerResponse): Promise<void> {
     const { request } = exchange;
     const submission = { request, model: modelFor(request.model), chain: chainOf(request), paused };
-    const complaint = complaintAbout(submission, local);
+    const cutTo = options.actsAs === 'ollama' ? submission.model.contextWindow : Number.POSITIVE_INFINITY;
+    const isCut = (submission.chain.at(-1)?.tokens ?? 0) > cutTo;
+    const complaint = !isCut && complaintAbout(submission, local);
     if (complaint) throw new Rejection(400, complaint);
 
     const cached = cache.read(submission.model, submission.chain);
@@ -119,7 +137,7 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
     if (response.destroyed || sendFault(response, reply)) return;
 
     cached.publish();
-    const message = compose(reply, submission, cached.usage);
+    const message = compose(reply, submission, isCut ? { ...cached.usage, input_tokens: cutTo } : cached.usage);
     exchange.usage = message.usage;
     if (message.stopReason === 'pause_turn') paused.add(submission.chain.at(-1)?.digest ?? '');
     if (request.stream) await streamMessage(response, message, reply);
@@ -128,6 +146,8 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
 
   async function route(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://stand-in');
+    const own = ownRoutes()[pathname];
+    if (own) return sendJson(response, 200, own);
     const exchange = pathname === '/v1/messages' ? await receive(incoming, response) : undefined;
     const modelId = /^\/v1\/models\/(.+)$/.exec(pathname)?.[1];
     if (!exchange && !modelId && pathname !== '/v1/models') throw new Rejection(404, `Not found: ${pathname}`);

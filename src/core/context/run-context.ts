@@ -18,7 +18,9 @@ export interface SideRequest {
   readonly model: string;
   readonly system: string;
   readonly content: Content;
+  /** For the answer. Room for reasoning is added. */
   readonly maxTokens: number;
+  readonly timeoutMs?: number;
   /** Tools that run on the server. */
   readonly tools?: ModelRequest['tools'];
 }

@@ -29,7 +29,7 @@ export async function execute(hook: Hook, payload: Payload, context: RunContext)
       case 'http':
         return await post(action, hook, payload, context);
       case 'prompt':
-        return await askModel(action, payload, context);
+        return await askModel(action, hook, payload, context);
       case 'unsupported':
         return { broken: `Deputy cannot run hooks of the type "${action.name}".` };
     }
@@ -86,6 +86,7 @@ async function post(
 
 async function askModel(
   { prompt, model = 'haiku' }: ActionOf<'prompt'>,
+  hook: Hook,
   payload: Payload,
   context: RunContext,
 ): Promise<HookResponse> {
@@ -97,6 +98,7 @@ async function askModel(
     system: instructions,
     content,
     maxTokens: 1024,
+    timeoutMs: hook.timeoutSeconds * 1000,
   });
   const { ok, decision, reason } = objectIn(textOf(reply)) ?? {};
   if (ok === true || decision === 'approve') return { status: 0, stdout: '', stderr: '' };

@@ -1,7 +1,7 @@
 import type { EventOf, Product, RunEvent, ToolResult } from '../../protocol/events.ts';
 import { findingsText } from '../../protocol/findings.ts';
 import { hasEnded } from '../../protocol/summary.ts';
-import { totalTokens } from '../../protocol/usage.ts';
+import { promptTokens, totalTokens } from '../../protocol/usage.ts';
 import {
   type Block,
   callsOf,
@@ -10,8 +10,10 @@ import {
   type ToolCall,
   textOf,
   toBlocks,
+  withoutMedia,
 } from '../../protocol/wire.ts';
-import { tokenBound } from '../model/tokens.ts';
+import type { PromptSize, TokenRange } from '../model/tokens.ts';
+import { addTokens, NO_TOKENS, tokensOfBlocks, tokensOfText } from '../model/tokens.ts';
 import { SeenFiles } from './seen.ts';
 
 const TASK_LENGTH = 20_000;
@@ -30,6 +32,8 @@ export class History {
   roster: readonly string[] = [];
   /** The model's last words, or the report that it handed in. */
   product: Product = { result: '' };
+  /** Whether it has handed in a report since its parent or a hook last sent it to work. */
+  hasReported = false;
   /** The last end of each child that has reached this run. */
   readonly delivered = new Map<string, number>();
   readonly seen = new SeenFiles();
@@ -51,9 +55,9 @@ export class History {
   readonly #results = new Map<string, ToolResult>();
   #woken = false;
   #midTurn = false;
-  /** The size of the context as the server last counted it, and the bytes added since. */
-  #countedTokens = 0;
-  #freshBytes = 0;
+  /** The size of the context as the server last counted it, and of what was added since. */
+  #counted = { prompt: 0, total: 0 };
+  #fresh = NO_TOKENS;
 
   constructor(events: readonly RunEvent[] = []) {
     for (const event of events) this.apply(event);
@@ -72,13 +76,15 @@ export class History {
     return this.calls.filter((call) => !this.#results.has(call.id));
   }
 
-  get likelyTokens(): number {
-    return this.#countedTokens + Math.ceil(this.#freshBytes / 4);
+  /** The size of a request sent now. It extends the last one, so it has at least that one's tokens. */
+  get tokens(): PromptSize {
+    const { prompt, total } = this.#counted;
+    return { least: prompt, likely: total + this.#fresh.likely, most: total + this.#fresh.most };
   }
 
-  /** No token is shorter than a byte. */
-  get mostTokens(): number {
-    return this.#countedTokens + this.#freshBytes;
+  /** The results of the last reply's calls, in their order. */
+  get results(): ToolResult[] {
+    return this.calls.flatMap((call) => this.#results.get(call.id) ?? []);
   }
 
   /** The messages with the waiting results and some more blocks, leaving the history as it is. */
@@ -107,18 +113,19 @@ export class History {
       case 'prepared':
         this.prepared = event;
         this.roster = event.roster;
-        this.#freshBytes += preambleBytes(event);
+        this.#fresh = addTokens(this.#fresh, preambleTokens(event));
         break;
       case 'message':
         if (event.from === 'user' || event.from === 'parent') {
           this.task = `${textOf(event.content)}\n\n${this.task}`.slice(0, TASK_LENGTH).trim();
         }
         this.#inbox.push(...event.content);
-        this.#freshBytes += tokenBound(event.content);
+        this.#fresh = addTokens(this.#fresh, tokensOfBlocks(event.content));
         this.#woken ||= !event.quiet;
         this.roster = event.roster ?? this.roster;
         if (event.from === 'note') this.notes.add(textOf(event.content));
         if (event.from === 'user') this.reporters = [];
+        if (event.from === 'parent' || event.from === 'hook') this.hasReported &&= Boolean(event.quiet);
         if (event.delivers) this.reporters.push(event.delivers.runId);
         break;
       case 'request':
@@ -141,11 +148,22 @@ export class History {
         this.roster = this.prepared?.roster ?? [];
         this.notes.clear();
         this.seen.forgetTexts();
-        this.#countedTokens = 0;
-        this.#freshBytes = preambleBytes(this.prepared) + tokenBound(this.#inbox);
+        this.#counted = { prompt: 0, total: 0 };
+        this.#fresh = addTokens(preambleTokens(this.prepared), tokensOfBlocks(this.#inbox));
         break;
       case 'thinking_dropped':
         this.#messages = this.#messages.flatMap(withoutThinking);
+        this.#counted.prompt = 0;
+        break;
+      case 'media_dropped': {
+        const start = event.from === 'all' ? 0 : this.#messages.length - 1;
+        this.#messages = this.#messages.map((message, index) => (index < start ? message : withoutMedia(message)));
+        this.#counted.prompt = 0;
+        break;
+      }
+      case 'configured':
+        // Another model counts the same text differently.
+        if (event.model !== undefined || event.provider) this.#counted.prompt = 0;
         break;
       case 'notice':
         this.notices.add(event.text);
@@ -176,13 +194,13 @@ export class History {
     this.answered = true;
     this.#midTurn = this.calls.length > 0 || reply.stopReason === 'pause_turn';
     this.product = { result: textOf(content) || (this.#midTurn ? this.product.result : '') };
-    this.#countedTokens = totalTokens(reply.usage);
-    this.#freshBytes = 0;
+    this.#counted = { prompt: promptTokens(reply.usage), total: totalTokens(reply.usage) };
+    this.#fresh = NO_TOKENS;
   }
 
   #takeResult(result: EventOf<'tool_result'>): void {
     this.#results.set(result.callId, result);
-    this.#freshBytes += tokenBound(toBlocks(result.content));
+    this.#fresh = addTokens(this.#fresh, tokensOfBlocks(toBlocks(result.content)));
     this.seen.add(result.details);
     if (this.#results.size < this.calls.length) return;
 
@@ -193,6 +211,7 @@ export class History {
       .map((call) => this.#results.get(call.id)?.product);
     if (parts.length === 0 || !parts.every((part) => part !== undefined)) return;
     this.product = parts.reduce(mergeProducts);
+    this.hasReported = true;
     this.#midTurn = false;
   }
 }
@@ -215,6 +234,6 @@ function withoutThinking(message: Message): Message[] {
   return content.length > 0 ? [{ ...message, content }] : [];
 }
 
-function preambleBytes(prepared: EventOf<'prepared'> | undefined): number {
-  return Buffer.byteLength(JSON.stringify([prepared?.system, prepared?.tools]));
+function preambleTokens(prepared: EventOf<'prepared'> | undefined): TokenRange {
+  return tokensOfText(JSON.stringify([prepared?.system, prepared?.tools]));
 }

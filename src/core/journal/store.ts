@@ -25,6 +25,13 @@ export const INTERRUPTED = {
   reason: 'Deputy was closed while this ran. Resume to go on.',
 } as const satisfies NewEvent;
 
+/** What the journal of a run lacks, if its process died while it was live. */
+export function eventsOfCrash({ status, reserved }: RunSummary): NewEvent[] {
+  if (!isLive(status)) return [];
+  const purpose = 'The most that the interrupted request can have cost';
+  return [...(reserved ? [{ type: 'spent', purpose, ...reserved } as const] : []), INTERRUPTED];
+}
+
 /** A run's events, to show them. */
 export function readEvents(workspace: Workspace, runId: string): RunEvent[] {
   return nonEmpty(runId, () => salvageJournal(workspace, runId));
@@ -82,7 +89,7 @@ function findTree(workspace: Workspace, runId: string): RunTree | undefined {
     return treeOf(runId, runs);
   // Read again: the writer may have finished properly between the first read and the look at its lock.
   const left = read().map((summary) =>
-    isLive(summary.status) ? nextSummary(summary, { ...INTERRUPTED, at: summary.updatedAt }) : summary,
+    eventsOfCrash(summary).reduce((folded, event) => nextSummary(folded, { ...event, at: summary.updatedAt }), summary),
   );
   return treeOf(runId, left);
 }
@@ -94,7 +101,7 @@ interface Index {
 }
 
 /** Raise it whenever RunSummary or its fold changes. */
-const INDEX_FORMAT = 2;
+const INDEX_FORMAT = 3;
 
 /** A conversation's runs in the order they started, as their journals stand. */
 export function readSummaries(workspace: Workspace, conversationId: string): RunSummary[] {

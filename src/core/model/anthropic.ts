@@ -1,23 +1,25 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
-import { APIError } from '@anthropic-ai/sdk/error';
-import type * as Api from '@anthropic-ai/sdk/resources/messages';
+import * as sdkErrors from '@anthropic-ai/sdk/error';
 import { Messages } from '@anthropic-ai/sdk/resources/messages';
 import { Models } from '@anthropic-ai/sdk/resources/models';
-import type { Usage } from '../../protocol/usage.ts';
-import type { Block } from '../../protocol/wire.ts';
 import { UserError } from '../system/errors.ts';
+import { fetchWaiting } from '../system/network.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { ANTHROPIC, type Endpoint, serverAddress } from './endpoint.ts';
 import { diagnose, holdOf } from './errors.ts';
+import { ServerInspector } from './local.ts';
+import { MessageAssembler } from './message-stream.ts';
 import { fromListing, resolveModel } from './models.ts';
 import { type Model, ModelError, type Provider } from './provider.ts';
 import { requestBody } from './request-body.ts';
+import { brokenUsage } from './tokens.ts';
 
 /** The provider for Anthropic's API and for any other server that speaks it. */
 export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Provider {
   const { key } = endpoint;
   const client = clientFor(endpoint);
   const listings = new Map<string, Partial<Model>>();
+  const inspector = client.baseURL === ANTHROPIC ? undefined : new ServerInspector(client.baseURL, key);
   let reached = false;
 
   /** A Claude model newer than the table starts with plain settings, and gains the rest once the server has told. */
@@ -31,43 +33,52 @@ export function anthropicProvider(endpoint: Endpoint, workspace: Workspace): Pro
     return listings.get(id);
   };
 
+  const model = (name: string): Model => resolveModel(workspace, name, endpoint.aliases ?? {}, listed, inspector);
+
   return {
     record: { id: client.baseURL, aliases: endpoint.aliases ?? {} },
 
-    model: (name) => resolveModel(workspace, name, endpoint.aliases ?? {}, listed),
+    model,
+
+    inspect: async (name) => inspector?.inspect(model(name).id),
 
     // A short key is a placeholder such as `ollama`, and also an ordinary word.
     redact: (text) => (key && key.length >= 16 ? text.replaceAll(key, '[API key]') : text),
 
-    async send(request, listener) {
-      const stream = new Messages(client).stream(requestBody(request), { signal: listener.signal });
-      let soFar: Api.Message | undefined;
-      stream.on('streamEvent', (event, snapshot) => {
-        soFar = snapshot;
-        if (event.type === 'message_start') {
-          reached = true;
-          listener.onStart(holdOf(stream.response?.headers) ?? 0);
-        } else if (event.type === 'content_block_delta') {
-          if (event.delta.type === 'text_delta') listener.onDelta('text', event.delta.text);
-          if (event.delta.type === 'thinking_delta') listener.onDelta('thinking', event.delta.thinking);
-        }
-      });
+    async send(request, { signal, onStart, onDelta }) {
+      const assembler = new MessageAssembler();
+      let hasBegun = false;
       try {
-        const { content, stop_reason, stop_details, usage } = await stream.finalMessage();
-        return {
-          content: content as Block[],
-          stopReason: stop_reason ?? 'unknown',
-          stopDetails: stop_details?.explanation ?? stop_details?.category ?? undefined,
-          usage: usageOf(usage),
-          webSearches: usage.server_tool_use?.web_search_requests,
-        };
-      } catch (error) {
-        if (!soFar && stream.response?.headers.get('content-type')?.includes('text/html')) {
+        const body = { ...requestBody(request), stream: true } as const;
+        const { data: events, response } = await new Messages(client).create(body, { signal }).withResponse();
+        if (response.headers.get('content-type')?.includes('text/html')) {
+          events.controller.abort();
           throw new ModelError('setup', `${client.baseURL} answers with a web page. ${endpoint.advice.url}`);
         }
-        const [kind, message] = diagnose(error, { model: request.model, server: client.baseURL, reached, endpoint });
-        const retryAfterMs = error instanceof APIError ? holdOf(error.headers) : undefined;
-        throw new ModelError(kind, message, { retryAfterMs, usage: soFar && brokenUsage(soFar, request.maxTokens) });
+        for await (const event of events) {
+          if (!hasBegun) onStart(holdOf(response.headers) ?? 0);
+          hasBegun = reached = true;
+          assembler.add(event);
+          const delta = event.type === 'content_block_delta' ? event.delta : undefined;
+          if (delta?.type === 'text_delta') onDelta('text', delta.text);
+          if (delta?.type === 'thinking_delta') onDelta('thinking', delta.thinking);
+        }
+        // The SDK's stream ends without an error when it is aborted or cut.
+        if (signal.aborted) throw new ModelError('aborted', 'stopped');
+        if (!assembler.isWhole) throw new ModelError('transient', 'the reply broke off');
+        return assembler.reply;
+      } catch (error) {
+        const [kind, message] = diagnose(error, sdkErrors, {
+          model: request.model,
+          server: client.baseURL,
+          reached,
+          endpoint,
+        });
+        const retryAfterMs = error instanceof sdkErrors.APIError ? holdOf(error.headers) : undefined;
+        throw new ModelError(kind, message, {
+          retryAfterMs,
+          usage: hasBegun ? brokenUsage(assembler.reply, request) : undefined,
+        });
       }
     },
   };
@@ -90,28 +101,14 @@ function clientFor({ url, key, withheldHeaders = [], advice, silenceMs }: Endpoi
     apiKey: key ?? 'none',
     defaultHeaders: {
       ...Object.fromEntries(withheldHeaders.map((name) => [name, undefined])),
-      ...(!key && { Authorization: null }),
+      // The SDK sends the key as a bearer token, and some gateways read only this header.
+      ...(key ? baseURL !== ANTHROPIC && { 'x-api-key': key } : { Authorization: null }),
     },
+    fetch: fetchWaiting(patience),
     maxRetries: 0,
     timeout: patience,
     streamIdleTimeout: patience,
     logLevel: 'off',
     openTelemetry: false,
   });
-}
-
-function usageOf(usage: Partial<Api.Usage> = {}): Usage {
-  return {
-    inputTokens: usage.input_tokens ?? 0,
-    outputTokens: usage.output_tokens ?? 0,
-    cacheReadTokens: usage.cache_read_input_tokens ?? 0,
-    cacheWriteTokens: usage.cache_creation_input_tokens ?? 0,
-  };
-}
-
-/** The count of output tokens comes last in a stream, so a broken one is billed by the length of what arrived. */
-function brokenUsage(message: Api.Message, maxTokens: number): Usage {
-  const usage = usageOf(message.usage);
-  const arrived = Math.ceil(JSON.stringify(message.content).length / 4);
-  return { ...usage, outputTokens: Math.min(maxTokens, Math.max(usage.outputTokens, arrived)) };
 }

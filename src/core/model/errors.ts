@@ -1,8 +1,9 @@
-import { APIConnectionError, APIConnectionTimeoutError, APIError, APIUserAbortError } from '@anthropic-ai/sdk/error';
+import * as z from 'zod';
 import { headline } from '../../protocol/format.ts';
-import { codeOf } from '../system/errors.ts';
+import { codeOf, messageOf } from '../system/errors.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { ModelErrorKind } from './provider.ts';
+import { ModelError } from './provider.ts';
 
 export interface Attempt {
   readonly model: string;
@@ -13,36 +14,73 @@ export interface Attempt {
   readonly endpoint: Endpoint;
 }
 
-/** What an error of the SDK means for a run, in words that name the next step. */
-export function diagnose(error: unknown, { model, server, reached, endpoint }: Attempt): [ModelErrorKind, string] {
-  const { advice } = endpoint;
-  if (error instanceof APIUserAbortError) return ['aborted', 'stopped'];
-  if (error instanceof APIConnectionTimeoutError) return ['transient', 'the server went silent'];
-  if (error instanceof APIConnectionError) {
-    const code = rootCode(error);
+/** The error classes of an SDK. Anthropic's and OpenAI's have the same ones. */
+export type SdkErrors = Record<
+  'APIError' | 'APIConnectionError' | 'APIConnectionTimeoutError' | 'APIUserAbortError',
+  abstract new (
+    ...args: never[]
+  ) => Error
+>;
+
+const refusal = z.object({
+  status: z.number().optional().catch(undefined),
+  type: z.string().catch(''),
+  errorCode: z.string().catch(''),
+  apiMessage: z.string().optional().catch(undefined),
+  /** The body. llama.cpp's errors inside a stream have their message at its top. */
+  error: z.object({ message: z.string() }).optional().catch(undefined),
+});
+
+/** What an error of an SDK means for a run, in words that name the next step. */
+export function diagnose(error: unknown, sdk: SdkErrors, attempt: Attempt): [ModelErrorKind, string] {
+  const { server, reached, endpoint } = attempt;
+  if (error instanceof ModelError) return [error.kind, error.message];
+  if (error instanceof sdk.APIUserAbortError) return ['aborted', 'stopped'];
+  if (error instanceof sdk.APIConnectionTimeoutError) return ['transient', 'the server went silent'];
+  const code = rootCode(error);
+  if (error instanceof sdk.APIConnectionError) {
+    if (CERTIFICATE.test(code)) {
+      const advice = "If your company or the server has its own, set NODE_EXTRA_CA_CERTS to that authority's PEM file.";
+      return ['setup', `The certificate of ${server} is not trusted (${code}). ${advice}`];
+    }
     return !reached && UNREACHABLE.test(code)
-      ? ['setup', `Cannot reach ${server} (${code}). Start the server or check your connection. ${advice.url}`]
+      ? ['setup', `Cannot reach ${server} (${code}). Start the server or check your connection. ${endpoint.advice.url}`]
       : ['transient', 'the connection was lost'];
   }
-  if (!(error instanceof APIError)) return ['transient', 'the reply broke off'];
+  if (error instanceof sdk.APIError) return diagnoseRefusal(refusal.parse(error), error.message, attempt);
+  if (BROKEN.test(code)) return ['transient', 'the reply broke off'];
+  return ['rejected', `The reply of ${server} cannot be read: ${headline(messageOf(error), 300)}`];
+}
 
+function diagnoseRefusal(
+  error: z.infer<typeof refusal>,
+  message: string,
+  { model, server, endpoint }: Attempt,
+): [ModelErrorKind, string] {
+  const { advice } = endpoint;
   // Some servers repeat the key that they refuse.
-  const raw = error.apiMessage ?? error.message;
+  const raw = error.error?.message ?? error.apiMessage ?? message;
   const said = headline(endpoint.key ? raw.replaceAll(endpoint.key, '…') : raw, 300).replace(/\.$/, '');
-  const status: number = error.status ?? STATUS_OF_TYPE[error.type ?? ''] ?? 500;
+  const status = error.status ?? STATUS_OF_TYPE[error.type] ?? 500;
+  const noModel: [ModelErrorKind, string] = ['setup', `${server} has no model "${model}". ${advice.model}`];
   if (status === 401 || status === 403) {
     return ['setup', `${server} ${endpoint.key ? 'refused the API key' : 'needs an API key'} (${said}). ${advice.key}`];
   }
   if (status === 404 || status === 405) {
-    return /model/i.test(said) || said.includes(model)
-      ? ['setup', `${server} has no model "${model}". ${advice.model}`]
-      : ['setup', `${server} does not serve the Messages API, or has no model "${model}". ${advice.url}`];
+    if (/model/i.test(said) || said.includes(model)) return noModel;
+    return ['setup', `${server} does not serve the Messages API, or has no model "${model}". ${advice.url}`];
   }
   if (status === 402 || /spend.limit|credit balance|usage limits/i.test(`${error.errorCode} ${said}`)) {
     return ['blocked', `${said}. Raise the limit with your provider, then resume.`];
   }
   if (status === 429) return ['rate-limit', 'rate limited (429)'];
-  if (status === 413 || /prompt is too long|context (size|length|window)/i.test(said)) return ['too-long', said];
+  if (/context size has been exceeded/i.test(said)) return ['window-shared', said];
+  if (status === 413 || /prompt is too long|context.?(size|length|window)/i.test(said)) return ['too-long', said];
+  if (/model '[^']*' not found|invalid model name/i.test(said)) return noModel;
+  // llama.cpp gives status 500 for an image that its model cannot take.
+  if (/\b(images?|image_url|vision|multimodal|mmproj|pdf|document)\b/i.test(said)) {
+    return ['media', `${server} rejected the request: ${said}.`];
+  }
   if (status >= 500 || status === 408 || status === 409) {
     return ['transient', status === 529 ? 'the server is overloaded (529)' : `server error ${status} (${said})`];
   }
@@ -50,7 +88,14 @@ export function diagnose(error: unknown, { model, server, reached, endpoint }: A
   return ['rejected', `${server} rejected the request: ${said}.`];
 }
 
-const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|bad port/;
+function rootCode(error: unknown): string {
+  return error instanceof Error && error.cause ? rootCode(error.cause) : (codeOf(error) ?? messageOf(error));
+}
+
+const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|SSL|TLS|bad port/;
+const CERTIFICATE = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
+/** What Node's `fetch` reports when a connection breaks during a reply. */
+const BROKEN = /^(UND_ERR_|ECONN|EPIPE|ETIMEDOUT|HPE_|terminated)/;
 
 /** An error inside a stream has a type and no status. */
 const STATUS_OF_TYPE: Readonly<Record<string, number>> = {
@@ -62,10 +107,6 @@ const STATUS_OF_TYPE: Readonly<Record<string, number>> = {
   rate_limit_error: 429,
   overloaded_error: 529,
 };
-
-function rootCode(error: Error): string {
-  return error.cause instanceof Error ? rootCode(error.cause) : (codeOf(error) ?? error.message);
-}
 
 const LIMITS = ['requests', 'input-tokens', 'output-tokens'];
 

@@ -6,6 +6,7 @@ import { UserError } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { factsOf, isClaude, successorOf } from './catalogue.ts';
+import type { ServerInspector } from './local.ts';
 import { type Aliases, idFor } from './names.ts';
 import type { Model } from './provider.ts';
 
@@ -18,13 +19,15 @@ export function resolveModel(
   name: string,
   aliases: Aliases,
   listed: (id: string) => Partial<Model> | undefined,
+  inspector?: ServerInspector,
 ): Model {
   const id = idFor(name, aliases);
+  const local = inspector?.factsOf(id);
   const facts = factsOf(id);
   // Only Claude takes the Messages API's settings for thinking and effort.
-  const known = facts ? { ...facts, ...(!isClaude(id) && { thinking: false, efforts: [] }) } : listed(id);
+  const known = local ?? (facts ? { ...facts, ...(!isClaude(id) && { thinking: false, efforts: [] }) } : listed(id));
   const isReplaced = id !== name && successorOf(name) && !Object.hasOwn(aliases, name);
-  return { ...PLAIN, id, ...known, ...userModels(workspace)[id], ...(isReplaced && { replaces: name }) };
+  return { ...PLAIN, id, ...known, ...userModels(workspace)[local?.id ?? id], ...(isReplaced && { replaces: name }) };
 }
 
 export function fromListing({ capabilities, max_input_tokens, max_tokens }: ModelInfo): Partial<Model> {
@@ -46,6 +49,8 @@ export function userModels(workspace: Workspace): Record<string, Partial<Model>>
     price: z.strictObject({ input: usd, output: usd, cacheRead: usd }),
     contextWindow: z.int().positive(),
     maxOutput: z.int().positive(),
+    concurrency: z.int().positive(),
+    vision: z.boolean(),
     thinking: z.boolean(),
     caching: z.boolean(),
   });

@@ -13,6 +13,8 @@ export interface Price {
   readonly longPrompt?: { readonly above: number; readonly input: number; readonly output: number };
 }
 
+export type LocalKind = 'llama.cpp' | 'ollama';
+
 export interface Model {
   readonly id: string;
   readonly price?: Price;
@@ -22,6 +24,12 @@ export interface Model {
   readonly thinking: boolean;
   readonly efforts: readonly Effort[];
   readonly caching: boolean;
+  /** The kind of server, for a model that runs on the user's own. */
+  readonly local?: LocalKind;
+  /** How many requests its server takes at once. Absent means no limit. */
+  readonly concurrency?: number;
+  /** False if it is known to take no images. */
+  readonly vision?: boolean;
   /** The retired model that was asked for, which this one stands in for. */
   readonly replaces?: string;
 }
@@ -45,8 +53,8 @@ export interface Reply {
 export interface ReplyListener {
   readonly signal: AbortSignal;
   /** The reply has begun. `holdMs` is how long the server's rate limits want the next request to wait. */
-  onStart(holdMs: number): void;
-  onDelta(kind: 'text' | 'thinking', text: string): void;
+  readonly onStart: (holdMs: number) => void;
+  readonly onDelta: (kind: 'text' | 'thinking', text: string) => void;
 }
 
 export interface Provider {
@@ -54,9 +62,11 @@ export interface Provider {
   readonly record: ProviderRecord;
   /** The model for an alias or an id. */
   model(name: string): Model;
+  /** Asks the server about a model, so that `model` gives its real limits from then on. It never throws. */
+  inspect?(name: string): Promise<void>;
   /** Blanks the key wherever a file or a command's output repeats it. */
   redact?(text: string): string;
-  /** Sends one request, with no retry. Throws a ModelError. */
+  /** Sends one request, with no retry. Throws a ModelError. A call's `input` may be its arguments as unparsed text. */
   send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
 }
 
@@ -69,6 +79,10 @@ export type ModelErrorKind =
   /** A wrong key, address or model. */
   | 'setup'
   | 'too-long'
+  /** The window was full, but other requests were using part of it. */
+  | 'window-shared'
+  /** The server does not take an image or a document of the request. */
+  | 'media'
   /** A thinking block's signature no longer fits the history. */
   | 'stale-thinking'
   | 'rejected'

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../system/async.ts';
 import { sha256 } from '../system/text.ts';
-import type { ModelRequest, Provider, Reply, ReplyListener } from './provider.ts';
+import type { Model, ModelRequest, Provider, Reply, ReplyListener } from './provider.ts';
 import { ModelError } from './provider.ts';
 
 /** Below about a thousand tokens, waiting for a sibling costs more time than the cache saves money. */
@@ -13,7 +13,22 @@ const LONGEST_CACHE_WAIT_MS = 15_000;
 const CACHE_WARM_MS = 240_000;
 export const LONGEST_HOLD_MS = 300_000;
 
-/** Decides when each run's request may leave, so that all runs share the rate limits and the prompt cache. */
+/** The part of a shared window that is set aside for a reply. Few replies reach their `max_tokens`. */
+const USUAL_REPLY_TOKENS = 2048;
+
+/** What a request takes of a server whose room is limited. */
+export interface Load {
+  readonly model: Model;
+  readonly promptTokens: number;
+}
+
+interface Flight {
+  readonly tokens: number;
+  /** Whether another request was under way at the same time. */
+  overlapped: boolean;
+}
+
+/** Decides when each request to one server may leave, so that all runs share its rate limits, cache and room. */
 export class Scheduler {
   #heldUntil = 0;
   /** The first request after a hold goes alone, so that the others learn from its headers. */
@@ -21,7 +36,44 @@ export class Scheduler {
   /** For each large prefix, when a request took it to the cache, and the wait for that request's reply. */
   readonly #caches = new Map<string, { readonly at: number; readonly ready: Promise<unknown> }>();
 
-  async send(provider: Provider, request: ModelRequest, listener: ReplyListener): Promise<Reply> {
+  readonly #flights = new Set<Flight>();
+  readonly #waiters = new Set<() => void>();
+  /** Set once requests that ran together have filled the server's window. */
+  #oneAtATime = false;
+
+  async send(provider: Provider, request: ModelRequest, load: Load, listener: ReplyListener): Promise<Reply> {
+    const flight = { tokens: load.promptTokens + Math.min(request.maxTokens, USUAL_REPLY_TOKENS), overlapped: false };
+    while (!this.#hasRoom(flight, load.model)) {
+      await unlessAborted(new Promise<void>((resolve) => this.#waiters.add(resolve)), listener.signal);
+    }
+    this.#flights.add(flight);
+    if (this.#flights.size > 1) for (const each of this.#flights) each.overlapped = true;
+    try {
+      return await this.#sendWithinLimits(provider, request, listener);
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === 'window-shared')) throw error;
+      this.#oneAtATime ||= flight.overlapped;
+      const { usage } = error;
+      throw flight.overlapped
+        ? new ModelError('transient', "the server's window cannot hold several requests", { usage, retryAfterMs: 0 })
+        : new ModelError('too-long', error.message, { usage });
+    } finally {
+      this.#flights.delete(flight);
+      for (const wake of this.#waiters) wake();
+      this.#waiters.clear();
+    }
+  }
+
+  /** By default, llama.cpp's slots share one window. */
+  #hasRoom({ tokens }: Flight, { concurrency = Number.POSITIVE_INFINITY, local, contextWindow }: Model): boolean {
+    if (this.#flights.size === 0) return true;
+    if (this.#oneAtATime || this.#flights.size >= concurrency) return false;
+    return (
+      local !== 'llama.cpp' || [...this.#flights].reduce((sum, other) => sum + other.tokens, tokens) <= contextWindow
+    );
+  }
+
+  async #sendWithinLimits(provider: Provider, request: ModelRequest, listener: ReplyListener): Promise<Reply> {
     const { signal } = listener;
     let begin = (): void => undefined;
     const begun = new Promise<void>((resolve) => {
@@ -51,7 +103,7 @@ export class Scheduler {
     }
   }
 
-  /** A wait longer than the longest pauses the run that was told of it, and holds nobody. */
+  /** A wait beyond the limit pauses the run that was told of it, and does not hold the others. */
   #hold(ms: number): void {
     if (ms <= LONGEST_HOLD_MS) this.#heldUntil = Math.max(this.#heldUntil, Date.now() + ms);
   }

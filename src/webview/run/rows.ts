@@ -13,6 +13,7 @@ export type NoteEvent = EventOf<
   | 'spent'
   | 'compacted'
   | 'thinking_dropped'
+  | 'media_dropped'
   | 'notice'
   | 'configured'
   | 'step'
@@ -95,6 +96,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
     switch (event.type) {
       case 'started':
       case 'status':
+      case 'side_request':
       case 'tool_started':
       case 'worktree':
         break;

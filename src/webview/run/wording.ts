@@ -103,6 +103,13 @@ export function noteOf(event: NoteEvent): Note {
       };
     case 'thinking_dropped':
       return { icon: 'info', text: l10n.t('Earlier thinking is no longer sent to the model') };
+    case 'media_dropped':
+      return {
+        icon: 'warning',
+        text: l10n.t('An image or PDF is no longer sent to the model'),
+        more: event.reason,
+        warning: true,
+      };
     case 'notice':
       return { icon: event.level, text: event.text, warning: event.level === 'warning' };
     case 'configured':

@@ -102,17 +102,10 @@ test('a paused turn is sent back as it is', async () => {
   expect(api.requests[1]!.messages.at(-1)!.role).toBe('assistant');
 });
 
-test('calls in a reply that did not stop for them are not run', async () => {
-  const { launch, api } = await useEngine(reader(), inOrder({ ...read, stopReason: 'end_turn' }, 'Done.'));
-  await launch('reader');
-  expect(lastResults(api.requests[1]!)).toMatchObject([{ isError: true, text: expect.stringContaining('Not run') }]);
-});
-
 test('a conversation goes on after an empty reply', async () => {
   const { run } = await useEngine(reader(), inOrder({ thinking: false }, { text: ' \n' }, 'Here.'));
   const { id, status } = await run('Hello');
-  expect(status).toBe('completed');
-  await run({ type: 'message', runId: id, content: 'Anyone?' });
+  expect(status).toBe('partial');
   expect(await run({ type: 'message', runId: id, content: 'Hello?' })).toMatchObject({ result: 'Here.' });
 });
 
@@ -144,7 +137,10 @@ test('Stop ends a reply on its way, bills it, and leaves a history that the API 
   const runId = await engine.send({ type: 'launch', agent: 'reader', task: 'Read.' });
   await streaming.opened;
   expect(await run({ type: 'stop', runId })).toMatchObject({ status: 'cancelled' });
-  expect(engine.events(runId).filter((event) => event.type === 'spent')).toHaveLength(1);
+  expect(engine.events(runId).at(-2)).toMatchObject({
+    stopReason: 'interrupted',
+    costUsd: expect.toSatisfy((usd) => usd > 0),
+  });
   expect(await run({ type: 'message', runId, content: 'Go on.' })).toMatchObject({ status: 'completed' });
   expect(lastText(api.requests[2]!)).toBe('Go on.');
 });

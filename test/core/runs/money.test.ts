@@ -48,7 +48,7 @@ test('twenty parallel agents that use every token spend at most the budget, and 
 test('a model that always spawns is stopped under default settings', async () => {
   const { run, engine } = await useEngine(team(), () => ({ ...many(5), usage: { output_tokens: 2000 } }));
   const tree = await run('Go');
-  expect(tree).toMatchObject({ status: 'paused', cause: 'budget' });
+  expect(tree).toMatchObject({ status: 'paused', cause: 'loop' });
   expect(tree.total.costUsd).toBeLessThanOrEqual(10);
   expect(engine.tree(tree.id).total.costUsd).toBeCloseTo(tree.total.costUsd!);
 });

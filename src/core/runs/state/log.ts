@@ -5,7 +5,7 @@ import type { Part } from '../../../protocol/views.ts';
 import { JournalWriter } from '../../journal/file.ts';
 import { History } from '../../journal/history.ts';
 import { conversationDir, journalPath, unknownRun } from '../../journal/paths.ts';
-import { INTERRUPTED, readSummaries, readWholeEvents } from '../../journal/store.ts';
+import { eventsOfCrash, readSummaries, readWholeEvents } from '../../journal/store.ts';
 import { messageOf } from '../../system/errors.ts';
 import { lockFolder } from '../../system/lock.ts';
 import type { Workspace } from '../../system/workspace.ts';
@@ -36,8 +36,9 @@ export class ConversationLog {
     this.#unlock = lockFolder(conversationDir(workspace, id));
     try {
       for (const summary of readSummaries(workspace, id)) this.#put(summary);
-      for (const summary of this.all())
-        if (isLive(summary.status)) this.record(summary.id, INTERRUPTED, summary.updatedAt);
+      for (const summary of this.all().filter(({ status }) => isLive(status))) {
+        this.recordTogether(summary.id, eventsOfCrash(summary), summary.updatedAt);
+      }
     } catch (error) {
       this.close();
       throw error;

@@ -3,16 +3,20 @@ import type { Effort } from '../../../protocol/choices.ts';
 import { EFFORTS } from '../../../protocol/choices.ts';
 import type { RequestSettings } from '../../../protocol/events.ts';
 import { formatDuration } from '../../../protocol/format.ts';
-import type { Spend } from '../../../protocol/usage.ts';
+import type { Spend, Usage } from '../../../protocol/usage.ts';
+import { NO_SPEND, promptTokens } from '../../../protocol/usage.ts';
 import type { Block } from '../../../protocol/wire.ts';
 import { toBlocks } from '../../../protocol/wire.ts';
 import type { SideRequest } from '../../context/run-context.ts';
+import { cleanReply, cleanRequest, wasPromptCut } from '../../model/clean.ts';
 import { spendOf, worstCase } from '../../model/pricing.ts';
 import type { Model, ModelRequest, Provider, Reply, ReplyListener } from '../../model/provider.ts';
 import { ModelError } from '../../model/provider.ts';
 import type { Scheduler } from '../../model/scheduler.ts';
 import { LONGEST_HOLD_MS } from '../../model/scheduler.ts';
-import { tokenBound } from '../../model/tokens.ts';
+import type { PromptSize } from '../../model/tokens.ts';
+import { tokensOfBlocks } from '../../model/tokens.ts';
+import { unlessAborted } from '../../system/async.ts';
 import { Budget } from './budget.ts';
 import { Halt } from './halt.ts';
 import type { ConversationLog } from './log.ts';
@@ -21,6 +25,9 @@ import type { ConversationLog } from './log.ts';
 const HIDDEN_TOKENS = 1000;
 /** A rate limit passes by itself, so it gets this many times the usual number of tries. */
 const RATE_LIMIT_TRIES = 5;
+
+/** Room for a side request's reasoning, which many models cannot be kept from. */
+const REASONING_TOKENS = 8192;
 
 /** A provider, with the scheduler that all conversations on its server share. */
 export interface Connection {
@@ -39,14 +46,13 @@ export interface PendingRequest {
   readonly model: Model;
   /** The budget may lower its `maxTokens`. */
   readonly request: Omit<ModelRequest, 'messages'>;
-  /** The most tokens that the prompt can have by now. */
-  readonly promptBound: () => number;
+  readonly size: () => PromptSize;
   /** Called just before each try. Gives the messages to send. */
-  readonly begin: (maxTokens: number) => ModelRequest['messages'];
+  readonly begin: (maxTokens: number, reserved: Spend) => ModelRequest['messages'];
   /** Lowers the conversation's limit of retries. */
   readonly retries?: number;
   readonly onDelta?: ReplyListener['onDelta'];
-  /** Records what the reply cost, before its reservation is given back. */
+  /** Records a reply and its cost. After a Stop it gets the text that had come, with the stop reason `interrupted`. */
   readonly onReply: (reply: Reply, spend: Spend) => void;
 }
 
@@ -74,6 +80,13 @@ export class ModelClient {
     return this.#connection().provider.model(name);
   }
 
+  /** The same, with the limits that its server reports now. */
+  async inspect(name: string, signal: AbortSignal): Promise<Model> {
+    const { provider } = this.#connection();
+    if (provider.inspect) await unlessAborted(provider.inspect(name), signal);
+    return provider.model(name);
+  }
+
   /** Gets one reply. Pauses the run when the retries or the budget are used up. */
   async send(caller: Caller, pending: PendingRequest): Promise<SizedReply> {
     const { id, signal } = caller;
@@ -99,47 +112,98 @@ export class ModelClient {
     }
   }
 
-  /** Sends one request that is no part of the run's history. */
-  async ask(
+  /** Sends one request that is no part of the run's history. Throws a ModelError unless the reply is whole. */
+  async ask(caller: Caller, side: SideRequest): Promise<readonly Block[]> {
+    const { purpose, system, maxTokens, tools = [], timeoutMs } = side;
+    const signal = timeoutMs
+      ? AbortSignal.any([caller.signal, AbortSignal.timeout(Math.ceil(timeoutMs))])
+      : caller.signal;
+    try {
+      const model = await this.inspect(side.model, signal);
+      const content = toBlocks(side.content);
+      const request = {
+        ...settingsFor(model, maxTokens + REASONING_TOKENS, 'low'),
+        cacheTtl: undefined,
+        system: [system],
+        tools,
+      };
+      const size = { ...tokensOfBlocks([...toBlocks(system), ...content]), least: 0 };
+      const reply = await this.sendAside(
+        { id: caller.id, signal },
+        purpose,
+        { model, request, retries: 2 },
+        [{ role: 'user', content }],
+        size,
+      );
+      if (reply.stopReason === 'end_turn' || reply.stopReason === 'pause_turn') return reply.content;
+      throw new ModelError('rejected', `${model.id} did not finish its answer (${reply.stopReason}).`);
+    } catch (error) {
+      if (caller.signal.aborted || !signal.aborted) throw error;
+      throw new ModelError('aborted', `It timed out after ${formatDuration(timeoutMs ?? 0)}.`);
+    }
+  }
+
+  /** Like `send`, for fixed messages beside the history. Only their cost is journalled, under `purpose`. */
+  sendAside(
     caller: Caller,
-    { purpose, system, maxTokens, tools = [], ...side }: SideRequest,
-  ): Promise<readonly Block[]> {
-    const model = this.model(side.model);
-    const content = toBlocks(side.content);
-    const settings = { ...settingsFor(model, maxTokens, 'low'), thinking: false, cacheTtl: undefined };
-    const reply = await this.send(caller, {
-      model,
-      request: { ...settings, system: [system], tools },
-      promptBound: () => tokenBound([...toBlocks(system), ...content]),
-      begin: () => [{ role: 'user', content }],
-      retries: 2,
+    purpose: string,
+    pending: Pick<PendingRequest, 'model' | 'request' | 'retries'>,
+    messages: ModelRequest['messages'],
+    size: PromptSize,
+  ): Promise<SizedReply> {
+    return this.send(caller, {
+      ...pending,
+      size: () => size,
+      begin: (_maxTokens, reserved) => {
+        this.#log.record(caller.id, { type: 'side_request', reserved });
+        return messages;
+      },
       onReply: (_reply, spend) => this.#log.record(caller.id, { type: 'spent', purpose, ...spend }),
     });
-    return reply.content;
   }
 
   async #sendOnce(caller: Caller, pending: PendingRequest): Promise<SizedReply> {
     const { id, signal } = caller;
-    const { model, request, onDelta = () => undefined } = pending;
-    const bound = pending.promptBound();
-    const cost = worstCase(model, request, bound + HIDDEN_TOKENS);
-    const reservation = await this.budget.reserve(id, cost, request.maxTokens, signal);
-    if (pending.promptBound() > bound) {
+    const { model, request } = pending;
+    const size = pending.size();
+    const reservation = await this.budget.reserve(
+      id,
+      worstCase(model, request, size.most + HIDDEN_TOKENS),
+      request.maxTokens,
+      signal,
+    );
+    if (pending.size().most > size.most) {
       // More input came while it waited for room.
       reservation.release();
       return this.#sendOnce(caller, pending);
     }
     const { maxTokens } = reservation;
     const { provider, scheduler } = this.#connection();
+    const costOf = (usage: Usage, searches = 0): Spend => spendOf(model, usage, request.cacheTtl, searches);
+    let streamed = '';
+    const onDelta: ReplyListener['onDelta'] = (kind, text) => {
+      if (kind === 'text') streamed += text;
+      pending.onDelta?.(kind, text);
+    };
     try {
-      const sent = { ...request, maxTokens, messages: pending.begin(maxTokens) };
-      const reply = await scheduler.send(provider, sent, { signal, onDelta, onStart: () => undefined });
-      pending.onReply(reply, spendOf(model, reply.usage, request.cacheTtl, reply.webSearches));
+      const reserved = costOf({ ...NO_SPEND.usage, inputTokens: size.likely, outputTokens: maxTokens });
+      const sent = cleanRequest({ ...request, maxTokens, messages: pending.begin(maxTokens, reserved) }, model);
+      const load = { model, promptTokens: size.likely };
+      const raw = await scheduler.send(provider, sent, load, { signal, onDelta, onStart: () => undefined });
+      if (wasPromptCut(raw, model, size)) {
+        const cut = `The server cut the prompt to ${promptTokens(raw.usage)} tokens, so its answer was not used`;
+        throw new ModelError('too-long', cut, { usage: raw.usage });
+      }
+      const reply = cleanReply(raw, sent, size.likely);
+      pending.onReply(reply, costOf(reply.usage, reply.webSearches));
       return { ...reply, maxTokens };
     } catch (error) {
-      if (error instanceof ModelError && error.usage) {
-        const spend = spendOf(model, error.usage, request.cacheTtl);
-        this.#log.record(id, { type: 'spent', purpose: 'Unfinished reply', ...spend });
+      const usage = error instanceof ModelError ? error.usage : undefined;
+      if (signal.aborted && streamed.trim()) {
+        const reply = { content: toBlocks(streamed), stopReason: 'interrupted', usage: usage ?? NO_SPEND.usage };
+        pending.onReply(reply, costOf(reply.usage));
+      } else if (usage) {
+        this.#log.record(id, { type: 'spent', purpose: 'Unfinished reply', ...costOf(usage) });
       }
       throw error;
     } finally {

@@ -8,6 +8,7 @@ import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
 import { agentAccess } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
+import { parseInput } from '../../tools/input.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { defineTool } from '../../tools/tool.ts';
 import type { ModelClient } from '../state/model-client.ts';
@@ -44,7 +45,7 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
     const { calls, repliedAt } = run.history;
     if (batch?.calls === calls) return batch.answer;
     const launches = calls
-      .flatMap((call) => (call.name === name && agentInput.safeParse(call.input).data) || [])
+      .flatMap((call) => (call.name === name && parseInput(agentInput, call.input).data) || [])
       .map(({ subagent_type: agent = DEFAULT_AGENT, model }) => ({ agent, model }));
     batch = { calls, answer: previewFanOut(run, client, String(repliedAt), launches) };
     return batch.answer;

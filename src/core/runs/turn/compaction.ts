@@ -1,7 +1,12 @@
-import { type Block, type Message, textOf, toBlocks } from '../../../protocol/wire.ts';
+import type { Block, Message } from '../../../protocol/wire.ts';
+import { textOf, toBlocks } from '../../../protocol/wire.ts';
 import { fireHooks } from '../../hooks/fire.ts';
-import { type Model, ModelError, type ModelRequest, type Reply } from '../../model/provider.ts';
-import { tokenBound } from '../../model/tokens.ts';
+import type { History } from '../../journal/history.ts';
+import { windowAdvice } from '../../model/local.ts';
+import type { Model } from '../../model/provider.ts';
+import { ModelError } from '../../model/provider.ts';
+import type { PromptSize } from '../../model/tokens.ts';
+import { addTokens, tokensOfBlocks, tokensOfText } from '../../model/tokens.ts';
 import { Halt } from '../state/halt.ts';
 import type { ModelClient } from '../state/model-client.ts';
 import { settingsFor } from '../state/model-client.ts';
@@ -9,6 +14,8 @@ import type { Run } from '../state/run.ts';
 import instruction from './compaction.md';
 
 const SUMMARY_TOKENS = 16_384;
+/** The part of the window at which the history is summarised. */
+const THRESHOLD = 0.8;
 
 export function canCompact({ history }: Run): boolean {
   return history.messages.some((message) => message.role === 'assistant');
@@ -16,66 +23,59 @@ export function canCompact({ history }: Run): boolean {
 
 export function nearsWindow(run: Run, model: Model): boolean {
   const window = Math.min(model.contextWindow, run.context.agent().autoCompactWindow ?? model.contextWindow);
-  return run.history.likelyTokens > window * 0.8 && canCompact(run);
+  return run.history.tokens.likely > window * THRESHOLD && canCompact(run);
 }
 
 /** Replaces the history with the model's own summary of it. The journal keeps everything. */
 export async function compact(run: Run, client: ModelClient, model: Model): Promise<void> {
   const { history, context } = run;
   await fireHooks(context, 'PreCompact', { trigger: 'auto', custom_instructions: '' });
-  const tokensBefore = history.likelyTokens;
-  // The unchanged history is cheapest, since it is in the cache. If it no longer fits, a shortened transcript is sent.
-  const summary =
-    (await summarize(
-      run,
-      client,
-      model,
-      { ...history.prepared, messages: history.followedBy(toBlocks(instruction)) },
-      history.mostTokens,
-    )) || (await summarizeShortened(run, client, model));
-  if (!summary)
-    throw new Halt({ status: 'failed', reason: 'The context is full and could not be summarised. Start anew.' });
+
+  /** Gives the empty text when there is no summary. */
+  const summarize = async (messages: Message[], size: PromptSize, prepared?: History['prepared']): Promise<string> => {
+    const { system = [], tools = [] } = prepared ?? {};
+    const room = Math.min(SUMMARY_TOKENS, Math.floor(model.contextWindow / 4));
+    const request = { ...settingsFor(model, room, run.summary.effort, context.agent().cacheTtl), system, tools };
+    try {
+      const reply = await client.sendAside(run, 'Summary for compaction', { model, request }, messages, size);
+      return reply.stopReason === 'end_turn' ? textOf(reply.content).trim() : '';
+    } catch (error) {
+      if (error instanceof ModelError && ['too-long', 'stale-thinking', 'media'].includes(error.kind)) return '';
+      throw error;
+    }
+  };
+
+  // The unchanged history is cheapest, since it is in the cache. If it does not fit, a shortened transcript is sent.
+  const { tokens } = history;
+  const size = { ...tokens, ...addTokens(tokens, tokensOfText(instruction)) };
+  const whole = history.followedBy(toBlocks(instruction));
+  let summary = size.likely < model.contextWindow * 0.95 ? await summarize(whole, size, history.prepared) : '';
+  if (!summary) {
+    const content = toBlocks(`${shortened(history, model)}\n\n${instruction}`);
+    summary = await summarize([{ role: 'user', content }], { ...tokensOfBlocks(content), least: 0 });
+  }
+  if (!summary) {
+    throw new Halt({
+      status: 'failed',
+      reason: `The context is full and could not be summarised. ${windowAdvice(model)}`,
+    });
+  }
   run.record({
     type: 'compacted',
-    tokensBefore,
+    tokensBefore: tokens.likely,
     summary: `Your own summary of the conversation so far:\n\n${summary}`,
   });
   await fireHooks(context, 'PostCompact', { trigger: 'auto', compact_summary: summary });
 }
 
-function summarizeShortened(run: Run, client: ModelClient, model: Model): Promise<string> {
-  const room = Math.min(model.contextWindow, run.history.likelyTokens);
-  const parts = run.history
+/** The history as text. Its length in characters is the window's in tokens, so that it fits whatever the script. */
+function shortened(history: History, model: Model): string {
+  const room = Math.min(model.contextWindow, history.tokens.likely);
+  const lines = history
     .followedBy([])
     .flatMap(({ role, content }) => content.map((block) => transcriptLine(role, block)));
-  const [task = '', ...rest] = parts.filter(Boolean);
-  const text = `${cut(task, room / 4)}\n\n${cut(rest.map((part) => cut(part, 4000)).join('\n\n'), room)}`;
-  const content = toBlocks(`${text}\n\n${instruction}`);
-  return summarize(run, client, model, { messages: [{ role: 'user', content }] }, tokenBound(content));
-}
-
-/** Gives the empty text when there is no summary. */
-async function summarize(
-  run: Run,
-  client: ModelClient,
-  model: Model,
-  { system = [], tools = [], messages }: Pick<ModelRequest, 'messages'> & Partial<ModelRequest>,
-  bound: number,
-): Promise<string> {
-  const settings = settingsFor(model, SUMMARY_TOKENS, run.summary.effort, run.context.agent().cacheTtl);
-  const reply: Reply | undefined = await client
-    .send(run, {
-      model,
-      request: { ...settings, system, tools },
-      promptBound: () => bound + instruction.length,
-      begin: () => messages,
-      onReply: (_reply, spend) => run.record({ type: 'spent', purpose: 'Summary for compaction', ...spend }),
-    })
-    .catch((error: unknown) => {
-      if (error instanceof ModelError && ['too-long', 'stale-thinking'].includes(error.kind)) return undefined;
-      throw error;
-    });
-  return reply?.stopReason === 'end_turn' ? textOf(reply.content).trim() : '';
+  const [task = '', ...rest] = lines.filter(Boolean);
+  return `${cut(task, room / 4)}\n\n${cut(rest.map((line) => cut(line, 4000)).join('\n\n'), room)}`;
 }
 
 function transcriptLine(role: Message['role'], block: Block): string {
@@ -87,7 +87,5 @@ function transcriptLine(role: Message['role'], block: Block): string {
 }
 
 function cut(text: string, length: number): string {
-  if (text.length <= length) return text;
-  // Half of a surrogate pair would make the request invalid JSON.
-  return `${text.slice(0, length / 4)}\n[…]\n${text.slice((-length * 3) / 4)}`.replace(/\p{Surrogate}/gu, '');
+  return text.length <= length ? text : `${text.slice(0, length / 4)}\n[…]\n${text.slice((-length * 3) / 4)}`;
 }

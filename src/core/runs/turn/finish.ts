@@ -1,14 +1,14 @@
 import type { Outcome } from '../../../protocol/events.ts';
 import { fireHooks } from '../../hooks/fire.ts';
-import { reportInstruction } from '../../tools/toolbox.ts';
+import { reportInstruction, reportTool } from '../../tools/toolbox.ts';
 import type { Run } from '../state/run.ts';
 import { pausedBy } from '../tree/children.ts';
 import { remarksOn } from '../tree/reports.ts';
 
 /** How often stop hooks may send a run back to work. */
 const MAX_BLOCKS = 8;
-/** How often a run that owes a JSON report is reminded of it. */
-const MAX_REMINDERS = 2;
+/** How often a model is reminded of what it has to hand in. */
+const MAX_REMINDERS = { text: 1, findings: 1, json: 2 };
 
 /** Gives the function that decides the outcome of a run with nothing left to answer, or sends it back to work. */
 export function finisher(run: Run): () => Promise<Outcome | undefined> {
@@ -23,12 +23,16 @@ export function finisher(run: Run): () => Promise<Outcome | undefined> {
 
     const { product } = history;
     const { report } = run.summary;
-    if (report?.kind === 'json' && product.output === undefined && reminders++ < MAX_REMINDERS) {
-      run.addMessage('note', reportInstruction(report));
-      return undefined;
-    }
-    if (report && product.result === '' && product.output === undefined) {
-      return { status: 'failed', reason: 'The model gave no answer. Resume to try again.' };
+    // Once a report is in, a follow-up question may be answered in prose.
+    const owed = report && !history.hasReported ? report : undefined;
+    if (owed || (product.result === '' && product.output === undefined)) {
+      if (reminders++ < MAX_REMINDERS[owed?.kind ?? 'text']) {
+        run.addMessage('note', owed ? reportInstruction(owed) : 'Your reply was empty. Give your answer as text.');
+        return undefined;
+      }
+      const what =
+        owed && product.result ? `answered in prose, and did not call ${reportTool(owed).name}` : 'gave no answer';
+      return { ...product, status: 'partial', reason: `The model ${what}. Resume to ask again, or try another model.` };
     }
     const hooks = await fireHooks(run.context, run.context.isSubagent ? 'SubagentStop' : 'Stop', {
       stop_hook_active: blocks > 0,

@@ -3,9 +3,11 @@
 
 import type { Outcome } from '../../../protocol/events.ts';
 import { formatTokens } from '../../../protocol/format.ts';
-import { callsOf, textOf } from '../../../protocol/wire.ts';
+import { hasMedia, textOf } from '../../../protocol/wire.ts';
+import { windowAdvice } from '../../model/local.ts';
 import type { Model, Reply } from '../../model/provider.ts';
 import { ModelError } from '../../model/provider.ts';
+import { BYTES_PER_TOKEN } from '../../model/tokens.ts';
 import type { Access } from '../../permissions/access.ts';
 import { allEnded } from '../../system/async.ts';
 import { Halt } from '../state/halt.ts';
@@ -16,14 +18,15 @@ import { deliverReports, undelivered } from '../tree/reports.ts';
 import { canCompact, compact, nearsWindow } from './compaction.ts';
 import { finisher } from './finish.ts';
 import type { Tools } from './prepare.ts';
-import { closeOpenCalls, prepareToolCall } from './tool-call.ts';
+import { progressChecker } from './progress.ts';
+import { prepareToolCall } from './tool-call.ts';
 
-/** How often in a row the model may stop with its turn unfinished and no call to run. */
-const MAX_STALLS = 5;
+/** How often in a row the server may pause the model's turn. */
+const MAX_PAUSES = 5;
 /** A small `max_tokens` keeps reservations small, which leaves room in the budget for parallel runs. */
 const FIRST_MAX_TOKENS = 16_384;
 /** The stop reasons of a whole reply. Any other reply is kept out of the history, and none of its calls runs. */
-const WHOLE = new Set(['tool_use', 'end_turn', 'stop_sequence', 'pause_turn']);
+const WHOLE = new Set(['tool_use', 'end_turn', 'pause_turn']);
 /** Calls that can change something run alone, in the order given. The others run together. */
 const SEQUENTIAL = new Set<Access['kind']>(['write', 'shell', 'mcp']);
 
@@ -31,13 +34,18 @@ const SEQUENTIAL = new Set<Access['kind']>(['write', 'shell', 'mcp']);
 export async function runLoop(run: Run, client: ModelClient, getTools: () => Promise<Tools>): Promise<Outcome> {
   const { history, context } = run;
   const finish = finisher(run);
+  const checkProgress = progressChecker(run);
+  const getModel = modelFinder(run, client);
   const limit = { maxTokens: FIRST_MAX_TOKENS };
   let turns = 0;
-  let stalls = 0;
+  let pauses = 0;
   await run.inbox.drain();
   for (;;) {
     if (run.summary.test?.routing && history.answered) return { ...history.product, status: 'completed' };
-    if (history.openCalls.length > 0) await executeToolCalls(run, await getTools());
+    if (history.openCalls.length > 0) {
+      await executeToolCalls(run, await getTools(), await getModel());
+      if (history.isDue) checkProgress();
+    }
     deliverReports(run.log, run.children);
     context.refreshConfig();
 
@@ -53,25 +61,38 @@ export async function runLoop(run: Run, client: ModelClient, getTools: () => Pro
       const reason = `It reached its limit of ${turns} ${turns === 1 ? 'turn' : 'turns'}. Resume it to go on.`;
       return { ...history.product, status: 'partial', reason };
     }
-    if (stalls > MAX_STALLS) {
+    if (pauses > MAX_PAUSES) {
       return { status: 'failed', reason: 'The model kept stopping in the middle of its turn. Resume to try again.' };
     }
 
-    await getTools();
+    const [model] = await Promise.all([getModel(), getTools()]);
     await run.acquireSlot('first');
-    const { stopReason, content } = await nextReply(run, client, limit);
+    const { stopReason } = await nextReply(run, client, model, limit);
     turns++;
-    const hasStrayCalls = stopReason !== 'tool_use' && callsOf(content).length > 0;
-    if (hasStrayCalls) closeOpenCalls(run, `the reply ended with ${stopReason} and not tool_use.`);
-    stalls = hasStrayCalls || stopReason === 'pause_turn' ? stalls + 1 : 0;
+    pauses = stopReason === 'pause_turn' ? pauses + 1 : 0;
   }
 }
 
+/** Gives the run's model, which the user can change at any time. Its server is asked once about each. */
+function modelFinder(run: Run, client: ModelClient): () => Promise<Model> {
+  let inspected: string | undefined;
+  return async () => {
+    const { model: id, modelName, modelSource } = run.summary;
+    if (id === inspected) return client.model(id);
+    const model = await client.inspect(id, run.signal);
+    inspected = model.id;
+    // llama.cpp answers to any name, and the views should show the model that does the work.
+    if (model.local && model.id !== id) run.record({ type: 'configured', model: model.id, modelName, modelSource });
+    return model;
+  };
+}
+
 /** Gives each open call of the last reply its result. */
-async function executeToolCalls(run: Run, tools: Tools): Promise<void> {
+async function executeToolCalls(run: Run, tools: Tools, model: Model): Promise<void> {
+  const maxLength = (model.contextWindow / 4) * BYTES_PER_TOKEN;
   const running: Promise<void>[] = [];
   for (const call of run.history.openCalls) {
-    const { access, execute } = prepareToolCall(run, tools, call);
+    const { access, execute } = prepareToolCall(run, tools, call, maxLength);
     if (SEQUENTIAL.has(access.kind)) {
       await allEnded(running.splice(0));
       await execute();
@@ -83,28 +104,35 @@ async function executeToolCalls(run: Run, tools: Tools): Promise<void> {
 }
 
 /** Gets a whole reply. Each remedy for one that is not whole is tried once, and a raised `limit` stays raised. */
-async function nextReply(run: Run, client: ModelClient, limit: { maxTokens: number }): Promise<Reply> {
+async function nextReply(run: Run, client: ModelClient, model: Model, limit: { maxTokens: number }): Promise<Reply> {
   const fail = (reason: string, result = ''): Halt => new Halt({ status: 'failed', reason, result });
-  const model = client.model(run.summary.model);
-  let isCompacted = nearsWindow(run, model);
-  let isThinkingDropped = false;
-  if (isCompacted) await compact(run, client, model);
+  const tried = new Set<string>();
+  const isUntried = (remedy: string): boolean => !tried.has(remedy) && Boolean(tried.add(remedy));
+  const makeRoom = async (why: string): Promise<void> => {
+    if (canCompact(run) && isUntried('compaction')) return compact(run, client, model);
+    throw fail(`The input is too long for ${model.id}. ${why}. ${windowAdvice(model)}`);
+  };
+  if (nearsWindow(run, model) && isUntried('compaction')) await compact(run, client, model);
 
   for (;;) {
-    const reply = await sendRequest(run, client, model, limit.maxTokens).catch((error: unknown) => {
-      const kind = error instanceof ModelError && error.kind;
-      if (kind === 'too-long' || (kind === 'stale-thinking' && !isThinkingDropped)) return kind;
-      throw error;
-    });
-    if (reply === 'stale-thinking') {
-      isThinkingDropped = true;
-      run.record({ type: 'thinking_dropped' });
-    } else if (reply === 'too-long' || reply.stopReason === 'model_context_window_exceeded') {
-      if (isCompacted || !canCompact(run)) {
-        throw fail(`The input is too long for ${model.id}. Give it less at once, or pick a model with more context.`);
-      }
-      isCompacted = true;
-      await compact(run, client, model);
+    let reply: SizedReply;
+    try {
+      reply = await sendRequest(run, client, model, limit.maxTokens);
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      const { messages } = run.history;
+      // A server's words for a refused image vary, so any refusal of a request with one may be about that.
+      const mayBeMedia = error.kind === 'media' || error.kind === 'rejected';
+      const from = mayBeMedia && (messages.slice(-1).some(hasMedia) ? 'latest' : messages.some(hasMedia) && 'all');
+      if (error.kind === 'too-long') await makeRoom(error.message);
+      else if (error.kind === 'stale-thinking' && isUntried('thinking')) run.record({ type: 'thinking_dropped' });
+      else if (from) run.record({ type: 'media_dropped', from, reason: error.message });
+      else throw error;
+      continue;
+    }
+    if (WHOLE.has(reply.stopReason)) return reply;
+    if (reply.stopReason === 'model_context_window_exceeded') {
+      await makeRoom('Its window filled during the reply');
     } else if (reply.stopReason === 'max_tokens') {
       if (reply.maxTokens < Math.min(limit.maxTokens, model.maxOutput)) throw client.budget.exhausted(run.id);
       if (limit.maxTokens >= model.maxOutput) {
@@ -114,10 +142,8 @@ async function nextReply(run: Run, client: ModelClient, limit: { maxTokens: numb
       limit.maxTokens *= 4;
     } else if (reply.stopReason === 'refusal') {
       throw fail(`The model refused${reply.stopDetails ? ` (${reply.stopDetails})` : ''}. Reword the task.`);
-    } else if (!WHOLE.has(reply.stopReason)) {
-      throw fail(`The model stopped with "${reply.stopReason}", so its reply was not used. Resume to try again.`);
     } else {
-      return reply;
+      throw fail(`The model stopped with "${reply.stopReason}", so its reply was not used. Resume to try again.`);
     }
   }
 }
@@ -130,9 +156,9 @@ function sendRequest(run: Run, client: ModelClient, model: Model, maxTokens: num
   return client.send(run, {
     model,
     request: { ...settings, system, tools },
-    promptBound: () => history.mostTokens,
-    begin(affordable) {
-      run.record({ type: 'request', ...settings, maxTokens: affordable });
+    size: () => history.tokens,
+    begin(affordable, reserved) {
+      run.record({ type: 'request', ...settings, maxTokens: affordable, reserved });
       return history.messages;
     },
     onDelta: (kind, text) => run.log.stream({ type: 'delta', runId: run.id, kind, text }),

@@ -5,9 +5,13 @@ import type { ToolResult } from '../../../protocol/events.ts';
 import type { ToolCall } from '../../../protocol/wire.ts';
 import { afterCall, approveAccess, approveCall } from '../../approval/approve.ts';
 import type { RunContext } from '../../context/run-context.ts';
+import { UNREADABLE } from '../../model/clean.ts';
 import type { Access } from '../../permissions/access.ts';
 import { visibility } from '../../permissions/visibility.ts';
 import { messageOf } from '../../system/errors.ts';
+import { clip } from '../../system/text.ts';
+import { recordOf } from '../../system/values.ts';
+import { parseInput } from '../../tools/input.ts';
 import type { Tool, ToolContext } from '../../tools/tool.ts';
 import { Halt } from '../state/halt.ts';
 import type { Run } from '../state/run.ts';
@@ -17,6 +21,10 @@ const errorResult = (content: string): ToolResult => ({ content, isError: true }
 const INTERRUPTED = errorResult(
   'Interrupted before its result came. It may have had part or all of its effect: check.',
 );
+const NOT_JSON =
+  'The arguments are not a valid JSON object, so nothing was run. Escape each " inside a text as \\", and call again.';
+const NOT_A_CALL =
+  'That is not a tool call that can be read, so nothing was run. Call one of your tools by its name, with JSON arguments.';
 
 export interface PreparedCall {
   readonly access: Access;
@@ -24,8 +32,8 @@ export interface PreparedCall {
   readonly execute: () => Promise<void>;
 }
 
-/** Finds a call's tool and validates its input. A call that cannot run gets an error as its result. */
-export function prepareToolCall(run: Run, tools: Tools, call: ToolCall): PreparedCall {
+/** Finds a call's tool and validates its input. A call that cannot run gets an error. `maxLength` limits the result. */
+export function prepareToolCall(run: Run, tools: Tools, call: ToolCall, maxLength: number): PreparedCall {
   const record = (result: ToolResult): void => run.record({ type: 'tool_result', callId: call.id, ...result });
   const refuse = (result: ToolResult): PreparedCall => ({
     access: { kind: 'none' },
@@ -33,15 +41,17 @@ export function prepareToolCall(run: Run, tools: Tools, call: ToolCall): Prepare
   });
   const tool = tools.get(call.name);
   if (run.history.startedCalls.has(call.id) && !tool?.rejoins) return refuse(INTERRUPTED);
+  const unreadable = recordOf(call.input)[UNREADABLE];
+  if (unreadable !== undefined) return refuse(errorResult(tool ? NOT_JSON : NOT_A_CALL));
   if (!tool) {
     return refuse(errorResult(`You have no tool ${call.name}. Yours are: ${[...tools.keys()].join(', ') || 'none'}.`));
   }
-  const input = tool.input.safeParse(call.input);
+  const input = parseInput(tool.input, call.input);
   if (!input.success) return refuse(errorResult(`Invalid input for ${tool.name}:\n${z.prettifyError(input.error)}`));
 
   const execute = async (): Promise<void> => {
     const { result, halt } = await executeToolCall(run, run.context, tool, { id: call.id, input: input.data });
-    record(result);
+    record(fitted(result, maxLength));
     if (halt !== undefined) throw haltedByHook(halt);
   };
   try {
@@ -84,6 +94,19 @@ export async function executeToolCall(
   // The tool has had its effect, so its result is kept whatever happens to the hooks after it.
   if (signal.aborted) return { result };
   return afterCall(tool, approval.input, result, call).catch((error: unknown) => ({ result, halt: messageOf(error) }));
+}
+
+/** A result that would fill a small window is cut, since it would otherwise be summarised before it is read. */
+function fitted(result: ToolResult, maxLength: number): ToolResult {
+  const { content, details } = result;
+  if (typeof content !== 'string' || content.length <= maxLength) return result;
+  const note = '[Cut to fit your context. Ask for a part at a time: Read takes offset and limit.]';
+  return {
+    ...result,
+    content: `${clip(content, maxLength * 0.8)}\n${note}\n${content.slice(-maxLength * 0.2)}`,
+    // The model has not seen the whole file.
+    details: details?.kind === 'read' ? undefined : details,
+  };
 }
 
 export function haltedByHook(reason: string): Halt {
