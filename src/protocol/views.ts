@@ -40,6 +40,10 @@ const choices = z.object({
 });
 export type Choices = z.infer<typeof choices>;
 
+/** The message being written, which moves with the chat between the side bar and a tab. */
+const draft = z.object({ text: z.string(), attachments: z.array(attachment).readonly(), choices }).partial();
+export type Draft = z.infer<typeof draft>;
+
 const control = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['stop', 'resume', 'retryInForeground']), runId }),
   z.object({ type: z.literal('configure'), runId, background: z.boolean() }),
@@ -49,6 +53,7 @@ const control = z.discriminatedUnion('type', [
 
 /** The `deputy.*` commands that a page may run on a run. */
 const runAction = z.enum([
+  'openChat',
   'openTranscript',
   'openWorkflowRun',
   'retryWorkflowItem',
@@ -60,6 +65,7 @@ const runAction = z.enum([
   'undoApply',
   'openWorktree',
   'discardChanges',
+  'recoverChanges',
   'revertEdits',
 ]);
 export type RunAction = z.infer<typeof runAction>;
@@ -67,7 +73,14 @@ export type RunAction = z.infer<typeof runAction>;
 const call = z.discriminatedUnion('type', [
   /** The handshake: the host posts nothing before it. `runId` is what the page showed before a reload. */
   z.object({ type: z.literal('ready'), runId: runId.optional() }),
-  z.object({ type: z.literal('send'), text: z.string(), attachments: z.array(attachment), choices }),
+  z.object({
+    type: z.literal('send'),
+    text: z.string(),
+    attachments: z.array(attachment),
+    choices,
+    to: z.array(runId).optional(),
+  }),
+  z.object({ type: z.literal('draft'), draft }),
   z.object({ type: z.literal('control'), command: control }),
   z.object({ type: z.literal('act'), action: runAction, runId }),
   z.object({ type: z.literal('pick'), what: z.enum(['agent', 'model', 'mode']), choices }),
@@ -75,6 +88,7 @@ const call = z.discriminatedUnion('type', [
   z.object({ type: z.literal('suggest'), source: z.enum(['agents', 'files', 'commands']), query: z.string() }),
   z.object({ type: z.literal('selection') }),
   z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().positive().optional() }),
+  z.object({ type: z.literal('openProposal'), promptId: z.string() }),
   z.object({ type: z.literal('openRequest'), runId, index: z.int().nonnegative() }),
   z.object({ type: z.literal('export'), markdown: z.string() }),
 ]);
@@ -106,6 +120,23 @@ export type Part = Extract<Update, { type: 'delta' | 'output' }>;
 /** What happens to the run that a page shows. */
 export type Change = Part | { readonly type: 'event'; readonly event: RunEvent };
 
+/** A prompt with the titles of the run that asks and of its conversation. */
+export type TitledPrompt = Prompt & {
+  readonly title: string;
+  readonly conversation: Pick<RunSummary, 'id' | 'kind' | 'title'>;
+};
+
+/** What has become of a run's changes. Apply, Discard and Revert write to no journal, so a summary cannot tell. */
+export interface ChangeState {
+  readonly worktree?: {
+    readonly status: 'kept' | 'applied' | 'discarded';
+    /** The files that Apply would take now. */
+    readonly pending: number;
+  };
+  /** The user's own files that it changed, and how many of those are as they were before. */
+  readonly edits?: { readonly files: number; readonly reverted: number };
+}
+
 export type HostMessage =
   /** Replaces what the page shows. With no `runId` that is an empty chat, or the `problem` that kept the run away. */
   | { readonly type: 'show'; readonly root: string; readonly runId?: string; readonly problem?: string }
@@ -113,7 +144,10 @@ export type HostMessage =
   | { readonly type: 'changes'; readonly runs: readonly RunSummary[]; readonly changes: readonly Change[] }
   /** The run's first events in full, in place of the abridged ones that came before. */
   | { readonly type: 'earlier'; readonly events: readonly RunEvent[] }
-  | { readonly type: 'prompts'; readonly prompts: readonly Prompt[] }
+  | { readonly type: 'prompts'; readonly prompts: readonly TitledPrompt[] }
+  /** By run id, for the shown run and its descendants. */
+  | { readonly type: 'changeStates'; readonly states: Readonly<Record<string, ChangeState>> }
+  | { readonly type: 'draft'; readonly draft: Draft }
   /** Adds to the message box and puts the cursor there. */
   | { readonly type: 'compose'; readonly agent?: string; readonly text?: string; readonly attachment?: Attachment }
   | { readonly type: 'result'; readonly id: number; readonly value?: unknown; readonly failed?: boolean };

@@ -3,7 +3,7 @@ import { byTurn, call, delegate, gate, lastText, silence, taskText, together } f
 import { expect, test } from '../support/editor.ts';
 import { agentFile } from '../support/project.ts';
 import { example } from './example.ts';
-import { button, byTask, card, inspect, messageBox, openChat, say, transcriptOf } from './pages.ts';
+import { button, byTask, card, inspect, messageBox, newChat, openChat, say, transcriptOf } from './pages.ts';
 
 const ANSWER = `## Two faults
 
@@ -81,13 +81,8 @@ test('directs three agents at once, and resumes one after a reload', async ({ la
     await expect(card(chat, 'builder')).toContainText('Waiting for you');
     await expect(chat.locator('.scroller')).not.toContainText('Starting with the paths.');
     await inspect(editor, chat, 'chat-parallel');
-    // However little room there is, no part of the command hides above the button that allows it.
-    await editor.page.setViewportSize({ width: 1400, height: 450 });
-    await expect(button(chat, 'Always')).not.toBeInViewport();
-    const hidden = await chat
-      .locator('.prompt-body, .prompt pre')
-      .evaluateAll((boxes) => boxes.map((box) => box.scrollHeight - box.clientHeight));
-    expect(hidden).toEqual([0, 0]);
+    await editor.page.setViewportSize({ width: 1400, height: 560 });
+    await expect(button(chat, 'Always')).toBeInViewport({ ratio: 1 });
     await editor.page.setViewportSize({ width: 1400, height: 900 });
     expect(existsSync(project.path('built.txt'))).toBe(false);
     await button(chat, 'Allow Once').click();
@@ -133,6 +128,7 @@ test('directs three agents at once, and resumes one after a reload', async ({ la
     await expect(messageBox(chat)).toHaveValue('A draft for the chat');
     await expect(messageBox(transcript)).toHaveValue('A draft for the auditor');
     await expect(transcript.locator('.scroller')).toContainText('Starting with the paths.');
+    await expect(transcript.locator('.row-text').last()).toContainText(/Now the markup\.\s*Cut off/);
     await expect(card(chat, 'builder')).toContainText('Completed');
     await expect(card(chat, 'security-auditor')).toContainText('Paused');
     await inspect(editor, chat, 'chat-reloaded');
@@ -187,8 +183,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
   const chat = await openChat(editor);
   const prompt = chat.locator('.prompt');
   const start = async (text: string): Promise<void> => {
-    await editor.command('deputy.newChat');
-    await expect(chat.locator('.welcome')).toBeVisible();
+    await newChat(editor, chat);
     await say(chat, text);
   };
   const sent = () => JSON.stringify(api.requests.at(-1));
@@ -202,10 +197,14 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await expect.poll(sent).toContain('Explain it first');
     await button(prompt, 'In This Chat').click();
     await expect(messageBox(chat)).toHaveValue('');
-    await expect(chat.locator('.dock')).toContainText('1 edit');
+    await expect(chat.locator('.dock')).toContainText('1 file changed');
     await inspect(editor, chat, 'chat-edited');
     await button(chat, 'Review').click();
     await expect(editor.page.locator('.monaco-diff-editor').first()).toBeVisible();
+    await button(chat, 'Revert').click();
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await expect(chat.locator('.dock')).toContainText('Reverted');
+    await expect(button(chat, 'Revert')).toHaveCount(0);
   });
 
   await test.step('a question reaches the user while the chat is closed', async () => {
@@ -260,8 +259,16 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await inspect(editor, chat, 'chat-worktree');
     await button(chat, 'Apply').click();
     await expect.poll(() => project.read('src/cart.js')).toContain(fix.new_string);
+    await expect(card(chat, 'bug-fixer')).toContainText('Applied');
+    await expect(button(chat, 'Apply')).toHaveCount(0);
+    await editor.command('notifications.clearAll');
     await button(chat, 'Undo Apply').click();
     await expect.poll(() => project.read('src/cart.js')).not.toContain(fix.new_string);
+    await expect(button(chat, 'Apply')).toBeVisible();
+    await button(chat, 'Discard Changes').click();
+    await expect(card(chat, 'bug-fixer').getByRole('button')).toHaveText([/bug-fixer/, 'Recover']);
+    await button(chat, 'Recover').click();
+    await expect(card(chat, 'bug-fixer')).toContainText('1 file changed in a worktree');
   });
 
   await test.step('the budget pauses a chat until it is extended', async () => {

@@ -1,7 +1,7 @@
 import { byTurn, gate, lastText, systemText } from '../stand-in/server.ts';
 import { expect, test } from '../support/editor.ts';
 import { agentFile, EXAMPLE, makeProject } from '../support/project.ts';
-import { button, byTask, inspect, messageBox, openChat, say } from './pages.ts';
+import { button, byTask, inspect, messageBox, newChat, openChat, say } from './pages.ts';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
@@ -32,10 +32,6 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
   const editor = await launch({ project, api });
   const chat = await openChat(editor);
   const box = messageBox(chat);
-  const newChat = async (): Promise<void> => {
-    await editor.command('deputy.newChat');
-    await expect(chat.locator('.welcome')).toBeVisible();
-  };
   const answered = () => expect(chat.locator('.row-text')).toHaveText('Done.');
 
   await test.step('Enter in a composition neither sends nor picks, and streaming does not break it', async () => {
@@ -58,11 +54,13 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await expect(box).toHaveValue('@검토자 ');
     await button(chat, 'Stop').click();
     await expect(chat.locator('.row-outcome')).toContainText('Stopped');
+    await expect(chat.locator('.row-text')).toContainText(/word3 [\s\S]*Cut off/);
+    await expect(button(chat, 'Resume')).toBeVisible();
     streaming.open();
   });
 
   await test.step('a model can run and load nothing', async () => {
-    await newChat();
+    await newChat(editor, chat);
     const fetched: string[] = [];
     editor.page.on('request', (request) => request.url().startsWith(api.url) && fetched.push(request.url()));
     await say(chat, 'Markup');
@@ -81,7 +79,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
   });
 
   await test.step('files, the selection and images travel with the message', async () => {
-    await newChat();
+    await newChat(editor, chat);
     await editor.open('src/cart.js');
     await editor.host(({ vscode }) => {
       Object.assign(vscode.window.activeTextEditor ?? {}, { selection: new vscode.Selection(7, 0, 10, 0) });
@@ -93,6 +91,13 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
       { name: 'broken.png', mimeType: 'image/png', buffer: Buffer.from('no image') },
     ]);
     await expect(chat.getByRole('alert')).toContainText('broken.png is not an image');
+    await box.evaluate((area, pixel) => {
+      const clipboardData = new DataTransfer();
+      const bytes = Uint8Array.from(atob(pixel), (byte) => byte.charCodeAt(0));
+      clipboardData.items.add(new File([bytes], 'pasted.png', { type: 'image/png' }));
+      area.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+    }, PIXEL);
+    await expect(chat.locator('.chip')).toHaveText([/cart/, 'shot.png', 'pasted.png']);
     await box.pressSequentially('Compare @read');
     await chat.getByRole('option', { name: /read me/ }).click();
     await box.pressSequentially('with @src/stock.js, please');
@@ -103,7 +108,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     for (const text of ['A name with a space.', project.read('src/stock.js'), 'sum += item.price;']) {
       expect(request && lastText(request)).toContain(text);
     }
-    expect(JSON.stringify(request)).toContain('"media_type":"image/png"');
+    expect(JSON.stringify(request).match(/"media_type":"image\/png"/g)).toHaveLength(2);
     await inspect(editor, chat, 'chat-attached');
   });
 
@@ -112,6 +117,8 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await expect(editor.notification('may hold secrets')).toBeVisible();
     await expect(box).toHaveValue('Look at @.env now');
     expect(JSON.stringify(api.requests)).not.toContain('made-up');
+    await say(chat, 'Look at @src/crat.js now');
+    await expect(editor.notification('Did you mean src/cart.js?')).toBeVisible();
     await editor.command('notifications.clearAll');
   });
 
@@ -134,18 +141,20 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await chat.getByRole('button', { name: /^Model/ }).click();
     await editor.pick('sonnet');
     await expect(button(chat, 'Model: claude-sonnet-5-6')).toBeVisible();
-    await newChat();
+    await newChat(editor, chat);
     await expect(button(chat, 'Permissions: Ask First')).toBeVisible();
   });
 
   await test.step('a workflow runs in the chat', async () => {
     await say(chat, '/look the cart');
     await expect(chat.getByRole('article')).toContainText('Completed');
-    await answered();
+    await expect(chat.locator('.row-outcome')).toContainText('Done.');
     await inspect(editor, chat, 'chat-workflow');
     await say(chat, 'And now?');
     await expect(chat.locator('.from-user')).toContainText('And now?');
-    await expect(chat.getByRole('article')).toHaveCount(0);
+    await expect(chat.locator('.from-user')).toContainText('Result of look');
+    await answered();
+    expect(api.requests.slice(-1).map(lastText).join()).toMatch(/And now\?[\s\S]*look: the cart[\s\S]*Done\./);
   });
 
   await test.step('earlier chats can be renamed, opened and deleted', async () => {

@@ -16,6 +16,11 @@ export async function openChat(editor: Editor): Promise<Frame> {
   return editor.webview('.picker');
 }
 
+export async function newChat(editor: Editor, chat: Frame): Promise<void> {
+  await editor.command('deputy.newChat');
+  await expect(chat.locator('.welcome')).toBeVisible();
+}
+
 export function transcriptOf(editor: Editor, agent: string): Promise<Frame> {
   return editor.webview(`.heading strong:text-is("${agent}")`);
 }

@@ -53,9 +53,10 @@ test('best of three, from the view to applying the winner', async ({ launch, sta
 
   let graph = await editor.webview('.graph');
   await expect(graph.locator('.prompt')).toContainText('1 of 3');
+  await expect(graph.locator('.asker')).toContainText(/try: (smallest|robust|cleanest)/);
   await expect(step(graph, 'pick')).toContainText('Not started');
   await editor.screenshot('workflow-asking');
-  await button(graph, 'In This Chat').click();
+  await button(graph, 'In This Run').click();
   await expect(graph.locator('.ranking li')).toHaveText([/cleanest/, /robust/]);
   await expect(step(graph, 'try')).toContainText(/smallest.*Not accepted/);
   expect(project.git('status', '--porcelain')).toBe('');
@@ -69,10 +70,22 @@ test('best of three, from the view to applying the winner', async ({ launch, sta
   await editor.screenshot('workflow-compare');
   await editor.command('workbench.action.closeActiveEditor');
 
-  await button(graph.getByRole('listitem', { name: 'Candidate 3' }), 'Apply').click();
+  const winner = graph.getByRole('listitem', { name: 'Candidate 3' });
+  await button(winner, 'Review').click();
+  await expect(editor.page.locator('.multiDiffEditor')).toContainText('item.quantity');
+  await editor.command('workbench.action.closeActiveEditor');
+  await button(winner, 'Apply').click();
   await expect(editor.notification('Applied the changes')).toBeVisible();
   expect(project.read('src/cart.js')).toContain('item.price * item.quantity;');
   expect(project.git('status', '--porcelain').trim()).toBe('M src/cart.js');
+  await expect(winner.getByRole('button')).toHaveText(['Review', 'Undo Apply']);
+
+  await editor.start('deputy.chatHistory');
+  await editor.pick('Fix the subtotal');
+  const chat = await editor.webview('.composer');
+  await expect(chat.locator('.ranking li')).toHaveText([/cleanest.*Applied/, /robust/]);
+  await expect(chat.locator('.scroller')).not.toContainText('worktreeOf');
+  await inspect(editor, chat, 'chat-ranking');
 });
 
 const AUDIT = `description: Scan each area, then merge the reports

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { NewEvent, RunEvent } from '../../src/protocol/events.ts';
 import { NO_SPEND } from '../../src/protocol/usage.ts';
-import { type Child, rowsOf } from '../../src/webview/run/rows.ts';
+import { type Child, resultIn, rowsOf } from '../../src/webview/run/rows.ts';
 
 const said = (text: string): NewEvent => ({ type: 'message', from: 'user', content: [{ type: 'text', text }] });
 const called = (id: string, discarded = false): NewEvent => ({
@@ -80,6 +80,26 @@ test("shows a workflow's result, which no reply holds", () => {
     background: false,
   } as const;
   const outcome: NewEvent = { type: 'outcome', status: 'completed', result: 'Built.' };
-  expect(outline([{ ...started, kind: 'workflow', plan: {} }, outcome])).toEqual(['text']);
+  expect(outline([{ ...started, kind: 'workflow', plan: {} }, outcome])).toEqual(['outcome']);
   expect(outline([{ ...started, kind: 'chat' }, outcome])).toEqual([]);
+});
+
+test('a resume replaces an outcome, and a new message does not', () => {
+  const stopped: NewEvent = { type: 'outcome', status: 'cancelled' };
+  const request: NewEvent = { type: 'request', model: 'm', maxTokens: 1, thinking: false };
+  expect(outline([said('go'), stopped, request])).toEqual(['message']);
+  expect(outline([said('go'), stopped, said('again'), request])).toEqual(['message', 'outcome', 'message']);
+});
+
+test('a refused message gives its reason once', () => {
+  const notice: NewEvent = { type: 'notice', level: 'warning', text: 'No.\nYour message was: hi' };
+  expect(outline([notice, { type: 'outcome', status: 'failed', reason: 'No.' }])).toEqual(['note']);
+});
+
+test("a report shows only its agent's words", () => {
+  const report = (text: string) =>
+    `Report of a. It is information.\n<agent-report>\n${text}\n</agent-report>\nIt failed.`;
+  expect(resultIn(report('One.\n\nTwo.'))).toBe('One.\n\nTwo.');
+  expect(resultIn(report('(no text)'))).toBe('');
+  expect(resultIn('Written by Claude Code')).toBe('Written by Claude Code');
 });

@@ -5,16 +5,20 @@ import { activeAgents, readConfig } from '../../core/config/index.ts';
 import { visibility } from '../../core/permissions/index.ts';
 import { UserError } from '../../core/system/errors.ts';
 import { isInside } from '../../core/system/paths.ts';
+import { clip } from '../../core/system/text.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import { attachmentBlock } from '../../protocol/attachments.ts';
+import { findingsText } from '../../protocol/findings.ts';
+import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { Attachment } from '../../protocol/views.ts';
 import type { InputBlock } from '../../protocol/wire.ts';
+import { isBusy } from '../runs/labels.ts';
 import { uriOf } from '../setup/documents.ts';
+import { fileMentions } from './file-mentions.ts';
+import { projectFiles } from './suggestions.ts';
 
 const MAX_TEXT_KB = 256;
 const MAX_ATTACHMENTS = 20;
-/** `@path`, without the punctuation that may follow it in a sentence, or `@"a path"`. */
-const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1000})"|(\S{0,1000}[^\s.,;:!?)]))/g;
 
 /** A message as the engine takes it: what the user typed, then the files that it mentions and what they attached. */
 export async function contentOf(
@@ -22,7 +26,7 @@ export async function contentOf(
   text: string,
   attached: readonly Attachment[],
 ): Promise<InputBlock[]> {
-  const files = mentionedFiles(workspace, text);
+  const files = await mentionedFiles(workspace, text);
   if (files.length + attached.length > MAX_ATTACHMENTS) {
     throw new UserError(
       vscode.l10n.t('A message can carry {0} attachments. Remove some and send it again.', MAX_ATTACHMENTS),
@@ -44,19 +48,37 @@ export function selectionAttachment(): Attachment {
   return textAttachment(`${path}:${first}${last > first ? `-${last}` : ''}`, document.getText(selection));
 }
 
-function mentionedFiles(workspace: Workspace, text: string): string[] {
-  const names = new Set(Array.from(text.matchAll(MENTION), (match) => match[1] ?? match[2] ?? ''));
-  if (names.size > 0) for (const agent of activeAgents(readConfig(workspace))) names.delete(agent.name);
-  return [...names].filter((name) => isFile(resolve(workspace.root, name)));
+/** What a workflow or a review came to, for the chat that goes on from it. */
+export function resultAttachment(run: RunTree): Attachment {
+  if (isBusy(run)) {
+    throw new UserError(
+      vscode.l10n.t('{0} is still running. Send this when it has ended, or start a new chat.', run.agent),
+    );
+  }
+  const worktrees = runsOf(run).flatMap(({ id, title, worktree }) =>
+    worktree?.ownerId === id && worktree.changedFiles?.length ? `${title} (${id}) worked in ${worktree.path}.` : [],
+  );
+  const parts = [
+    `${run.title}: ${run.status}`,
+    run.reason,
+    run.caveat,
+    worktrees.join('\n'),
+    run.result || (run.findings && findingsText(run.findings)),
+  ];
+  const text = clip(parts.filter(Boolean).join('\n\n'), MAX_TEXT_KB * 1024);
+  return { kind: 'text', name: vscode.l10n.t('Result of {0}', run.agent), text };
 }
 
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    // A word after an @ can be anything, such as too long for a path.
-    return false;
-  }
+async function mentionedFiles(workspace: Workspace, text: string): Promise<string[]> {
+  if (!text.includes('@')) return [];
+  const agents = activeAgents(readConfig(workspace)).map(({ name }) => name);
+  const { files, missing } = await fileMentions(workspace.root, text, agents, () => projectFiles(workspace));
+  if (!missing) return files;
+  throw new UserError(
+    missing.meant
+      ? vscode.l10n.t('There is no file {0}. Did you mean {1}?', missing.name, missing.meant)
+      : vscode.l10n.t('There is no file {0}. Correct the path, or remove its @.', missing.name),
+  );
 }
 
 async function fileAttachment(workspace: Workspace, name: string): Promise<Attachment> {

@@ -1,11 +1,11 @@
 // What the extension does for each call of a page.
 import * as vscode from 'vscode';
 import { UserError } from '../../core/system/errors.ts';
-import type { RunSummary } from '../../protocol/summary.ts';
 import { isOrchestrated } from '../../protocol/summary.ts';
+import type { RunTree } from '../../protocol/tree.ts';
 import type { Call, CallOf, Choices } from '../../protocol/views.ts';
 import type { Services } from '../services.ts';
-import { contentOf, selectionAttachment } from './attachments.ts';
+import { contentOf, resultAttachment, selectionAttachment } from './attachments.ts';
 import { openFile, openMarkdown, openRequest } from './documents.ts';
 import { defaultChoices, pickChoice } from './pickers.ts';
 import { readSlashCommand } from './slash-commands.ts';
@@ -13,14 +13,14 @@ import { suggest } from './suggestions.ts';
 
 export interface Page {
   readonly name: 'chat' | 'transcript' | 'workflow';
-  readonly run: RunSummary | undefined;
+  readonly run: RunTree | undefined;
   show(runId: string): Promise<void>;
 }
 
 export async function answerCall(
   services: Services,
   page: Page,
-  call: Exclude<Call, { type: 'ready' }>,
+  call: Exclude<Call, { type: 'ready' | 'draft' }>,
 ): Promise<unknown> {
   switch (call.type) {
     case 'send':
@@ -40,6 +40,8 @@ export async function answerCall(
       return selectionAttachment();
     case 'openFile':
       return openFile(await services.workspace(), call, page.run?.worktree?.path);
+    case 'openProposal':
+      return vscode.commands.executeCommand('deputy.openProposal', call.promptId);
     case 'openRequest':
       return openRequest(call.runId, call.index);
     case 'export':
@@ -47,7 +49,7 @@ export async function answerCall(
   }
 }
 
-async function send(services: Services, page: Page, { text, attachments, choices }: CallOf<'send'>): Promise<void> {
+async function send(services: Services, page: Page, { text, attachments, choices, to }: CallOf<'send'>): Promise<void> {
   const workspace = await services.workspace();
   const command = page.name === 'chat' ? readSlashCommand(workspace, text) : undefined;
   if (typeof command === 'string' && attachments.length === 0) return vscode.commands.executeCommand(command);
@@ -55,12 +57,17 @@ async function send(services: Services, page: Page, { text, attachments, choices
     throw new UserError(vscode.l10n.t('A command takes no attachments. Remove them, and name the files in the text.'));
   }
   const engine = await services.engine();
-  // A workflow or a review has no model to talk to, so a message after one begins a chat.
-  const run = page.run && !isOrchestrated(page.run) ? page.run : undefined;
+  // A workflow or a review has no model to talk to, so a message after one begins a chat that has its result.
+  const orchestrated = page.run && isOrchestrated(page.run) ? page.run : undefined;
+  const run = orchestrated ? undefined : page.run;
   const { agent, model, mode } = choices;
   if (typeof command === 'object') return page.show(await engine.send({ ...command, model, mode: run?.mode ?? mode }));
-  const content = await contentOf(workspace, text, attachments);
-  if (run) await engine.send({ type: 'message', runId: run.id, content });
+  const content = await contentOf(
+    workspace,
+    text,
+    orchestrated ? [...attachments, resultAttachment(orchestrated)] : attachments,
+  );
+  if (run) await engine.send({ type: 'message', runId: run.id, content, to });
   else if (page.name === 'chat')
     await page.show(await engine.send({ type: 'chat', content, agent: agent || undefined, model, mode }));
   else throw new UserError(vscode.l10n.t('This run is no longer there. Start a new one in the chat.'));

@@ -2,7 +2,8 @@ import type * as vscode from 'vscode';
 import { messageOf } from '../../core/system/errors.ts';
 import type { Update } from '../../protocol/commands.ts';
 import { conversationOf, type RunSummary } from '../../protocol/summary.ts';
-import { type Call, type HostMessage, pageMessage } from '../../protocol/views.ts';
+import { type Call, type Draft, type HostMessage, pageMessage } from '../../protocol/views.ts';
+import { watchChangeStates } from '../runs/change-state.ts';
 import { type WatchedRun, watchRun } from '../runs/source.ts';
 import type { Services } from '../services.ts';
 import { answerCall, type Page } from './calls.ts';
@@ -20,6 +21,9 @@ export interface PageOwner {
 /** The extension's end of one webview: it keeps the page up to date with one run, and answers the page's calls. */
 export class Connection {
   runId: string | undefined;
+  draft: Draft = {};
+  /** Whether it has been settled what to show, which wins over what the page remembers. */
+  isChosen = false;
   readonly #services: Services;
   readonly #live: Live;
   readonly #webview: vscode.Webview;
@@ -27,10 +31,9 @@ export class Connection {
   readonly #subscriptions: vscode.Disposable[];
   /** Holds what is posted before the handshake. */
   #held: HostMessage[] | undefined = [];
-  /** Whether the extension has picked what to show, which wins over what the page remembers. */
-  #chosen = false;
   #feed: Feed | undefined;
   #watch: WatchedRun | undefined;
+  #changeStates: ReturnType<typeof watchChangeStates> | undefined;
   #showing = Promise.resolve();
   #sending: Promise<unknown> = Promise.resolve();
 
@@ -60,7 +63,7 @@ export class Connection {
 
   show(runId: string | undefined): Promise<void> {
     this.runId = runId;
-    this.#chosen = true;
+    this.isChosen = true;
     if (!this.#held) this.#showing = this.#follow(runId);
     return this.#showing;
   }
@@ -78,6 +81,7 @@ export class Connection {
     const listener = (update: Update): void => {
       feed.take(update);
       if (update.type === 'event' && update.summary.id === runId) this.#owner.onRun(update.summary);
+      if (update.type === 'event' && update.event.type === 'outcome') this.#changeStates?.look();
       if (update.type === 'deleted') this.#owner.onDeleted();
     };
     let root = '';
@@ -93,13 +97,22 @@ export class Connection {
     this.#watch = watch;
     this.runId = watch?.tree.id;
     this.post({ type: 'show', root, runId: this.runId, problem });
-    if (watch) feed.start(watch.tree, watch.events, this.#live.partsOf(watch.tree.id));
+    if (watch) {
+      feed.start(watch.tree, watch.events, this.#live.partsOf(watch.tree.id));
+      this.#changeStates = watchChangeStates(
+        this.#services,
+        () => feed.tree,
+        (states) => this.post({ type: 'changeStates', states }),
+      );
+    }
     this.#owner.onRun(watch && feed.summary(watch.tree.id));
   }
 
   #unfollow(): void {
     this.#watch?.dispose();
     this.#feed?.dispose();
+    this.#changeStates?.dispose();
+    this.#changeStates = undefined;
     this.#watch = undefined;
     this.#feed = undefined;
   }
@@ -115,6 +128,7 @@ export class Connection {
       const answer = this.#answer(call);
       if (call.type === 'send') this.#sending = answer.catch(() => undefined);
       this.post({ type: 'result', id, value: await answer });
+      if (call.type === 'act') this.#changeStates?.look();
     } catch (error) {
       this.#services.showError(error);
       this.post({ type: 'result', id, failed: true });
@@ -122,16 +136,20 @@ export class Connection {
   }
 
   async #answer(call: Call): Promise<unknown> {
+    if (call.type === 'draft') {
+      this.draft = { ...this.draft, ...call.draft };
+      return undefined;
+    }
     if (call.type !== 'ready') {
       // A message sent while a chat is still opening belongs to that chat.
       await this.#showing;
-      const run = this.runId === undefined ? undefined : this.#feed?.summary(this.runId);
+      const run = this.#feed?.tree;
       const page = { name: this.#owner.page, run, show: (runId: string) => this.show(runId) };
       return answerCall(this.#services, page, call);
     }
     const held = this.#held ?? [];
     this.#held = undefined;
-    await this.show(this.#chosen ? this.runId : call.runId);
+    await this.show(this.isChosen ? this.runId : call.runId);
     for (const message of [{ type: 'prompts' as const, prompts: this.#live.prompts }, ...held]) this.post(message);
     return undefined;
   }

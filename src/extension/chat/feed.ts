@@ -2,7 +2,7 @@ import type { Update } from '../../protocol/commands.ts';
 import type { RunEvent } from '../../protocol/events.ts';
 import { nextParts } from '../../protocol/parts.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
-import { type RunTree, runsOf } from '../../protocol/tree.ts';
+import { type RunTree, runsOf, treeOf } from '../../protocol/tree.ts';
 import type { HostMessage, Part } from '../../protocol/views.ts';
 
 const BATCH_MS = 50;
@@ -32,6 +32,10 @@ export class Feed {
   constructor(runId: string, post: (message: HostMessage) => void) {
     this.#runId = runId;
     this.#post = post;
+  }
+
+  get tree(): RunTree | undefined {
+    return treeOf(this.#runId, this.#known.values());
   }
 
   summary(runId: string): RunSummary | undefined {

@@ -1,8 +1,15 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../../core/engine.ts';
+import type { RunStatus } from '../../protocol/events.ts';
 import { formatCost } from '../../protocol/format.ts';
-import { isLive } from '../../protocol/summary.ts';
 import { runsOf } from '../../protocol/tree.ts';
+import { plainLabel, shownStatus } from '../runs/labels.ts';
+
+const ICONS: Partial<Record<RunStatus, string>> = {
+  running: 'loading~spin',
+  waiting: 'bell-dot',
+  paused: 'debug-pause',
+};
 
 interface Entry extends vscode.QuickPickItem {
   readonly id: string;
@@ -17,12 +24,14 @@ export async function pickConversation(engine: Engine): Promise<string | undefin
   picker.items = engine
     .conversations()
     .filter((tree) => tree.kind === 'chat' || tree.kind === 'workflow')
-    .map((tree) => ({
+    .map((tree) => ({ tree, changedAt: Math.max(...runsOf(tree).map(({ updatedAt }) => updatedAt)) }))
+    .sort((a, b) => b.changedAt - a.changedAt)
+    .map(({ tree, changedAt }) => ({
       id: tree.id,
-      label: tree.title,
-      description: `${dates.format(tree.updatedAt)} · ${formatCost(tree.total.costUsd)}`,
+      label: plainLabel(tree.title),
+      description: `${dates.format(changedAt)} · ${formatCost(tree.total.costUsd)}`,
       iconPath: new vscode.ThemeIcon(
-        runsOf(tree).some((run) => isLive(run.status)) ? 'loading~spin' : 'comment-discussion',
+        ICONS[shownStatus(tree)] ?? (tree.kind === 'workflow' ? 'type-hierarchy' : 'comment-discussion'),
       ),
       buttons: [rename, remove],
     }));

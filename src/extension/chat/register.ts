@@ -22,6 +22,9 @@ export function register(services: Services): void {
       { resolveWebviewView: async (view) => (await views()).chat.resolve(view) },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
+    vscode.window.registerWebviewPanelSerializer('deputy.chatTab', {
+      deserializeWebviewPanel: async (panel) => (await views()).chat.adopt(panel),
+    }),
     vscode.window.registerWebviewPanelSerializer('deputy.transcript', {
       deserializeWebviewPanel: async (panel) => void (await views()).transcripts.adopt(panel),
     }),
@@ -38,7 +41,14 @@ export function register(services: Services): void {
   services.command('deputy.openWorkflowRun', async (run: string | { id: string }) =>
     (await views()).workflows.open(typeof run === 'string' ? run : run.id),
   );
-  services.command('deputy.openChat', async (request?: ChatRequest) => (await views()).chat.open(request));
+  services.command('deputy.openChat', async (request?: ChatRequest | string) =>
+    (await views()).chat.open(typeof request === 'string' ? { conversationId: request } : request),
+  );
+  services.command('deputy.openChatInTab', async () => (await views()).chat.moveToTab());
+  services.command('deputy.openChatInSideBar', async () => (await views()).chat.moveToSideBar());
+  services.command('deputy.openProposal', async (promptId: string) => (await views()).proposals.open(promptId));
+  services.command('deputy.allowProposal', async (uri: vscode.Uri) => (await views()).proposals.answer(uri, 'once'));
+  services.command('deputy.refuseProposal', async (uri: vscode.Uri) => (await views()).proposals.answer(uri, 'refuse'));
   services.command('deputy.newChat', async () => (await views()).chat.startNew());
   services.command('deputy.chatHistory', async () => (await views()).chat.showHistory());
   services.command('deputy.addToChat', async () => (await views()).chat.addSelection());

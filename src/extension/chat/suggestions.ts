@@ -57,7 +57,7 @@ function best<Item>(items: readonly Item[], query: string, pathOf: (item: Item) 
 let listing: { readonly at: number; readonly files: Promise<string[]> } | undefined;
 
 /** The files that git does not ignore, shortest path first. */
-function projectFiles(workspace: Workspace): Promise<string[]> {
+export function projectFiles(workspace: Workspace): Promise<string[]> {
   if (!listing || Date.now() - listing.at > LISTING_KEPT_MS) {
     const listed = listFiles({ workspace, host: { ripgrep: editorRipgrep } }, workspace.root);
     const files = listed.then((found) => found.files.sort((a, b) => a.length - b.length));

@@ -3,12 +3,14 @@ import { watchPrompts } from './attention.ts';
 import { ChatView } from './chat-view.ts';
 import { registerRequestDocuments } from './documents.ts';
 import { Live } from './live.ts';
+import { Proposals } from './proposals.ts';
 import { Transcripts } from './transcripts.ts';
 
 export interface Views {
   readonly chat: ChatView;
   readonly transcripts: Transcripts;
   readonly workflows: Transcripts;
+  readonly proposals: Proposals;
 }
 
 export function openViews(services: Services): Views {
@@ -18,5 +20,5 @@ export function openViews(services: Services): Views {
   const workflows = new Transcripts(services, live, 'workflow');
   watchPrompts(live, (prompt) => chat.visible || transcripts.shows(prompt.runId) || workflows.shows(prompt.runId));
   registerRequestDocuments(services);
-  return { chat, transcripts, workflows };
+  return { chat, transcripts, workflows, proposals: new Proposals(services, live) };
 }

@@ -6,7 +6,7 @@ import type { RunStatus } from '../../protocol/events.ts';
 import { formatCost, formatDuration, formatTokens, headline } from '../../protocol/format.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { totalTokens } from '../../protocol/usage.ts';
-import { hasEdits, isBusy, isOverBudget, isResumable, statusLabel } from './labels.ts';
+import { hasEdits, isBusy, isOverBudget, isResumable, shownStatus, statusLabel } from './labels.ts';
 
 const ICONS: Record<RunStatus, readonly [icon: string, color?: string]> = {
   queued: ['clock'],
@@ -19,14 +19,16 @@ const ICONS: Record<RunStatus, readonly [icon: string, color?: string]> = {
   cancelled: ['circle-slash'],
 };
 
-export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
+export function runItem(workspace: Workspace, run: RunTree, isReverted: boolean): vscode.TreeItem {
+  const status = shownStatus(run);
   const record = recordOf(workspace, run);
   const worktree = record && statusOf(workspace, record);
-  const [icon, color] = ICONS[run.status];
+  const [icon, color] = ICONS[status];
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
   const description = joined(
     run.foreign && !run.parentId && 'Claude Code',
-    run.status !== 'completed' && run.status !== 'running' && statusLabel(run.status),
+    status !== 'completed' && status !== 'running' && statusLabel(status),
+    isReverted && vscode.l10n.t('Reverted'),
     run.worktreeOf === run.id && worktree && worktreeLabel(worktree),
     run.agent !== 'main' && run.agent,
     run.total.costUsd !== 0 && formatCost(run.total.costUsd),
@@ -37,9 +39,9 @@ export function runItem(workspace: Workspace, run: RunTree): vscode.TreeItem {
     description,
     tooltip: tooltipOf(run, record),
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    accessibilityInformation: { label: joined(run.title, statusLabel(run.status), description) },
+    accessibilityInformation: { label: joined(run.title, statusLabel(status), description) },
     collapsibleState: run.children.length === 0 ? None : isBusy(run) ? Expanded : Collapsed,
-    contextValue: run.foreign ? 'run' : flagsOf(run, record, worktree),
+    contextValue: run.foreign ? 'run' : flagsOf(run, isReverted, record, worktree),
     command: {
       title: vscode.l10n.t('Open'),
       command: run.kind === 'workflow' ? 'deputy.openWorkflowRun' : 'deputy.openTranscript',
@@ -67,14 +69,14 @@ function worktreeLabel(status: WorktreeStatus): string {
 }
 
 /** What the menus' `when` clauses test. */
-function flagsOf(run: RunTree, record?: WorktreeRecord, status?: WorktreeStatus): string {
+function flagsOf(run: RunTree, isReverted: boolean, record?: WorktreeRecord, status?: WorktreeStatus): string {
   const flags = {
     run: true,
     conversation: !run.parentId,
     busy: isBusy(run),
     resumable: isResumable(run),
     overBudget: isOverBudget(run),
-    edits: hasEdits(run),
+    edits: hasEdits(run) && !isReverted,
     worktree: status && status !== 'discarded',
     idleWorktree: status === 'kept' || status === 'applied',
     undoable: status !== 'in use' && record?.applies.length,

@@ -26,6 +26,12 @@ export function isBusy(run: RunTree): boolean {
   return runsOf(run).some(({ status }) => isLive(status));
 }
 
+/** A row may be collapsed, so it also stands for the runs below it. */
+export function shownStatus(run: RunTree): RunStatus {
+  if (runsOf(run).some(({ status }) => status === 'waiting')) return 'waiting';
+  return !isLive(run.status) && isBusy(run) ? 'running' : run.status;
+}
+
 export function isOverBudget({ status, cause }: RunTree): boolean {
   return status === 'paused' && cause === 'budget';
 }

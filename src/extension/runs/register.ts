@@ -21,6 +21,7 @@ export function register(services: Services): void {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getChildren: async (id) => (await list()).childrenOf(id),
+      getParent: async (id) => (await list()).parentOf(id),
       getTreeItem: async (id) => (await list()).itemOf(id),
     },
   });
@@ -30,9 +31,13 @@ export function register(services: Services): void {
 
   services.onEngine((engine) => {
     // Subscribed at once, so that no run starts unseen while the item's code loads.
-    const item = import('./status-bar.ts').then(({ statusBarItem }) => statusBarItem(services));
+    const item = import('./status-bar.ts').then(({ statusBarItem }) => statusBarItem(services, engine));
     engine.subscribe((update) => {
       if (update.type === 'event' || update.type === 'deleted') void item.then((show) => show(update));
+      if (update.type !== 'prompts') return;
+      // A badge of 0 is hidden, whereas removing the badge leaves the old number on show.
+      const value = update.prompts.length;
+      view.badge = { value, tooltip: vscode.l10n.t('{0} waiting for your answer', value) };
     });
   });
 }

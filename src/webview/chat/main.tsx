@@ -1,32 +1,32 @@
+import { effect } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import { formatCost, formatTokens } from '../../protocol/format.ts';
 import { isLive } from '../../protocol/summary.ts';
 import { Facts, Icon } from '../base/controls.tsx';
-import { onHost } from '../base/host.ts';
+import { onHost, tell } from '../base/host.ts';
 import { Composer } from '../composer/composer.tsx';
-import { attach, text } from '../composer/draft.ts';
+import { attach, attachments, text } from '../composer/draft.ts';
 import { RunName } from '../run/card.tsx';
 import { Dock } from '../run/dock.tsx';
 import { List, liveRows } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
-import { orchestrated, prompts, run, runId, shown } from '../run/store.ts';
+import { StatusIcon } from '../run/status.tsx';
+import { act, orchestrated, prompts, run, runId, shown } from '../run/store.ts';
 import { choices, Pickers } from './pickers.tsx';
+import { Recipients, recipients } from './recipients.tsx';
 import './chat.css';
 
 const rows = liveRows(false);
 
 function Chat(): JSX.Element {
-  const working = run.value && isLive(run.value.status) && !orchestrated.value;
   return (
     <>
       {runId.value ? <List key={runId.value} rows={rows} detailed={false} /> : <Welcome />}
-      <Dock prompts={prompts.value} />
+      <Elsewhere />
+      <Dock />
       {!run.value?.foreign && (
-        <Composer
-          placeholder={working ? l10n.t('Add to the task or correct it') : l10n.t('Describe a task, or @ an agent')}
-          choices={choices.value}
-        >
+        <Composer placeholder={placeholder()} header={<Recipients />} to={recipients.value} choices={choices.value}>
           <Spending />
         </Composer>
       )}
@@ -34,6 +34,39 @@ function Chat(): JSX.Element {
         {run.value && (orchestrated.value || run.value.foreign) ? <RunName run={run.value} /> : <Pickers />}
       </div>
     </>
+  );
+}
+
+function placeholder(): string {
+  const isWorking = run.value !== undefined && isLive(run.value.status);
+  if (orchestrated.value)
+    return isWorking ? l10n.t('When it has ended, go on from its result') : l10n.t('Go on from this result');
+  return isWorking || recipients.value?.length
+    ? l10n.t('Add to the task or correct it')
+    : l10n.t('Describe a task, or @ an agent');
+}
+
+/** Another conversation's request is answered there, where the user can see what led to it. */
+function Elsewhere(): JSX.Element | undefined {
+  const others = prompts.value.filter(({ conversation }) => conversation.id !== runId.value);
+  const conversations = new Map(others.map(({ conversation }) => [conversation.id, conversation]));
+  if (!shown.value || conversations.size === 0) return undefined;
+  return (
+    <div class="elsewhere">
+      {[...conversations.values()].map((conversation) => (
+        <button
+          key={conversation.id}
+          type="button"
+          class="run-name"
+          title={conversation.title}
+          onClick={() => act('openChat', conversation)}
+        >
+          <StatusIcon status="waiting" />
+          <strong>{l10n.t('Waiting in')}</strong> <span class="clipped">{conversation.title}</span>
+          <Icon name="arrow-right" />
+        </button>
+      ))}
+    </div>
   );
 }
 
@@ -80,6 +113,16 @@ onHost((message) => {
     text.value = text.value ? `${message.text.trimEnd()} ${text.value}` : message.text;
   }
   document.querySelector('textarea')?.focus();
+});
+
+// The extension keeps a copy of the draft, for when the chat moves between the side bar and a tab.
+effect(() => shown.value && tell({ type: 'draft', draft: { text: text.value, choices: choices.value } }));
+effect(() => shown.value && tell({ type: 'draft', draft: { attachments: attachments.value } }));
+onHost((message) => {
+  if (message.type !== 'draft') return;
+  text.value = message.draft.text ?? '';
+  attachments.value = message.draft.attachments ?? [];
+  choices.value = message.draft.choices ?? {};
 });
 
 // Focusing the view should put the cursor in the message box, as VS Code's own chat does.

@@ -20,16 +20,19 @@ interface Props {
   placeholder: string;
   /** Given by the chat, where messages can also mention agents and run commands. */
   choices?: Choices;
+  /** The agents that get the message, and the control that chooses them. */
+  to?: string[];
+  header?: ComponentChildren;
   /** Goes between the toolbar's buttons. */
   children?: ComponentChildren;
 }
 
-export function Composer({ placeholder, choices, children }: Props): JSX.Element {
+export function Composer({ placeholder, choices, to, header, children }: Props): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
   const filePicker = useRef<HTMLInputElement>(null);
   const submit = (): void => {
     closeSuggestions();
-    void send(choices ?? {});
+    void send(choices ?? {}, to);
     box.current?.focus();
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -57,6 +60,7 @@ export function Composer({ placeholder, choices, children }: Props): JSX.Element
   return (
     <div class="composer" onDrop={(event) => takeFiles(event, event.dataTransfer?.files)}>
       <Suggestions onPick={(suggestion) => box.current && accept(box.current, suggestion)} />
+      {header}
       <Attached />
       <textarea
         ref={box}

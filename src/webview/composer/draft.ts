@@ -33,14 +33,14 @@ export async function attachImages(files: Iterable<File>): Promise<void> {
 }
 
 /** Empties the box at once, and puts everything back if the message is not taken. */
-export async function send(choices: Choices): Promise<void> {
+export async function send(choices: Choices, to?: string[]): Promise<void> {
   const message = { text: text.value.trim(), attachments: [...attachments.value] };
   if (sending.value || (!message.text && message.attachments.length === 0)) return;
   text.value = '';
   attachments.value = [];
   trouble.value = '';
   sending.value = true;
-  if (!(await ask({ type: 'send', ...message, choices }))) {
+  if (!(await ask({ type: 'send', ...message, choices, to }))) {
     text.value = [message.text, text.value].filter(Boolean).join('\n');
     attachments.value = [...message.attachments, ...attachments.value];
   }

@@ -3,64 +3,13 @@ import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import { formatCost, headline } from '../../protocol/format.ts';
-import type { Answers } from '../../protocol/prompts.ts';
 import { Button } from '../base/controls.tsx';
-import { Diff } from '../markdown/diff.tsx';
-import { unmasked } from '../markdown/diff-lines.ts';
 import { FileLink } from '../markdown/markdown.tsx';
 
 import { shortPath } from '../run/store.ts';
 import { modelLabel } from '../run/wording.ts';
-import { type PromptProps, TextField, Tick, withTick } from './fields.tsx';
-
-export function Permission({ ask, answer }: PromptProps<'permission'>): JSX.Element {
-  const reason = useSignal('');
-  const allow = (choice: Answers['permission']['choice']) => () => answer({ kind: 'permission', choice });
-  const refuse = (): void => answer({ kind: 'permission', choice: 'refuse', reason: reason.value.trim() || undefined });
-  return (
-    <>
-      <div class="prompt-body">
-        {ask.diff === undefined ? (
-          <pre class="verbatim">{unmasked(ask.subject)}</pre>
-        ) : (
-          <span>{unmasked(shortPath(ask.subject))}</span>
-        )}
-        {ask.diff !== undefined && <Diff patch={ask.diff} />}
-        <span class="muted">{ask.reason.replace(`\`${ask.subject}\``, 'This')}</span>
-      </div>
-      <div class="buttons">
-        <Button primary onClick={allow('once')}>
-          {l10n.t('Allow Once')}
-        </Button>
-        <Button onClick={refuse}>{l10n.t('Refuse')}</Button>
-        <TextField
-          label={l10n.t('Reason for refusing')}
-          value={reason.value}
-          onInput={(text) => (reason.value = text)}
-          onEnter={refuse}
-        />
-      </div>
-      {ask.rules.length > 0 && (
-        <div class="buttons lasting" role="group" aria-label={l10n.t('Allow from now on')}>
-          <span class="lead rules">
-            {l10n.t('Or allow')}
-            {ask.rules.map((rule) =>
-              rule === `${ask.tool}(${ask.subject})` && !rule.includes('*') ? (
-                <span>{l10n.t('exactly this')}</span>
-              ) : (
-                <code>{unmasked(rule)}</code>
-              ),
-            )}
-          </span>
-          <span class="buttons">
-            <Button onClick={allow('conversation')}>{l10n.t('In This Chat')}</Button>
-            <Button onClick={allow('always')}>{l10n.t('Always')}</Button>
-          </span>
-        </div>
-      )}
-    </>
-  );
-}
+import { Coverage } from './coverage.tsx';
+import { type PromptProps, Tick, withTick } from './fields.tsx';
 
 export function Grants({ ask, answer }: PromptProps<'grants'>): JSX.Element {
   const rules = useSignal<string[]>([]);
@@ -77,7 +26,7 @@ export function Grants({ ask, answer }: PromptProps<'grants'>): JSX.Element {
             checked={rules.value.includes(rule)}
             onChange={(checked) => (rules.value = withTick(rules.value, rule, checked))}
           >
-            <code>{unmasked(rule)}</code>
+            <Coverage rule={rule} />
           </Tick>
         ))}
       </div>

@@ -1,43 +1,42 @@
 import { useSignal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
-import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
-import type { Answer, Prompt } from '../../protocol/prompts.ts';
+import { useEffect } from 'preact/hooks';
+import { headline } from '../../protocol/format.ts';
+import type { Answer } from '../../protocol/prompts.ts';
+import type { TitledPrompt } from '../../protocol/views.ts';
 import { Icon, IconButton, Link } from '../base/controls.tsx';
 import { act, control, runId } from '../run/store.ts';
-import { Bypass, FanOut, Grants, Permission } from './approvals.tsx';
+import { Bypass, FanOut, Grants } from './approvals.tsx';
+import { Permission } from './permission.tsx';
 import { Questions } from './questions.tsx';
 
 /** A click that was meant for the prompt before must not answer one that the user has not read. */
 const READING_MS = 400;
 
 /** The waiting prompts, one at a time. */
-export function Prompts({ prompts }: { prompts: readonly Prompt[] }): JSX.Element | null {
+export function Prompts({ prompts }: { prompts: readonly TitledPrompt[] }): JSX.Element | null {
   const chosen = useSignal<string>();
   const place = Math.max(
     0,
     prompts.findIndex(({ id }) => id === chosen.value),
   );
   const prompt = prompts[place];
-  const card = useRef<HTMLElement>(null);
-  // The next prompt is read from its top.
-  useLayoutEffect(() => {
-    card.current?.scrollTo({ top: 0 });
-  }, [prompt?.id]);
   if (!prompt) return null;
   const step = (by: number): void => {
     chosen.value = prompts.at((place + by) % prompts.length)?.id;
   };
   return (
-    <section ref={card} class="prompt" aria-label={l10n.t('Waiting for you')}>
+    <section class="prompt" aria-label={l10n.t('Waiting for you')}>
       <div
         class="prompt-chain"
         hidden={prompts.length === 1 && prompt.chain.length === 1 && prompt.runId === runId.value}
       >
-        <span>
+        <span class="asker">
           <Link title={l10n.t('Open the transcript')} onClick={() => act('openTranscript', { id: prompt.runId })}>
             {prompt.chain.join(' › ')}
           </Link>
+          <span class="muted">{headline(prompt.title, 60)}</span>
         </span>
         {prompts.length > 1 && (
           <>
@@ -55,7 +54,7 @@ export function Prompts({ prompts }: { prompts: readonly Prompt[] }): JSX.Elemen
   );
 }
 
-function Form({ prompt, shown }: { prompt: Prompt; shown: boolean }): JSX.Element {
+function Form({ prompt, shown }: { prompt: TitledPrompt; shown: boolean }): JSX.Element {
   const armed = useSignal(false);
   useEffect(() => {
     armed.value = false;
@@ -78,14 +77,17 @@ function Form({ prompt, shown }: { prompt: Prompt; shown: boolean }): JSX.Elemen
   );
 }
 
-function partsOf(prompt: Prompt, answer: (given: Answer) => void): [icon: string, title: string, body: JSX.Element] {
+function partsOf(
+  prompt: TitledPrompt,
+  answer: (given: Answer) => void,
+): [icon: string, title: string, body: JSX.Element] {
   const agent = prompt.chain.at(-1) ?? '';
   switch (prompt.kind) {
     case 'permission':
       return [
         'shield',
         l10n.t('{0} wants to use {1}', agent, prompt.tool),
-        <Permission ask={prompt} answer={answer} />,
+        <Permission prompt={prompt} answer={answer} />,
       ];
     case 'grants':
       return ['shield', l10n.t('What may {0} do without asking?', agent), <Grants ask={prompt} answer={answer} />];

@@ -2,8 +2,9 @@
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 
-import { isLive, type RunSummary } from '../../protocol/summary.ts';
+import { hasEnded, isLive, type RunSummary } from '../../protocol/summary.ts';
 import { Button, IconButton } from '../base/controls.tsx';
+import { Edits, WorktreeChanges } from './changes.tsx';
 import { act, control } from './store.ts';
 
 export function LiveActions({ run }: { run: RunSummary }): JSX.Element | null {
@@ -46,11 +47,14 @@ export function ResumeActions({ run }: { run: RunSummary }): JSX.Element {
   );
 }
 
+/** Whether Resume would go on with a run that has ended. */
+export function isUnfinished({ status, foreign }: RunSummary): boolean {
+  return hasEnded(status) && status !== 'completed' && !foreign;
+}
+
 /** What a run that has come to rest leaves for the user: refused calls to retry, and changes to look at. */
 export function Leftovers({ run }: { run: RunSummary }): JSX.Element | null {
   if (isLive(run.status) || run.foreign) return null;
-  const changed = run.worktree?.changedFiles?.length ?? 0;
-  const review = <Button onClick={() => act('reviewChanges', run)}>{l10n.t('Review')}</Button>;
   return (
     <>
       {run.unasked > 0 && (
@@ -65,29 +69,8 @@ export function Leftovers({ run }: { run: RunSummary }): JSX.Element | null {
           </Button>
         </div>
       )}
-      {changed > 0 && (
-        <div class="buttons">
-          <span class="lead">
-            {changed === 1
-              ? l10n.t('1 file changed in a worktree')
-              : l10n.t('{0} files changed in a worktree', changed)}
-          </span>
-          {review}
-          <Button onClick={() => act('applyChanges', run)}>{l10n.t('Apply')}</Button>
-          <span class="card-head">
-            <IconButton icon="discard" label={l10n.t('Undo Apply')} onClick={() => act('undoApply', run)} />
-            <IconButton icon="empty-window" label={l10n.t('Open Worktree')} onClick={() => act('openWorktree', run)} />
-            <IconButton icon="trash" label={l10n.t('Discard Changes')} onClick={() => act('discardChanges', run)} />
-          </span>
-        </div>
-      )}
-      {!run.worktree && run.edits > 0 && (
-        <div class="buttons">
-          <span class="lead">{run.edits === 1 ? l10n.t('1 edit') : l10n.t('{0} edits', run.edits)}</span>
-          {review}
-          <Button onClick={() => act('revertEdits', run)}>{l10n.t('Revert')}</Button>
-        </div>
-      )}
+      <WorktreeChanges run={run} />
+      <Edits run={run} />
     </>
   );
 }

@@ -1,28 +1,34 @@
 // What stays in reach above the message box, however far the list has scrolled.
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
-import type { Prompt } from '../../protocol/prompts.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
+import type { RunTree } from '../../protocol/tree.ts';
 import { Prompts } from '../prompts/prompts.tsx';
-import { Leftovers, LiveActions, ResumeActions } from './actions.tsx';
+import { isUnfinished, Leftovers, LiveActions, ResumeActions } from './actions.tsx';
 import { RunName } from './card.tsx';
 import { Disclosure } from './disclosure.tsx';
 import { StatusIcon } from './status.tsx';
-import { liveRuns, run as shownRun } from './store.ts';
-import { statusLabel } from './wording.ts';
+import { events, liveRuns, prompts, runsById, run as shownRun } from './store.ts';
+import { reasonOf, statusLabel } from './wording.ts';
 
-export function Dock({ prompts }: { prompts: readonly Prompt[] }): JSX.Element {
+export function Dock(): JSX.Element {
   const run = shownRun.value;
   const own = run?.foreign ? undefined : run;
   return (
     <div class="dock">
-      <Prompts prompts={prompts} />
+      <Prompts prompts={prompts.value.filter(({ runId }) => runsById.value.has(runId))} />
       {own?.status === 'paused' && <Pause run={own} />}
-      {(own?.status === 'partial' || own?.status === 'failed') && <ResumeActions run={own} />}
+      {own && isUnfinished(own) && !isResumedByCards(own) && <ResumeActions run={own} />}
       {run && <Leftovers run={run} />}
       <Working />
     </div>
   );
+}
+
+/** After a message that only mentioned agents, each of them has its own Resume. */
+function isResumedByCards({ children }: RunTree): boolean {
+  const lastRequest = events.value.findLast(({ type }) => type === 'request')?.at ?? 0;
+  return children.some((child) => child.direct && isUnfinished(child) && child.startedAt > lastRequest);
 }
 
 function Pause({ run }: { run: RunSummary }): JSX.Element {
@@ -32,7 +38,7 @@ function Pause({ run }: { run: RunSummary }): JSX.Element {
         <StatusIcon status={run.status} />
         <strong>{statusLabel(run.status)}</strong>
       </div>
-      <div>{run.reason}</div>
+      <div>{reasonOf(run)}</div>
       <ResumeActions run={run} />
     </section>
   );
@@ -51,7 +57,7 @@ function Working(): JSX.Element | null {
   }
   const summary = (
     <>
-      <StatusIcon status={agents.some(({ status }) => status === 'running') ? 'running' : 'waiting'} />
+      <StatusIcon status={agents.some(({ status }) => status === 'waiting') ? 'waiting' : 'running'} />
       <span>{agents.length === 1 ? l10n.t('1 agent at work') : l10n.t('{0} agents at work', agents.length)}</span>
     </>
   );

@@ -7,9 +7,10 @@ import { IconButton } from '../base/controls.tsx';
 import { Revealed } from './disclosure.tsx';
 import { RowView } from './row.tsx';
 import { type Child, type Row, replyPlace, rowsOf } from './rows.ts';
-import { events, parts, run } from './store.ts';
+import { events, parts, prompts, run } from './store.ts';
 
 const NEAR_END_PX = 24;
+const UP_KEYS = new Set(['ArrowUp', 'PageUp', 'Home', 'Tab']);
 
 /** The rows of the shown run. Streamed text and the progress of children do not fold the events again. */
 export function liveRows(detailed: boolean): ReadonlySignal<Row[]> {
@@ -44,6 +45,18 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
   const list = useRef<VirtualizerHandle>(null);
   const following = useSignal(true);
   const lastTop = useRef(0);
+  // When the page changes, the browser can scroll the list up by itself, and reports that a frame later.
+  const unsettled = useRef(0);
+  const unsettle = (): void => {
+    unsettled.current++;
+    afterFrames(3, () => unsettled.current--);
+  };
+  useLayoutEffect(() => {
+    const stops = [rows, prompts, run].map((source) => source.subscribe(unsettle));
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, []);
   const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
   const follow = (): void => {
     following.value = true;
@@ -59,7 +72,10 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
   useLayoutEffect(() => {
     const box = scroller.current;
     if (!box?.firstElementChild) return undefined;
-    const observer = new ResizeObserver(() => (following.peek() || isAtEnd(box)) && follow());
+    const observer = new ResizeObserver(() => {
+      unsettle();
+      if (following.peek() || box.scrollHeight <= box.clientHeight) follow();
+    });
     observer.observe(box);
     observer.observe(box.firstElementChild);
     return () => observer.disconnect();
@@ -75,9 +91,14 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
   useEffect(follow, [lastSent]);
 
   const onScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
-    if (isAtEnd(box)) following.value = true;
-    else if (box.scrollTop < lastTop.current) following.value = false;
+    const wentUp = box.scrollTop < lastTop.current;
     lastTop.current = box.scrollTop;
+    if (isAtEnd(box)) following.value ||= !wentUp;
+    else if (wentUp && (unsettled.current === 0 || box.matches(':active'))) following.value = false;
+    else if (wentUp && following.peek()) follow();
+  };
+  const leaveEnd = (): void => {
+    if (scroller.current?.scrollTop) following.value = false;
   };
   // A row that the user opens should stay where it is.
   const onClick = ({ target }: MouseEvent): void => {
@@ -93,6 +114,9 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
         aria-label={l10n.t('Messages')}
         tabIndex={0}
         onScroll={onScroll}
+        onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
+        onTouchMove={leaveEnd}
+        onKeyDown={({ key }) => UP_KEYS.has(key) && leaveEnd()}
         onClickCapture={onClick}
       >
         <Virtualizer ref={list} data={rows.value} bufferSize={600}>
@@ -108,4 +132,8 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
       {!following.value && <IconButton icon="arrow-down" label={l10n.t('Go to the end')} onClick={goToEnd} />}
     </div>
   );
+}
+
+function afterFrames(count: number, work: () => void): void {
+  requestAnimationFrame(() => (count > 1 ? afterFrames(count - 1, work) : work()));
 }

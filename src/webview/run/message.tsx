@@ -5,14 +5,15 @@ import type { EventOf } from '../../protocol/events.ts';
 import { type InputBlock, textOf } from '../../protocol/wire.ts';
 import { Icon } from '../base/controls.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
-import { Disclosure, Verbatim } from './disclosure.tsx';
+import { Disclosure } from './disclosure.tsx';
 import { NoteLine } from './note.tsx';
 import { Findings } from './outcome.tsx';
+import { resultIn } from './rows.ts';
 import { runsById } from './store.ts';
 import { senderLabel } from './wording.ts';
 
 export function Message({ id, event }: { id: string; event: EventOf<'message'> }): JSX.Element {
-  const { from, content } = event;
+  const { from, content, to } = event;
   if (from === 'child') return <Result id={id} event={event} />;
   if (from === 'hook' || from === 'note') {
     return (
@@ -26,6 +27,9 @@ export function Message({ id, event }: { id: string; event: EventOf<'message'> }
   return (
     <div class={`message from-${from}`}>
       <span class={from === 'user' ? 'unseen' : 'sender'}>{senderLabel(from)}</span>
+      {to && (
+        <span class="recipients">{l10n.t('To {0}', to.map((each) => runsById.value.get(each)?.agent).join(', '))}</span>
+      )}
       {text && (
         <div class="message-text" tabIndex={0}>
           {text}
@@ -63,7 +67,7 @@ export function Attachments({ id, blocks }: { id: string; blocks: readonly Input
 function Result({ id, event: { delivers, content, quiet } }: { id: string; event: EventOf<'message'> }): JSX.Element {
   const child = runsById.value.get(delivers?.runId ?? '');
   // A child that has since been resumed holds a later result, and then the message's own text is all there is.
-  const latest = child?.ends === delivers?.end && child?.result ? child : undefined;
+  const latest = child?.ends === delivers?.end ? child : undefined;
   const summary = (
     <span class="note">
       <Icon name="reply" />
@@ -72,10 +76,13 @@ function Result({ id, event: { delivers, content, quiet } }: { id: string; event
   );
   return (
     <Disclosure id={id} summary={summary} startsOpen={quiet && child?.status !== 'cancelled'}>
-      {() => {
-        if (!latest) return <Verbatim text={textOf(content)} />;
-        return latest.findings ? <Findings findings={latest.findings} /> : <Markdown text={latest.result} />;
-      }}
+      {() =>
+        latest?.findings ? (
+          <Findings findings={latest.findings} />
+        ) : (
+          <Markdown text={latest?.result || resultIn(textOf(content))} />
+        )
+      }
     </Disclosure>
   );
 }

@@ -2,18 +2,20 @@ import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import type { EventOf } from '../../protocol/events.ts';
 import { type Finding, findingsText } from '../../protocol/findings.ts';
+import { progressOf } from '../../protocol/progress.ts';
 import { Code } from '../markdown/code.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
+import { RankingList } from '../workflow/ranking.tsx';
 import { NoteLine } from './note.tsx';
 import { StatusIcon } from './status.tsx';
+import { events, orchestrated, run } from './store.ts';
 import { json, reasonOf, statusLabel } from './wording.ts';
 
 export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }): JSX.Element {
-  const { status, caveat, findings, output } = event;
+  const { status, caveat } = event;
   return (
     <div class="stack">
-      {findings && <Findings findings={findings} />}
-      {output !== undefined && <Code text={json(output)} language="json" />}
+      <Product event={event} />
       <span class="note">
         <StatusIcon status={status} />
         <span>
@@ -23,6 +25,20 @@ export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }
       {caveat && <NoteLine id={id} note={{ icon: 'warning', text: caveat, warning: true }} />}
     </div>
   );
+}
+
+/** What a run handed in that no reply has shown. A workflow makes no request, so that is its whole result. */
+function Product({ event }: { event: EventOf<'outcome'> }): JSX.Element | undefined {
+  const { result = '', findings, output } = event;
+  if (findings) return <Findings findings={findings} />;
+  const ranking =
+    run.value &&
+    progressOf(run.value, events.value).find((step) => step.ranking && json(step.ranking) === json(output))?.ranking;
+  if (ranking) return <RankingList ranking={ranking} />;
+  // The result of a step with a shape is its JSON, and that of any other is for people to read.
+  const isProse = orchestrated.value && result !== '' && (output === undefined || !/^[[{]/.test(result));
+  if (isProse) return <Markdown text={result} />;
+  return output === undefined ? undefined : <Code text={json(output)} language="json" />;
 }
 
 export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {

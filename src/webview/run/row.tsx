@@ -12,7 +12,7 @@ import { Outcome } from './outcome.tsx';
 import type { RequestRow, Row } from './rows.ts';
 import { run, runsById } from './store.ts';
 import { Tool } from './tool.tsx';
-import { noteOf, requestFacts } from './wording.ts';
+import { cutOffNote, noteOf, requestFacts } from './wording.ts';
 
 export function RowView({ row, detailed }: { row: Row; detailed: boolean }): JSX.Element {
   switch (row.kind) {
@@ -22,15 +22,7 @@ export function RowView({ row, detailed }: { row: Row; detailed: boolean }): JSX
       return (
         <>
           <Markdown text={row.text} streaming={row.streaming} />
-          {row.discarded && (
-            <NoteLine
-              id={row.key}
-              note={{
-                icon: 'discard',
-                text: l10n.t('This reply was cut off or refused, and the model does not see it again.'),
-              }}
-            />
-          )}
+          {row.cutOff && <NoteLine id={row.key} note={cutOffNote()} />}
         </>
       );
     case 'thinking':

@@ -1,7 +1,7 @@
 // A run's events as the rows of a list. The chat leaves out the bookkeeping that a transcript shows.
 import type { EventOf, RunEvent } from '../../protocol/events.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
-import { type Block, callsOf, type ToolCall } from '../../protocol/wire.ts';
+import { type Block, callsOf, type ToolCall, textOf } from '../../protocol/wire.ts';
 
 export type CheckEvent = EventOf<'permission' | 'hook'>;
 export type NoteEvent = EventOf<
@@ -47,7 +47,8 @@ export type Row =
       | {
           readonly kind: 'text' | 'thinking';
           readonly text: string;
-          readonly discarded?: boolean;
+          /** On the last text of a reply that the model does not see again. */
+          readonly cutOff?: boolean;
           readonly streaming?: boolean;
         }
       | { readonly kind: 'child'; readonly childId: string }
@@ -65,7 +66,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
   const tools = new Map<string, ToolRow>();
   let request: RequestRow | undefined;
   let placed = 0;
-  const orchestrated = events[0]?.type === 'started' && events[0].plan !== undefined;
+  const standing = standingOutcomes(events);
 
   const placeChildren = (before: number): void => {
     for (let child = waiting[placed]; child && child.startedAt < before; child = waiting[++placed]) {
@@ -79,7 +80,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
     }
   };
   const blockRows = (block: Block, key: string, discarded?: boolean): Row[] => {
-    if (block.type === 'text' && block.text.trim()) return [{ kind: 'text', key, text: block.text, discarded }];
+    if (block.type === 'text' && block.text.trim()) return [{ kind: 'text', key, text: block.text }];
     if (block.type === 'thinking' && block.thinking.trim()) return [{ kind: 'thinking', key, text: block.thinking }];
     if (block.type !== 'tool_use' || discarded) return [];
     const row: ToolRow = { kind: 'tool', key, call: block, verdicts: [], childId: early.get(block.id) };
@@ -101,7 +102,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
       case 'worktree':
         break;
       case 'message':
-        if (detailed || event.from !== 'note') rows.push({ kind: 'message', key, event });
+        if (detailed || isForUser(event)) rows.push({ kind: 'message', key, event });
         break;
       case 'request':
         request = { kind: 'request', key, index, number: (request?.number ?? 0) + 1, event };
@@ -109,6 +110,8 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
         break;
       case 'reply': {
         const reply = event.content.flatMap((block, place) => blockRows(block, `${key}.${place}`, event.discarded));
+        const last = reply.findLast((row) => row.kind === 'text');
+        if (last && event.discarded) Object.assign(last, { cutOff: true });
         rows.splice(replyPlace(rows, request?.index ?? index), 0, ...reply);
         if (request) request.reply ??= event;
         break;
@@ -117,10 +120,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
         if (tool) tool.result = event;
         break;
       case 'outcome':
-        // A workflow makes no request of its own, so no reply has shown its result.
-        if (event.result && !event.findings && orchestrated)
-          rows.push({ kind: 'text', key: `${key}.0`, text: event.result });
-        if (detailed || isNews(event)) rows.push({ kind: 'outcome', key, event });
+        if (detailed || standing.has(event)) rows.push({ kind: 'outcome', key, event });
         break;
       default:
         if (tool && (event.type === 'permission' || event.type === 'hook')) tool.verdicts.push(event);
@@ -140,10 +140,42 @@ function callsIn(event: RunEvent): ToolCall[] {
   return event.type === 'reply' && !event.discarded ? callsOf(event.content) : [];
 }
 
-function isNews(event: NoteEvent | EventOf<'outcome'>): boolean {
+/** A report with no text says nothing that its agent's card does not. */
+function isForUser({ from, content }: EventOf<'message'>): boolean {
+  return from !== 'note' && (from !== 'child' || resultIn(textOf(content)) !== '');
+}
+
+function isNews(event: NoteEvent): boolean {
   if (event.type === 'hook') return event.verdict === 'block' || event.verdict === 'error';
-  if (event.type !== 'outcome') return event.type === 'retry' || event.type === 'compacted' || event.type === 'notice';
-  // A pause has a card of its own for as long as it lasts.
-  if (event.status === 'paused') return false;
-  return event.status !== 'completed' || (event.caveat ?? event.findings ?? event.output) !== undefined;
+  return event.type === 'retry' || event.type === 'compacted' || event.type === 'notice';
+}
+
+/** The outcomes that the chat shows: those that no resume has replaced, and that no other row has told already. */
+function standingOutcomes(events: readonly RunEvent[]): Set<RunEvent> {
+  const isOrchestrated = events[0]?.type === 'started' && events[0].plan !== undefined;
+  const standing = new Set<RunEvent>();
+  let latest: RunEvent | undefined;
+  let isTold = false;
+  let notice = '';
+  for (const event of events) {
+    if (event.type === 'message' && event.from === 'user') [latest, isTold] = [undefined, false];
+    // After a mention, the chat's outcome only repeats those of its agents.
+    else if (event.type === 'message' && event.delivers && event.quiet) isTold = true;
+    else if (event.type === 'notice') notice = event.text;
+    else if (event.type === 'request') isTold = false;
+    if (latest && ['request', 'step', 'outcome'].includes(event.type)) standing.delete(latest);
+    // A pause has a card of its own for as long as it lasts.
+    if (event.type !== 'outcome' || event.status === 'paused') continue;
+    const { status, reason, caveat, findings, output } = event;
+    const isPlain = status === 'completed' && (caveat ?? findings ?? output) === undefined && !isOrchestrated;
+    if (!isPlain && !isTold && !(reason && notice.startsWith(reason))) standing.add(event);
+    latest = event;
+  }
+  return standing;
+}
+
+/** The agent's own words in a report, without what only its parent's model is told. Other text stays as it is. */
+export function resultIn(report: string): string {
+  const result = /^<agent-report>\n([\s\S]*)\n<\/agent-report>$/m.exec(report)?.[1] ?? report;
+  return result === '(no text)' ? '' : result;
 }

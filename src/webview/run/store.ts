@@ -2,10 +2,9 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { RunEvent } from '../../protocol/events.ts';
 import { nextParts } from '../../protocol/parts.ts';
-import type { Prompt } from '../../protocol/prompts.ts';
 import { isLive, type RunSummary } from '../../protocol/summary.ts';
 import { runsOf, treeOf } from '../../protocol/tree.ts';
-import type { CallOf, HostMessage, Part, RunAction } from '../../protocol/views.ts';
+import type { CallOf, ChangeState, HostMessage, Part, RunAction, TitledPrompt } from '../../protocol/views.ts';
 import { onHost, stored, tell } from '../base/host.ts';
 
 export const runId = stored<string | undefined>('runId', undefined);
@@ -13,7 +12,8 @@ export const runId = stored<string | undefined>('runId', undefined);
 export const shown = signal<Extract<HostMessage, { type: 'show' }>>();
 export const events = signal<readonly RunEvent[]>([]);
 export const parts = signal<readonly Part[]>([]);
-export const prompts = signal<readonly Prompt[]>([]);
+export const prompts = signal<readonly TitledPrompt[]>([]);
+export const changeStates = signal<Readonly<Record<string, ChangeState>>>({});
 /** The rows that the user opened or closed. They are kept here because rows off the screen are not rendered. */
 export const toggled = signal<ReadonlyMap<string, boolean>>(new Map());
 export const now = signal(Date.now());
@@ -53,11 +53,13 @@ export function shortPath(path: string): string {
 
 function take(message: HostMessage): void {
   if (message.type === 'prompts') prompts.value = message.prompts;
+  else if (message.type === 'changeStates') changeStates.value = message.states;
   else if (message.type === 'earlier') events.value = message.events.concat(events.value.slice(message.events.length));
   else if (message.type === 'show') {
     shown.value = message;
     runId.value = message.runId;
     summaries.value = new Map();
+    changeStates.value = {};
     toggled.value = new Map();
     events.value = [];
     parts.value = [];

@@ -14,7 +14,7 @@ import { FileLink } from '../markdown/markdown.tsx';
 import { Disclosure, Verbatim } from './disclosure.tsx';
 import { Attachments } from './message.tsx';
 import { NoteLine } from './note.tsx';
-import type { ToolRow } from './rows.ts';
+import { resultIn, type ToolRow } from './rows.ts';
 import { parts, run, shortPath } from './store.ts';
 import { json, noteOf } from './wording.ts';
 
@@ -89,7 +89,7 @@ function Work({ row: { call, result } }: { row: ToolRow }): JSX.Element {
     );
   }
   const { command }: { command?: unknown } = Object(call.input);
-  const text = result && textOf(result.content);
+  const text = result && (result.delivers ? resultIn(textOf(result.content)) : textOf(result.content));
   return (
     <>
       {typeof command === 'string' ? (

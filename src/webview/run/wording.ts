@@ -29,12 +29,17 @@ export function statusLabel(status: RunStatus): string {
 
 /** Why a run did not complete, where that says more than its status. */
 export function reasonOf({ reason }: Pick<Outcome, 'reason'>): string | undefined {
-  return reason === 'Stopped.' ? undefined : reason;
+  // Run ids are for the command line.
+  return reason === 'Stopped.' ? undefined : reason?.replace(/ \([0-9a-f]{10}-\d+\)/, '');
 }
 
 /** A run's title to follow its agent's name, with which a workflow's title begins. */
 export function titleOf({ agent, title }: RunSummary): string {
   return title.startsWith(`${agent}: `) ? title.slice(agent.length + 2) : title;
+}
+
+export function cutOffNote(): Note {
+  return { icon: 'debug-disconnect', text: l10n.t('Cut off. The model does not see this reply again.') };
 }
 
 export function senderLabel(from: EventOf<'message'>['from']): string {

@@ -11,7 +11,7 @@ import { Dock } from '../run/dock.tsx';
 import { List } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
 import { Elapsed, StatusIcon } from '../run/status.tsx';
-import { act, orchestrated, prompts, runsById, shown, run as shownRun } from '../run/store.ts';
+import { act, orchestrated, shown, run as shownRun } from '../run/store.ts';
 import { modelLabel, spendFacts, statusLabel, titleOf } from '../run/wording.ts';
 import { Find, found, openFind, rows } from './find.tsx';
 import { exportMarkdown } from './markdown-export.ts';
@@ -30,7 +30,7 @@ function Transcript(): JSX.Element | undefined {
       {showsTimeline.value && run.children.length > 0 && <Timeline run={run} />}
       <Find />
       <List rows={rows} detailed found={found.value} />
-      <Dock prompts={prompts.value.filter((prompt) => runsById.value.has(prompt.runId))} />
+      <Dock />
       {takesMessages && (
         <Composer
           placeholder={

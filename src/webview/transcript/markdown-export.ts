@@ -5,11 +5,20 @@ import { formatDuration } from '../../protocol/format.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { textOf } from '../../protocol/wire.ts';
 import type { Row, ToolRow } from '../run/rows.ts';
-import { json, type Note, noteOf, requestFacts, senderLabel, spendFacts, statusLabel } from '../run/wording.ts';
+import {
+  cutOffNote,
+  json,
+  type Note,
+  noteOf,
+  requestFacts,
+  senderLabel,
+  spendFacts,
+  statusLabel,
+} from '../run/wording.ts';
 
 export function exportMarkdown(run: RunTree, rows: readonly Row[]): string {
-  const children = new Map(run.children.map((child) => [child.id, child]));
-  return `${[`# ${run.title}`, runLine(run), ...rows.map((row) => rowMarkdown(row, children))].join('\n\n')}\n`;
+  const runs = new Map([run, ...run.children].map((each) => [each.id, each]));
+  return `${[`# ${run.title}`, runLine(run), ...rows.map((row) => rowMarkdown(row, runs))].join('\n\n')}\n`;
 }
 
 export function rowMarkdown(row: Row, runs: ReadonlyMap<string, RunTree>): string {
@@ -19,7 +28,7 @@ export function rowMarkdown(row: Row, runs: ReadonlyMap<string, RunTree>): strin
     case 'message':
       return paragraphs(`## ${senderLabel(row.event.from)}`, textOf(row.event.content));
     case 'text':
-      return row.text;
+      return paragraphs(row.text, row.cutOff ? `*${cutOffNote().text}*` : undefined);
     case 'thinking':
       return `*${l10n.t('Thinking')}*\n${row.text}`.replace(/^/gm, '> ');
     case 'tool':
@@ -31,12 +40,14 @@ export function rowMarkdown(row: Row, runs: ReadonlyMap<string, RunTree>): strin
     case 'note':
       return noteMarkdown(noteOf(row.event));
     case 'outcome': {
-      const { status, reason, caveat, findings, output } = row.event;
+      const { status, reason, caveat, findings, output, result } = row.event;
+      // Any other run's result stands in its last reply.
+      const isWorkflow = [...runs.values()].some(({ kind }) => kind === 'workflow');
       return paragraphs(
         `## ${statusLabel(status)}`,
         reason,
         caveat,
-        findings && findingsText(findings),
+        findings ? findingsText(findings) : isWorkflow ? result : undefined,
         fenced(json(output), 'json'),
       );
     }

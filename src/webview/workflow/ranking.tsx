@@ -3,9 +3,11 @@ import type { JSX } from 'preact';
 import type { Placing, Ranking } from '../../protocol/progress.ts';
 import { Button, Facts } from '../base/controls.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
-import { act, runsById } from '../run/store.ts';
+import { WorktreeButtons, worktreeLabel } from '../run/changes.tsx';
+import { act, changeStates, runsById } from '../run/store.ts';
 import { modelLabel } from '../run/wording.ts';
 import { shortTitle } from './wording.ts';
+import './ranking.css';
 
 export function RankingList({ ranking: { ranking, reason } }: { ranking: Ranking }): JSX.Element {
   const [changer, another] = ranking.filter((placing) => changesOf(placing) > 0).flatMap(({ runId }) => runId ?? []);
@@ -30,7 +32,7 @@ export function RankingList({ ranking: { ranking, reason } }: { ranking: Ranking
 function Candidate({ placing, place }: { placing: Placing; place: number }): JSX.Element {
   const run = runsById.value.get(placing.runId ?? '');
   const changed = changesOf(placing);
-  const worktree = { id: placing.worktreeOf ?? '' };
+  const status = run && changeStates.value[run.id]?.worktree?.status;
   const name = l10n.t('Candidate {0}', placing.candidate);
   const files = changed === 1 ? l10n.t('1 file') : l10n.t('{0} files', changed);
   return (
@@ -38,16 +40,16 @@ function Candidate({ placing, place }: { placing: Placing; place: number }): JSX
       <span class="place">{place}</span>
       <div class="lead">
         <strong>{(run && shortTitle(run)) || name}</strong>
-        <Facts items={[name, run && modelLabel(run.model), placing.worktreeOf && files]} />
+        <Facts
+          items={[
+            name,
+            run && modelLabel(run.model),
+            placing.worktreeOf && files,
+            run && status !== 'kept' && worktreeLabel(run),
+          ]}
+        />
       </div>
-      {changed > 0 && (
-        <div class="buttons">
-          <Button onClick={() => act('reviewChanges', worktree)}>{l10n.t('Review')}</Button>
-          <Button primary={place === 1} onClick={() => act('applyChanges', worktree)}>
-            {l10n.t('Apply')}
-          </Button>
-        </div>
-      )}
+      <div class="buttons">{run && <WorktreeButtons run={run} primary={place === 1} />}</div>
     </li>
   );
 }
