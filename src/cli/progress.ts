@@ -7,6 +7,8 @@ import { tell } from './terminal.ts';
 
 export function showProgress(update: Update): void {
   if (update.type !== 'event') return;
+  // A suite has too many runs to show their steps. It prints each attempt's verdict.
+  if (update.summary.test && update.event.type !== 'retry') return;
   const { agent, id, parentId } = update.summary;
   const label = parentId === undefined ? agent : `  ${agent} #${id.split('-').at(-1)}`;
   const lines = linesOf(update.event, update.summary);

@@ -40,6 +40,7 @@ export type { Limits };
 const DEFAULT_LIMITS: Limits = { budgetUsd: 10, concurrency: 16, depth: 2, retries: 10 };
 
 const ORCHESTRATORS = {
+  eval: async () => (await import('./evals/orchestrator.ts')).orchestrateSuite,
   review: async () => (await import('./review/orchestrator.ts')).orchestrateReview,
   workflow: async () => (await import('./workflows/orchestrator.ts')).orchestrateWorkflow,
 };

@@ -19,5 +19,5 @@ export interface Launch {
   readonly report?: Report;
 }
 
-/** Runs that code leads, with no model of their own: a review in several parts, and a workflow. */
-export type OrchestratedKind = 'review' | 'workflow';
+/** Runs that code leads, with no model of their own: a review in several parts, a workflow, and a suite of tests. */
+export type OrchestratedKind = 'review' | 'workflow' | 'eval';

@@ -37,7 +37,8 @@ function derive(test: TestSetup, base: Config): Config {
     ...config,
     ...agentsFrom(() => withVersions(config.definitions(), test)),
     settings: once(() => settingsUnder(test, config)),
-    servers: test.routing ? () => ({ byName: new Map(), problems: [] }) : config.servers,
+    // As in Claude Code, a plugin's suite gets mocks and not the plugin's real servers.
+    servers: test.routing ? () => ({ byName: new Map(), problems: [] }) : base.servers,
   };
 }
 

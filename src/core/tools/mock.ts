@@ -21,7 +21,7 @@ export function mockTool({ name, type, text, error }: MockTool): Tool {
       if (type === 'fixed') return { content: filled, isError: error };
       const reply = await context.askModel({
         purpose: `Mock of ${name}`,
-        model: 'haiku',
+        model: 'fast',
         system: `${instructions}\n${filled}`,
         content: `${name} ${JSON.stringify(input)}`,
         maxTokens: 2000,

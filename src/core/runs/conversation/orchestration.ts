@@ -5,7 +5,8 @@ import type { Outcome, ToolResult } from '../../../protocol/events.ts';
 import type { Launch } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
-import type { RunContext } from '../../context/run-context.ts';
+import type { Block } from '../../../protocol/wire.ts';
+import type { RunContext, SideRequest } from '../../context/run-context.ts';
 import { sha256 } from '../../system/text.ts';
 import { bash } from '../../tools/bash.ts';
 import type { ModelClient } from '../state/model-client.ts';
@@ -26,6 +27,8 @@ export interface Orchestration {
   launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
   /** Runs an attempt at a test case to its end, and stops it at its time limit. One that was stopped earlier goes on. */
   attempt(key: string, timeoutMs: number, prepare: () => Promise<Omit<AttemptSpawn, 'key'>>): Promise<RunSummary>;
+  /** Sends a request of its own. Unlike `context.askModel`, it pauses the run when the budget is spent. */
+  ask(request: SideRequest): Promise<readonly Block[]>;
   /** Does work whose JSON result is kept in the journal. */
   once<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
   /** Runs a shell command behind the permission rules and hooks, in an earlier run's worktree if one is named. */
@@ -73,6 +76,8 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
       const timer = setTimeout(() => isLive(run.log.run(id).status) && delegation.stop(id), timeoutMs);
       return waitForChild(run, id).finally(() => clearTimeout(timer));
     },
+
+    ask: (request) => client.ask(run, request),
 
     once: (key, work) => run.once(key, work),
 
