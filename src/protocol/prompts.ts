@@ -16,6 +16,8 @@ export interface Asks {
     readonly diff?: string;
     /** The absolute path of that file. */
     readonly path?: string;
+    /** The run whose worktree the call is made in. */
+    readonly worktreeOf?: string;
     readonly reason: string;
     /** What `conversation` and `always` would allow. When empty, the call can be allowed only once. */
     readonly rules: readonly string[];

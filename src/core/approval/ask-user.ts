@@ -41,7 +41,15 @@ export async function askUser(
     return decidedMeanwhile && { choice: 'once' };
   };
   const path = request.access.kind === 'write' ? request.access.path : undefined;
-  const prompt = { tool: request.tool, subject: subjectOf(request, context.cwd), diff, path, reason, rules };
+  const prompt = {
+    tool: request.tool,
+    subject: subjectOf(request, context.cwd),
+    diff,
+    path,
+    worktreeOf: context.worktree?.ownerId,
+    reason,
+    rules,
+  };
   const answer = await context.ask('permission', prompt, autoAnswer);
   if (decidedMeanwhile) return decidedMeanwhile;
   if (!answer) return { decision: 'deny', by: 'nobody', reason: `${reason} ${unanswered(context, rules)}` };

@@ -3,7 +3,7 @@ import type { Engine } from '../../core/engine.ts';
 import type { Update } from '../../protocol/commands.ts';
 import { nextParts } from '../../protocol/parts.ts';
 import type { Prompt } from '../../protocol/prompts.ts';
-import { conversationOf } from '../../protocol/summary.ts';
+import { conversationOf, isOrchestrated } from '../../protocol/summary.ts';
 import type { Part, TitledPrompt } from '../../protocol/views.ts';
 import type { Services } from '../services.ts';
 
@@ -44,5 +44,12 @@ export class Live {
 
 function titled(engine: Engine, prompt: Prompt): TitledPrompt {
   const { id, kind, title } = engine.tree(conversationOf(prompt.runId));
-  return { ...prompt, title: engine.tree(prompt.runId).title, conversation: { id, kind, title } };
+  const asker = engine.tree(prompt.runId);
+  // A workflow runs the same check for each of its candidates, in that candidate's worktree.
+  const candidate = isOrchestrated(asker) && prompt.kind === 'permission' ? prompt.worktreeOf : undefined;
+  return {
+    ...prompt,
+    title: candidate ? engine.tree(candidate).title : asker.title,
+    conversation: { id, kind, title },
+  };
 }

@@ -7,6 +7,7 @@ import type { Answer } from '../../protocol/prompts.ts';
 import type { TitledPrompt } from '../../protocol/views.ts';
 import { Icon, IconButton, Link } from '../base/controls.tsx';
 import { act, control, runId } from '../run/store.ts';
+import { titleOf } from '../run/wording.ts';
 import { Bypass, FanOut, Grants } from './approvals.tsx';
 import { Permission } from './permission.tsx';
 import { Questions } from './questions.tsx';
@@ -36,7 +37,7 @@ export function Prompts({ prompts }: { prompts: readonly TitledPrompt[] }): JSX.
           <Link title={l10n.t('Open the transcript')} onClick={() => act('openTranscript', { id: prompt.runId })}>
             {prompt.chain.join(' › ')}
           </Link>
-          <span class="muted">{headline(prompt.title, 60)}</span>
+          <span class="muted">{headline(titleOf({ agent: prompt.chain.at(-1) ?? '', title: prompt.title }), 60)}</span>
         </span>
         {prompts.length > 1 && (
           <>

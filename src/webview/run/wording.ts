@@ -34,7 +34,7 @@ export function reasonOf({ reason }: Pick<Outcome, 'reason'>): string | undefine
 }
 
 /** A run's title to follow its agent's name, with which a workflow's title begins. */
-export function titleOf({ agent, title }: RunSummary): string {
+export function titleOf({ agent, title }: Pick<RunSummary, 'agent' | 'title'>): string {
   return title.startsWith(`${agent}: `) ? title.slice(agent.length + 2) : title;
 }
 
