@@ -1,4 +1,4 @@
-// npm run bench -- [peer] [scale] [editor] [--write]
+// npm run bench -- [peer] [scale] [sandbox] [editor] [--write]
 // Prints the tables of docs/performance.md, and with --write puts them there.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, networkInterfaces, totalmem } from 'node:os';
@@ -10,6 +10,7 @@ import { measureEditor } from './editor.ts';
 import { comparePrograms } from './peer.ts';
 import { claudeCode, type Program } from './programs.ts';
 import { REPEATS } from './report.ts';
+import { measureSandbox } from './sandbox.ts';
 import { measureScale } from './scale.ts';
 
 const PAGE = 'docs/performance.md';
@@ -18,6 +19,7 @@ const WITH_LOOPBACK_ONLY = ['--map-root-user', '--net', 'sh', '-c', 'ip link set
 const SUITES: Readonly<Record<string, () => Promise<string>>> = {
   peer: () => comparePrograms(peer),
   scale: measureScale,
+  sandbox: measureSandbox,
   editor: measureEditor,
 };
 

@@ -23,6 +23,7 @@ export function runJson(run: RunTree): Record<string, unknown> {
     requests: run.requests,
     startedAt: new Date(run.startedAt).toISOString(),
     worktree: worktree?.changedFiles?.length === 0 ? undefined : worktree,
+    sandboxed: run.sandboxed,
     children: run.children.map(runJson),
   };
 }

@@ -203,7 +203,7 @@ export type NewEvent =
       readonly type: 'permission';
       readonly callId: string;
       readonly decision: 'allow' | 'deny';
-      readonly by: 'rule' | 'mode' | 'user' | 'hook' | 'model' | 'nobody';
+      readonly by: 'rule' | 'mode' | 'user' | 'hook' | 'model' | 'sandbox' | 'nobody';
       /** Names the rule and its file. */
       readonly reason: string;
     }
@@ -230,6 +230,8 @@ export type NewEvent =
   | { readonly type: 'notice'; readonly level: 'info' | 'warning'; readonly text: string }
   | ({ readonly type: 'configured' } & Configuration & Partial<Pick<Started, 'provider' | 'modelName' | 'modelSource'>>)
   | ({ readonly type: 'worktree' } & WorktreeState)
+  /** Whether the run got the sandbox that it wanted. */
+  | { readonly type: 'sandbox'; readonly isOn: boolean }
   /** An orchestrated run's finished piece of work, which a resume does not repeat. */
   | { readonly type: 'step'; readonly key: string; readonly value: unknown }
   | { readonly type: 'status'; readonly status: LiveStatus }

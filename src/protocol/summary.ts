@@ -32,6 +32,8 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly edits: number;
   readonly grants: readonly string[];
   readonly worktree?: WorktreeState;
+  /** Absent for a run that wanted no sandbox. */
+  readonly sandboxed?: boolean;
   /** One of Claude Code's transcripts, which Deputy only reads. */
   readonly foreign?: boolean;
 }
@@ -113,6 +115,8 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return { toolCalls: run.toolCalls + 1, edits: run.edits + (event.details?.kind === 'change' ? 1 : 0) };
     case 'permission':
       return event.by === 'nobody' ? { unasked: run.unasked + 1 } : {};
+    case 'sandbox':
+      return { sandboxed: event.isOn };
     case 'granted':
       return { grants: [...run.grants, ...event.rules] };
     case 'retry':

@@ -49,5 +49,5 @@ test("the demo's fix passes the example's tests in a worktree, and stops if it m
   const { project, result } = await demo(...task, '--allowed-tools', 'Edit,Write,Bash(npm test)');
   expect(result).toContain('the new test passes');
   expect(project.git('status', '--porcelain')).toBe('');
-  expect((await demo(...task, '--allowed-tools', 'Edit,Write')).result).toContain('Bash did not work');
+  expect((await demo(...task, '--disallowed-tools', 'Bash(npm:*)')).result).toContain('Bash did not work');
 });

@@ -5,13 +5,15 @@ import { toBlocks } from '../../protocol/wire.ts';
 import type { RunContext } from '../context/run-context.ts';
 import type { Access } from '../permissions/access.ts';
 import { type Call, deciderFor } from '../permissions/decide.ts';
+import type { Policy } from '../permissions/policy.ts';
 import type { Verdict } from '../permissions/verdict.ts';
 import { UserError } from '../system/errors.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Executor, Tool } from '../tools/tool.ts';
 import { type ApprovalRequest, askUser, type FinalVerdict } from './ask-user.ts';
 import { revealedByGit } from './git-content.ts';
 import { judge } from './judge.ts';
 import { policyOf } from './policy.ts';
+import { commandPolicyOf, executorFor } from './sandbox.ts';
 import { type CallSite, fireToolHooks, resultFields } from './tool-hooks.ts';
 
 export interface GuardedCall extends CallSite {
@@ -29,7 +31,7 @@ interface HookedInput extends Pick<Call, 'hooks'> {
   readonly input: unknown;
 }
 
-export type Approval = { readonly input: unknown } | Refusal;
+export type Approval = { readonly input: unknown; readonly executor?: Executor } | Refusal;
 
 const ONLY_READS = new Set<Access['kind']>(['none', 'read', 'skill']);
 
@@ -50,9 +52,10 @@ export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall)
       verdict = request.decide();
     }
   }
-  const { input } = request;
+  const { input, access } = request;
   const final = await resolveVerdict(call, { ...request, preview: () => call.preview(input) }, verdict);
-  return final.decision === 'allow' ? { input } : { refusal: final.reason };
+  if (final.decision === 'deny') return { refusal: final.reason };
+  return { input, executor: access.kind === 'shell' ? await executorFor(context, access, final) : undefined };
 }
 
 /** Judges a further access of a running tool, such as a redirect. Throws a UserError when it is refused. */
@@ -105,9 +108,10 @@ async function requestOf(
   access = tool.access(input, context),
 ): Promise<ApprovalRequest> {
   const decide = await deciderFor({ tool: tool.name, access, hooks, revealed: await revealedByGit(access, context) });
+  const policy = access.kind === 'shell' ? await commandPolicyOf(context) : (): Policy => policyOf(context);
   const decideNow = (): Verdict => {
     context.refreshConfig();
-    return decide(policyOf(context));
+    return decide(policy());
   };
   return { tool: tool.name, access, input, decide: decideNow };
 }
@@ -115,9 +119,12 @@ async function requestOf(
 /** Turns a question into a yes or a no, and records that. */
 async function resolveVerdict(call: CallSite, request: ApprovalRequest, verdict: Verdict): Promise<FinalVerdict> {
   const { context } = call;
-  const final =
+  const final: FinalVerdict =
     verdict.decision === 'ask'
-      ? ((await judge(context, request, verdict)) ?? (await askUser(context, request, verdict)))
+      ? {
+          sandboxed: verdict.sandboxed,
+          ...((await judge(context, request, verdict)) ?? (await askUser(context, request, verdict))),
+        }
       : verdict;
   record(call, final);
   return final;

@@ -11,6 +11,7 @@ import { shownPath } from '../system/paths.ts';
 /** A verdict with no question left open. */
 export type FinalVerdict = Pick<EventOf<'permission'>, 'decision' | 'reason'> & {
   readonly by: EventOf<'permission'>['by'] | 'routine';
+  readonly sandboxed?: boolean;
 };
 
 export interface ApprovalRequest {

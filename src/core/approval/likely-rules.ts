@@ -10,6 +10,7 @@ import type { Verdict } from '../permissions/verdict.ts';
 import { readJsonFile } from '../system/json.ts';
 import { recordOf } from '../system/values.ts';
 import { policyOf } from './policy.ts';
+import { commandPolicyOf } from './sandbox.ts';
 
 const USUAL_COMMAND =
   /\b((npm|pnpm|yarn|bun) (run [\w:-]+|test|install|ci)|(cargo|go|dotnet|mvn|make) (test|build|check)|pytest|git (add|commit))\b/g;
@@ -17,16 +18,19 @@ const MAX_CANDIDATES = 12;
 
 export async function likelyRules(context: RunContext, task: string): Promise<string[]> {
   const agent = context.agent();
-  const policy: Policy = { ...policyOf(context), ...(context.mode() === 'dontAsk' && { mode: 'default' }) };
   const offers = (tool: string): boolean => isOffered(context.config(), agent, tool);
-  const asksToEdit = policy.mode !== 'plan' && policy.mode !== 'acceptEdits';
+  const current = offers('Bash') ? (await commandPolicyOf(context))() : policyOf(context);
+  const policy: Policy = { ...current, ...(context.mode() === 'dontAsk' && { mode: 'default' }) };
+  const { autoAllows } = await import('../permissions/sandbox/decide.ts');
+  const asksToRun = policy.mode !== 'plan' && !autoAllows(policy);
+  const asksToEdit = !policy.mirror && policy.mode !== 'plan' && policy.mode !== 'acceptEdits';
   const writers = asksToEdit ? ['Edit', 'Write', 'NotebookEdit'].filter(offers) : [];
   const urls = (task.match(/https?:\/\/[^\s<>"'`),]+/g) ?? []).map((url): Access => ({ kind: 'fetch', url }));
   const searches = listed('WebSearch', policy).length > 0 || /\b(web|online|internet)\b/i.test(task);
   const servers = agent.tools ?? agent.mcpServers.map(({ name }) => `mcp__${name}`);
   const rules = [
     ...writers.flatMap((tool) => scoped(tool, policy)?.map((rule) => rule.text) ?? 'Edit'),
-    ...(offers('Bash') && policy.mode !== 'plan' ? await commandRules(task, agent.prompt, policy) : []),
+    ...(offers('Bash') && asksToRun ? await commandRules(task, agent.prompt, policy) : []),
     ...(offers('WebFetch') ? await rulesForCalls('WebFetch', urls, policy) : []),
     ...(offers('WebSearch') && searches ? ['WebSearch'] : []),
     ...servers.filter((text) => text.startsWith('mcp__')),

@@ -1,10 +1,14 @@
+import { readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { conversationOf } from '../../protocol/summary.ts';
 import { pluginsOf } from '../config/config.ts';
 import { rulesFrom } from '../config/rules.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { type Policy, rulesInForce } from '../permissions/policy.ts';
-import { isInside, resolveLinks } from '../system/paths.ts';
+import { ifPresent } from '../system/errors.ts';
+import { inWorktree, isInside, type Mirror, resolveLinks } from '../system/paths.ts';
+import { worktreesDir } from '../system/workspace.ts';
 
 /** What a run's calls are judged by at this moment. */
 export function policyOf(context: RunContext): Policy {
@@ -15,13 +19,8 @@ export function policyOf(context: RunContext): Policy {
   const rules = rulesInForce(config, agent);
   const memory = memoryDir(config, agent);
   const cwd = worktree ? resolveLinks(context.cwd) : context.cwd;
-  const mirror = worktree && {
-    worktree: resolveLinks(worktree.path),
-    checkout: resolve(workspace.root, relative(context.cwd, worktree.path)),
-  };
+  const mirror = mirrorOf(context);
   const others = [...workspace.folders.slice(1), ...settings.additionalDirectories.map((dir) => resolveLinks(dir))];
-  const inWorktree = (folder: string): string =>
-    mirror && isInside(mirror.checkout, folder) ? join(mirror.worktree, relative(mirror.checkout, folder)) : folder;
   return {
     ...rules,
     allow: [...rules.allow, ...rulesFrom(context.grants(), 'what the user granted', workspace.root)],
@@ -29,16 +28,39 @@ export function policyOf(context: RunContext): Policy {
     mirror,
     mode: context.mode(),
     cwd,
-    folders: [cwd, ...others.map(inWorktree)],
+    folders: [cwd, ...others.map((folder) => inWorktree(folder, mirror))],
     // A project could bring a link in place of the folder, so only the user's own links are followed.
     memoryDir: memory && agent.memory === 'user' ? resolveLinks(memory) : memory,
     readable() {
       const skills = config
         .skills()
         .flatMap(({ kind, file, fault }) => (kind === 'skill' && !fault ? dirname(file) : []));
-      const own = [context.outputDir, ...skills, ...pluginsOf(config.sources).map(({ root }) => root)];
-      const linked = mirror ? settings.worktree.symlinkDirectories.map((dir) => join(mirror.checkout, dir)) : [];
+      const own = [
+        context.outputDir,
+        ...conversationWorktrees(context),
+        ...skills,
+        ...pluginsOf(config.sources).map(({ root }) => root),
+      ];
+      const linked = mirror
+        ? settings.worktree.symlinkDirectories.flatMap((dir) => [join(workspace.root, dir), join(mirror.checkout, dir)])
+        : [];
       return [...own.map((dir) => resolveLinks(dir)), ...linked.filter((dir) => isInside(mirror?.checkout ?? '', dir))];
     },
   };
+}
+
+/** A parent, and a reviewer that it starts, must be able to read what a child did. */
+export function conversationWorktrees({ workspace, conversationId }: RunContext): string[] {
+  const folder = resolveLinks(worktreesDir(workspace));
+  const names = ifPresent(() => readdirSync(folder)) ?? [];
+  return names.filter((name) => conversationOf(name) === conversationId).map((name) => join(folder, name));
+}
+
+export function mirrorOf({ workspace, worktree, cwd }: RunContext): Mirror | undefined {
+  return (
+    worktree && {
+      worktree: resolveLinks(worktree.path),
+      checkout: resolve(workspace.root, relative(cwd, worktree.path)),
+    }
+  );
 }

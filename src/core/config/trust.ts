@@ -14,6 +14,7 @@ import type { Hook } from './hooks/hook.ts';
 import { hookLabel } from './hooks/hook.ts';
 import { switchOf } from './plugins.ts';
 import type { Layer } from './settings/layer.ts';
+import { looseningsIn } from './settings/sandbox.ts';
 import { loadSkills } from './skills/discover.ts';
 import type { Skill } from './skills/skill.ts';
 import { shellCommandsIn } from './skills/template.ts';
@@ -117,6 +118,7 @@ function ofSettings(layer: Layer): Feature[] {
     ...layer.allow.map((label) => ({ file, kind: ALLOW_RULES, label })),
     ...Object.entries(layer.env).map(([label, detail]) => ({ file, kind: 'env', label, detail })),
     ...layer.additionalDirectories.map((label) => ({ file, kind: 'additional directories', label })),
+    ...looseningsIn(layer.file).map((label) => ({ file, kind: 'sandbox settings', label })),
     ...ofMode(file, layer.defaultMode),
     ...(layer.disableAllHooks ? [{ file, kind: 'a switch', label: 'disableAllHooks' }] : []),
   ];

@@ -62,6 +62,8 @@ export interface RunContext {
   /** Whether the user chose the mode, so that what a file asks for does not count. */
   isModeChosen(): boolean;
   isBackground(): boolean;
+  /** Whether somebody could answer a question now. */
+  canAsk(): boolean;
   /** Allow rules that the user gave this run or its conversation. */
   grants(): readonly string[];
   grant(rules: readonly string[], to: 'run' | 'conversation'): void;

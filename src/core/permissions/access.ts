@@ -3,7 +3,7 @@ export type Access =
   | { readonly kind: 'none' }
   | { readonly kind: 'read'; readonly path: string }
   | { readonly kind: 'write'; readonly path: string }
-  | { readonly kind: 'shell'; readonly command: string }
+  | ShellAccess
   | { readonly kind: 'fetch'; readonly url: string }
   | { readonly kind: 'search'; readonly query: string }
   /** `aliases` are other names that stand for it. `approves` are the calls that a skill would let through unasked. */
@@ -12,3 +12,11 @@ export type Access =
   | { readonly kind: 'mcp'; readonly readOnly?: boolean };
 
 type Names = readonly string[];
+
+export interface ShellAccess {
+  readonly kind: 'shell';
+  readonly command: string;
+  /** What the command asks of a sandbox: to reach these hosts, or to run outside it. */
+  readonly hosts?: readonly string[];
+  readonly outside?: boolean;
+}

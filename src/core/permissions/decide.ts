@@ -27,7 +27,17 @@ export interface Call {
  */
 export async function deciderFor(call: Call): Promise<(policy: Policy) => Verdict> {
   const byRules = await rulesDecider(call);
-  return (policy) => withMode(withHooks(byRules(policy), call.hooks), policy);
+  const { access, hooks } = call;
+  const decideSandboxed = access.kind === 'shell' && (await import('./sandbox/decide.ts')).decideSandboxed;
+  return (policy) => {
+    const { sandbox } = policy;
+    const answered = (verdict: Verdict): Verdict => withBypass(withHooks(verdict, hooks), policy);
+    const verdict =
+      decideSandboxed && sandbox
+        ? decideSandboxed(access, { ...policy, sandbox }, byRules, answered)
+        : answered(byRules(policy));
+    return withDontAsk(verdict, policy);
+  };
 }
 
 async function rulesDecider({ tool, access, revealed }: Call): Promise<(policy: Policy) => Verdict> {
@@ -50,10 +60,14 @@ function withHooks(verdict: Verdict, hooks: Call['hooks']): Verdict {
   return hooks && isOpen(verdict) ? { ...hooks, decision: 'allow', by: 'hook' } : verdict;
 }
 
-function withMode(verdict: Verdict, { mode }: Policy): Verdict {
+function withBypass(verdict: Verdict, { mode }: Policy): Verdict {
   if (mode === 'bypassPermissions' && isOpen(verdict)) {
     return { decision: 'allow', by: 'mode', reason: 'Allowed by bypassPermissions mode.' };
   }
+  return verdict;
+}
+
+function withDontAsk(verdict: Verdict, { mode }: Policy): Verdict {
   if (mode !== 'dontAsk' || verdict.decision !== 'ask') return verdict;
   return { decision: 'deny', by: 'mode', reason: `${verdict.reason} This run is in dontAsk mode, so it is refused.` };
 }

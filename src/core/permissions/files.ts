@@ -67,7 +67,9 @@ export function cautionOn(use: FileUse, policy: Policy): Verdict | undefined {
 export function approvalOf(use: FileUse, policy: Policy): Verdict {
   const inWorkspace = isInAny(policy.folders, use.real);
   if (isInMemory(use, policy)) return ROUTINE;
-  if (use.kind === 'read' && (inWorkspace || isInAny(policy.readable(), use.real))) return ROUTINE;
+  if (use.kind === 'read' && (inWorkspace || isReadable(use, policy))) return ROUTINE;
+  // Nothing in a worktree reaches the user's files before they apply it.
+  if (policy.mirror && isInside(policy.mirror.worktree, use.real)) return ROUTINE;
   // A bare `Edit` is about the project. Writing elsewhere takes a rule that names the place.
   const reaches = (rule: Rule): boolean => rule.spec !== undefined || use.kind === 'read' || inWorkspace;
   const rule = policy.allow.find((rule) => reaches(rule) && permits(rule, use, policy));
@@ -151,7 +153,13 @@ function isInMemory(use: ResolvedPath, policy: Policy): boolean {
 function isInMainCheckout(use: FileUse, policy: Policy): boolean {
   const { mirror } = policy;
   if (!mirror || !isInside(mirror.checkout, use.real) || isInside(mirror.worktree, use.real)) return false;
-  return !isInMemory(use, policy) && !(use.kind === 'read' && isInAny(policy.readable(), use.real));
+  return !isInMemory(use, policy) && !(use.kind === 'read' && isReadable(use, policy));
+}
+
+/** A worktree's packages are links to those of the checkout. */
+function isReadable({ real }: ResolvedPath, policy: Policy): boolean {
+  const inCheckout = policy.mirror && isInside(policy.mirror.checkout, real) && shownPath(policy.mirror.checkout, real);
+  return /(^|\/)(node_modules|site-packages)(\/|$)/.test(inCheckout || '') || isInAny(policy.readable(), real);
 }
 
 function subjectOf(use: FileUse, { workspace, mirror }: Anchors): string {

@@ -1,8 +1,9 @@
 // The patterns of Read and Edit rules: gitignore's, with `//`, `~/`, `/` and `./` to say where they start.
-import { isAbsolute, join, parse, relative, resolve } from 'node:path';
+import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import type { Rule } from '../config/rules.ts';
-import { isInside, resolveLinks, slashed } from '../system/paths.ts';
+import { isInside, repositoryTop, resolveLinks, slashed } from '../system/paths.ts';
 import { compileGlob, escapeGlob } from '../system/patterns.ts';
+import { type Workspace, worktreesDir } from '../system/workspace.ts';
 import type { Anchors } from './policy.ts';
 
 /** A rule that restricts is read widely, and one that permits narrowly. */
@@ -31,12 +32,23 @@ export function mayRestrict(rules: readonly Rule[], anchors: Anchors): Test {
 }
 
 function passes(test: Test, path: string, anchors: Anchors): boolean {
-  return test(slashed(path)) || (anchors.mirror !== undefined && test(slashed(counterpartOf(path, anchors))));
+  if (test(slashed(path))) return true;
+  const counterpart = counterpartOf(path, anchors);
+  return counterpart !== path && test(slashed(counterpart));
 }
 
-/** For a path in a worktree, the same one in the main checkout. */
-function counterpartOf(path: string, { mirror }: Anchors): string {
-  return mirror && isInside(mirror.worktree, path) ? join(mirror.checkout, relative(mirror.worktree, path)) : path;
+const layouts = new WeakMap<Workspace, { readonly worktrees: string; readonly checkout: string }>();
+
+/** For a path in the run's worktree or in another of the project's, the same one in the main checkout. */
+export function counterpartOf(path: string, { mirror, workspace }: Anchors): string {
+  if (mirror && isInside(mirror.worktree, path)) return join(mirror.checkout, relative(mirror.worktree, path));
+  const layout = layouts.get(workspace) ?? {
+    worktrees: resolveLinks(worktreesDir(workspace)) + sep,
+    checkout: repositoryTop(workspace.root) ?? workspace.root,
+  };
+  layouts.set(workspace, layout);
+  if (!path.startsWith(layout.worktrees)) return path;
+  return join(layout.checkout, ...path.slice(layout.worktrees.length).split(sep).slice(1));
 }
 
 /** The pattern that matches this path alone. */
@@ -65,16 +77,22 @@ function globsOf(rule: Rule, anchors: Anchors, reading: Breadth): Record<'trees'
     const trees = globsBelow(reading === 'wide' ? folders : [root], `**/${name}`);
     return { trees, files: holdsOutside ? [`**/${name}`] : [] };
   }
-  const [start, rest] = startOf(spec, rule, anchors);
-  const names = rest.split('/');
-  const plain = names.slice(
-    0,
-    [...names, '*'].findIndex((name) => /[*?[{\\]/.test(name)),
-  );
-  const folder = join(start, ...plain);
+  const [folder, pattern] = split(rule, anchors);
   // Inside the project, a link must not stretch a permission to its target.
   const real = reading === 'wide' || !isInside(root, folder) ? resolveLinks(folder) : folder;
-  return { trees: globsBelow([...new Set([folder, real])], names.slice(plain.length).join('/')), files: [] };
+  return { trees: globsBelow([...new Set([folder, real])], pattern), files: [] };
+}
+
+/** The path that a rule's pattern begins with, before any wildcard. */
+export function folderOf(rule: Rule, anchors: Anchors): string {
+  return split(rule, anchors)[0];
+}
+
+function split(rule: Rule, anchors: Anchors): [folder: string, pattern: string] {
+  const [start, rest] = startOf(rule.spec ?? '**', rule, anchors);
+  const names = rest.split('/');
+  const plain = [...names, '*'].findIndex((name) => /[*?[{\\]/.test(name));
+  return [join(start, ...names.slice(0, plain)), names.slice(plain).join('/')];
 }
 
 /** An empty pattern stands for the folders themselves. */

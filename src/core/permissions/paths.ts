@@ -34,6 +34,10 @@ export function isSecret(path: string): boolean {
 const PROTECTED_NAME =
   /^(\.(git|claude|deputy|vscode|mcp\.json|claude\.json|gitconfig|envrc|profile|bash(rc|_profile|_login|_logout|_aliases)|z(shrc|shenv|profile|login|logout))|config\.fish)[. ]*(:.*)?$/i;
 
+export function isProtectedName(name: string): boolean {
+  return PROTECTED_NAME.test(name);
+}
+
 /** Whether a change here could run code later or loosen the limits. */
 export function isProtected(path: string, policy: Policy): boolean {
   const home = policy.mirror?.worktree ?? policy.cwd;
@@ -43,5 +47,5 @@ export function isProtected(path: string, policy: Policy): boolean {
   const { claudeHome, deputyHome, managedDir } = policy.workspace;
   const configuration = [claudeHome, deputyHome, managedDir].map((folder) => resolveLinks(folder));
   if (configuration.some((folder) => isInside(folder, path) && !holdsWork(folder))) return true;
-  return (isWorkFile ? relative(home, path) : path).split(sep).some((name) => PROTECTED_NAME.test(name));
+  return (isWorkFile ? relative(home, path) : path).split(sep).some(isProtectedName);
 }

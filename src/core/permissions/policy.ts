@@ -2,7 +2,8 @@ import type { PermissionMode } from '../../protocol/choices.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import { parseRule, type Rule, rulesFrom } from '../config/rules.ts';
-import { shownPath } from '../system/paths.ts';
+import type { SandboxSettings } from '../config/settings/sandbox.ts';
+import { type Mirror, shownPath } from '../system/paths.ts';
 import type { Workspace } from '../system/workspace.ts';
 
 export interface Rules {
@@ -18,7 +19,7 @@ export interface Rules {
 export interface Anchors {
   readonly workspace: Workspace;
   /** Rules are written for the main checkout, and hold for the same files in a worktree. */
-  readonly mirror?: { readonly worktree: string; readonly checkout: string };
+  readonly mirror?: Mirror;
 }
 
 /** Everything that a call is judged by. Folders have their links resolved. */
@@ -30,6 +31,10 @@ export interface Policy extends Rules, Anchors {
   readonly memoryDir?: string;
   /** Further folders that may be read. It is called only for a path outside `folders`. */
   readable(): readonly string[];
+  /** Present for a command of a run that has a sandbox. */
+  readonly sandbox?: SandboxSettings;
+  /** The sandbox will hold the command to the path rules, so files that cannot be known beforehand do not matter. */
+  readonly isConfined?: boolean;
 }
 
 const agentRules = new WeakMap<Workspace, WeakMap<Agent, Pick<Rules, 'scope' | 'deny'>>>();

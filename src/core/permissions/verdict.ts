@@ -4,18 +4,23 @@ import type { Rules } from './policy.ts';
 /** A reason is a whole sentence that names the rule and its file. */
 export type Verdict =
   /** `routine` is what never needs approval, such as reading in the workspace. */
-  | { readonly decision: 'allow'; readonly by: 'routine' | 'rule' | 'mode' | 'hook'; readonly reason: string }
+  | ({ readonly decision: 'allow'; readonly by: 'routine' | 'rule' | 'mode' | 'hook' | 'sandbox' } & Grounds)
   | { readonly decision: 'deny'; readonly by: 'rule' | 'mode' | 'hook'; readonly reason: string }
   | AskVerdict;
 
-export interface AskVerdict {
+interface Grounds {
+  readonly reason: string;
+  /** It holds for a command that runs in the sandbox. */
+  readonly sandboxed?: boolean;
+}
+
+export interface AskVerdict extends Grounds {
   readonly decision: 'ask';
   /**
    * `ordinary` may be settled by the `auto` judge. `sensitive` needs the user, a hook or `bypassPermissions`.
    * `binding` comes from a rule or a hook, and needs the user in every mode.
    */
   readonly level: 'ordinary' | 'sensitive' | 'binding';
-  readonly reason: string;
   /** Allow rules that would settle it. Empty when none can. */
   readonly rules: readonly string[];
 }

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { attempt } from './errors.ts';
 
@@ -50,4 +50,22 @@ function followMissing(real: string, next: string, rest: readonly string[], link
   if (!isLink) return resolveLinks(join(path, ...rest), links);
   const target = readlinkSync(path);
   return resolveLinks([...(isAbsolute(target) ? [] : [real]), target, ...rest].join(sep), links);
+}
+
+/** The nearest folder at or above this one that holds `.git`. */
+export function repositoryTop(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
+}
+
+/** The top folders of a checkout and of a copy of it. */
+export interface Mirror {
+  readonly checkout: string;
+  readonly worktree: string;
+}
+
+/** For a path in a checkout, the same one in its copy. Any other path stays as it is. */
+export function inWorktree(path: string, mirror: Mirror | undefined): string {
+  if (!mirror || !isInside(mirror.checkout, path) || isInside(mirror.worktree, path)) return path;
+  return join(mirror.worktree, relative(mirror.checkout, path));
 }

@@ -34,6 +34,8 @@ export type ProcessRequest = Program & {
   onOutput?(text: string): void;
 };
 
+export type CommandRequest = ProcessRequest & { readonly command: string };
+
 export interface ProcessResult {
   /** Null after a timeout, an abort or a signal; 127 for a program that cannot start, as in a shell. */
   readonly exitCode: number | null;

@@ -5,7 +5,7 @@
 import { chmodSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
+import { NetworkConfigSchema, SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import { attempt, messageOf } from './errors.ts';
 import type { HostMethods, HostReply, HostRequest } from './sandbox.ts';
 
@@ -33,7 +33,10 @@ const methods: HostMethods = {
   },
 
   wrap({ commandId, command, shell, policy }) {
-    SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: [...(policy.hosts ?? [])] });
+    // The library refuses a whole list for one entry that is too wide, such as `*`.
+    const isValid = (host: string): boolean =>
+      NetworkConfigSchema.safeParse({ allowedDomains: [host], deniedDomains: [] }).success;
+    SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: policy.hosts?.filter(isValid) });
     const filesystem = {
       allowWrite: literal(policy.writable),
       denyWrite: literal(policy.readOnly),

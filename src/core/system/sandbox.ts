@@ -7,7 +7,7 @@ import { delimiter, extname, isAbsolute, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from './errors.ts';
-import { findBash, type ProcessRequest, type ProcessResult, runProcess, startProcess } from './process.ts';
+import { type CommandRequest, findBash, type ProcessResult, runProcess, startProcess } from './process.ts';
 import type { Environment } from './workspace.ts';
 
 /** What one command may do. It can read all that is not hidden, and has no network. Paths are absolute. */
@@ -32,8 +32,6 @@ export interface SandboxOptions {
   readonly allowLocalBinding?: boolean;
   readonly enableWeakerNestedSandbox?: boolean;
 }
-
-export type CommandRequest = ProcessRequest & { readonly command: string };
 
 export interface SandboxResult extends ProcessResult {
   /** The addresses that the command was refused, as `host:port`. */

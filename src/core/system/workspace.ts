@@ -52,6 +52,11 @@ export function locateWorkspace(
   };
 }
 
+/** Holds the project's worktrees, each under the id of its run. */
+export function worktreesDir({ deputyHome, projectStore }: Workspace): string {
+  return join(deputyHome, 'worktrees', basename(projectStore));
+}
+
 function homeOf(env: Environment): string {
   return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
 }

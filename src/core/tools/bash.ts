@@ -7,16 +7,25 @@ import { messageOf, UserError } from '../system/errors.ts';
 import { type ProcessRequest, runProcess } from '../system/process.ts';
 import type { Environment } from '../system/workspace.ts';
 import { Output } from './bounds.ts';
-import { defineTool } from './tool.ts';
+import { defineTool, type Executor, type ToolContext } from './tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 3_600_000;
 const JOB_TIMEOUT_MS = 24 * 3_600_000;
 const MAX_JOBS = 16;
+const MAX_HOSTS = 20;
+const HOST = /^(localhost|[\w-]+(\.[\w-]+)+)(:\d{1,5})?$/;
 /** Keeps a command that prints without end from flooding the views. */
 const MAX_STREAMED_CHARACTERS = 1_000_000;
 /** Nobody can answer a pager, an editor or a password prompt. */
 const UNATTENDED = { GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat' };
+
+const input = z.object({
+  command: z.string().min(1),
+  timeout: z.number().positive().optional().describe('In ms, 120000 by default'),
+  description: z.string().optional().describe('What it does, in a few words'),
+  run_in_background: z.boolean().optional().describe('For servers and long jobs. You are told when it ends'),
+});
 
 export const bash = defineTool({
   name: 'Bash',
@@ -24,19 +33,14 @@ export const bash = defineTool({
     'Runs a bash command in the working folder and gives its output. Each call is a new shell with no input, so ' +
     'cd and variables do not last. Prefer the file tools for reading, searching and editing. ' +
     'Whatever still runs when you finish is ended.',
-  input: z.object({
-    command: z.string().min(1),
-    timeout: z.number().positive().optional().describe('In ms, 120000 by default'),
-    description: z.string().optional().describe('What it does, in a few words'),
-    run_in_background: z.boolean().optional().describe('For servers and long jobs. You are told when it ends'),
-  }),
+  input,
   access: ({ command }) => ({ kind: 'shell', command }),
   async run({ command, timeout, run_in_background }, context) {
     if (run_in_background) return startJob(context, command, timeout ?? JOB_TIMEOUT_MS);
     const output = new Output(context);
     const timeoutMs = Math.min(timeout ?? DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
     let streamed = 0;
-    const { exitCode, ending } = await execute(
+    const { exitCode, ending, remarks } = await execute(
       context,
       { command, timeoutMs, signal: context.signal },
       output,
@@ -46,21 +50,55 @@ export const bash = defineTool({
       },
     );
     const printed = stripVTControlCharacters(output.text()).trimEnd();
+    const notes = [...(exitCode === 0 ? [] : [ending]), ...remarks].map((note) => `[${note}]`);
     return {
-      content: exitCode === 0 ? printed || '(no output)' : [printed, `[${ending}]`].filter(Boolean).join('\n'),
+      content: [printed, ...notes].filter(Boolean).join('\n') || '(no output)',
       isError: exitCode !== 0,
       details: { kind: 'shell', exitCode, outputFile: output.file },
     };
   },
 });
 
+/** Bash for a run that has a sandbox. Other runs do not pay for the two further inputs. */
+export const sandboxedBash = defineTool({
+  name: bash.name,
+  description: bash.description,
+  input: input.extend({
+    allowed_domains: z
+      .array(z.string().refine((host) => HOST.test(host), 'Give a host, such as example.com or example.com:8443'))
+      .max(MAX_HOSTS)
+      .optional()
+      .describe('Hosts that the command must reach. Needs approval'),
+    dangerouslyDisableSandbox: z.boolean().optional().describe('Run outside the sandbox. Needs approval'),
+  }),
+  access: ({ command, allowed_domains: hosts, dangerouslyDisableSandbox: outside }) => ({
+    kind: 'shell',
+    command,
+    hosts,
+    outside,
+  }),
+  run: (call, context) => bash.run(call, context),
+});
+
+interface Ending {
+  readonly exitCode: number | null;
+  readonly ending: string;
+  readonly remarks: readonly string[];
+}
+
 async function execute(
-  context: RunContext,
+  context: ToolContext,
   job: { readonly command: string } & Pick<ProcessRequest, 'timeoutMs' | 'signal' | 'onStart'>,
   output: Output,
   show?: (text: string) => void,
-): Promise<{ exitCode: number | null; ending: string }> {
-  const { exitCode, timedOut, stderr } = await runProcess({
+): Promise<Ending> {
+  const run: Executor['run'] = (request) => context.executor?.run(request) ?? runProcess(request);
+  const {
+    exitCode,
+    timedOut,
+    stderr,
+    remarks = [],
+  } = await run({
     ...job,
     // One pipe keeps errors in their place among the output.
     command: `exec 2>&1; ${job.command}`,
@@ -73,16 +111,17 @@ async function execute(
     },
   });
   if (exitCode === 127) output.add(stderr);
-  if (timedOut) return { exitCode, ending: `Timed out after ${formatDuration(job.timeoutMs)}, and was ended` };
-  if (exitCode === null) return { exitCode, ending: job.signal.aborted ? 'Stopped' : 'Ended by a signal' };
-  return { exitCode, ending: `Exit code ${exitCode}` };
+  const ended = (ending: string): Ending => ({ exitCode, ending, remarks });
+  if (timedOut) return ended(`Timed out after ${formatDuration(job.timeoutMs)}, and was ended`);
+  if (exitCode === null) return ended(job.signal.aborted ? 'Stopped' : 'Ended by a signal');
+  return ended(`Exit code ${exitCode}`);
 }
 
 function environmentOf(context: RunContext): Environment {
   return { ...context.config().settings().env, ...UNATTENDED, PWD: context.cwd };
 }
 
-function startJob(context: RunContext, command: string, timeoutMs: number): ToolResult {
+async function startJob(context: ToolContext, command: string, timeoutMs: number): Promise<ToolResult> {
   if (!context.config().settings().allowsBackground) {
     throw new UserError('Background commands are turned off. Run it without run_in_background.');
   }
@@ -93,20 +132,21 @@ function startJob(context: RunContext, command: string, timeoutMs: number): Tool
   const outputFile = output.save();
   const id = `job-${output.id}`;
   const signal = jobs.add(context.id, id);
-  // Only an agent that delegates has TaskStop.
-  let howToStop = '';
-  const onStart = (pid: number): void => {
-    if (process.platform !== 'win32') howToStop = ` To stop it sooner: kill -- -${pid}`;
-  };
-  void execute(context, { command, timeoutMs, signal, onStart }, output)
-    .then(({ ending }) => ending, messageOf)
-    .then((ending) => {
-      jobs.remove(id);
-      if (signal.aborted) return;
-      context.addNote(
-        `Background command ${id} (${headline(command)}) has ended: ${ending}. Its output is in ${outputFile}`,
-      );
-    });
+  const pid = await new Promise<number | undefined>((onStart) => {
+    void execute(context, { command, timeoutMs, signal, onStart }, output)
+      .then(({ ending, remarks }) => [`${ending}.`, ...remarks].join(' '), messageOf)
+      .then((ending) => {
+        onStart(undefined);
+        jobs.remove(id);
+        if (signal.aborted) return;
+        context.addNote(
+          `Background command ${id} (${headline(command)}) has ended: ${ending} Its output is in ${outputFile}`,
+        );
+      });
+  });
+  // Only an agent that delegates has TaskStop. One sandboxed command cannot see another's processes.
+  const canKill = pid !== undefined && process.platform !== 'win32' && !context.executor?.isSandboxed;
+  const howToStop = canKill ? ` To stop it sooner: kill -- -${pid}` : '';
   return {
     content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.${howToStop}`,
     details: { kind: 'shell', exitCode: null, outputFile },

@@ -4,8 +4,22 @@ import type { ToolSpec } from '../../protocol/wire.ts';
 import type { RunContext } from '../context/run-context.ts';
 import type { SeenFiles } from '../journal/seen.ts';
 import type { Access } from '../permissions/access.ts';
+import type { CommandRequest, ProcessResult } from '../system/process.ts';
+
+export interface CommandResult extends ProcessResult {
+  /** For the model: what the sandbox blocked. */
+  readonly remarks?: readonly string[];
+}
+
+/** Runs a command where its approval holds. */
+export interface Executor {
+  readonly isSandboxed: boolean;
+  run(request: CommandRequest): Promise<CommandResult>;
+}
 
 export interface ToolContext extends RunContext {
+  /** Absent for a command that runs plainly in the user's checkout. */
+  readonly executor?: Executor;
   readonly callId: string;
   readonly seen: Pick<SeenFiles, 'get'>;
   /** A text as the model gets it, with the API key hidden. */

@@ -4,8 +4,9 @@ import type { Settings } from '../config/settings/settings.ts';
 import { ifPresent, UserError } from '../system/errors.ts';
 import { programsAt } from '../system/git.ts';
 import { isInside } from '../system/paths.ts';
+import { worktreesDir } from '../system/workspace.ts';
 import { type Checkout, checkoutAt, repositoryOf, type Site } from './checkout.ts';
-import { copyIncluded, fillSubmodules, linkDirectories, provisionedPaths } from './provision.ts';
+import { fillSubmodules, provision, provisionedPaths } from './provision.ts';
 import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
 import { commitTree, presentTree } from './trees.ts';
@@ -28,7 +29,7 @@ export async function createWorktree(
   const { workspace } = site;
   const repository = await checkoutHolding(site, workspace.root);
   const source = from === workspace.root ? repository : await checkoutHolding(site, from);
-  const folder = join(workspace.deputyHome, 'worktrees', basename(workspace.projectStore));
+  const folder = worktreesDir(workspace);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const path = join(realpathSync.native(folder), ownerId);
   const branch = `deputy/${ownerId}`;
@@ -59,7 +60,10 @@ export async function createWorktree(
 
 /** Makes a worktree again, with its work, after it was discarded or its folder was deleted. */
 export async function restoreWorktree(site: Site, settings: Settings, record: WorktreeRecord): Promise<WorktreeRecord> {
-  if (hasFolder(record)) return record.discarded ? revive(site, record) : record;
+  if (hasFolder(record)) {
+    const present = record.discarded ? revive(site, record) : record;
+    return { ...present, ...(await provision(repositoryOf(site, record), site.workspace.root, settings, present)) };
+  }
   if (existsSync(record.path)) {
     throw new UserError(`${record.path} is no longer a git worktree. Move it away, and try again.`);
   }
@@ -91,13 +95,11 @@ async function build(
   const { workspace } = site;
   await addWorktree(site, record, commit);
   if (!hasFolder(record)) throw new UserError(`Git did not make the worktree at ${record.path}.`);
-  const links = linkDirectories(record, workspace.root, settings.worktree.symlinkDirectories);
-  saveRecord(workspace, { ...record, links });
-  const [copies] = await Promise.all([
-    copyIncluded(source, workspace.root, record.path),
+  const [provisions] = await Promise.all([
+    provision(source, workspace.root, settings, { repository: record.repository, path: record.path }),
     fillSubmodules(source, source.at(record.path)),
   ]);
-  return saveRecord(workspace, { ...record, links, copies });
+  return saveRecord(workspace, { ...record, ...provisions });
 }
 
 async function addWorktree(site: Site, record: WorktreeRecord, commit: string): Promise<void> {

@@ -1,9 +1,11 @@
 // What a worktree holds besides the files of its branch.
-import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { ifPresent, UserError } from '../system/errors.ts';
-import { isInside, shownPath } from '../system/paths.ts';
+import { constants, cpSync, existsSync, lstatSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Settings } from '../config/settings/settings.ts';
+import { attempt, ifPresent, UserError } from '../system/errors.ts';
+import { isInside, type Mirror, shownPath } from '../system/paths.ts';
 import type { Checkout } from './checkout.ts';
+import { findDependencies, makeRoom, provideDependencies } from './dependencies.ts';
 import type { WorktreeRecord } from './records.ts';
 import { SUBMODULE } from './trees.ts';
 
@@ -11,29 +13,56 @@ import { SUBMODULE } from './trees.ts';
 const DISPOSABLE = `node_modules .next .turbo .eslintcache *.tsbuildinfo coverage .coverage
   .venv venv .tox __pycache__ *.pyc *.egg-info .*_cache target .gradle .cache .DS_Store`.split(/\s+/);
 
+type Provisions = Pick<WorktreeRecord, 'links' | 'copies'>;
+
+/**
+ * Gives a copy of the checkout `repository` the ignored files that it needs, as the settings are now. It can be called
+ * again with what it gave before. `source` is the checkout that the copy was made from.
+ */
+export async function provision(
+  source: Checkout,
+  root: string,
+  settings: Settings,
+  { repository, path, ...before }: Pick<WorktreeRecord, 'repository' | 'path'> & Partial<Provisions>,
+): Promise<Provisions> {
+  const mirror = { checkout: repository, worktree: path };
+  const links = linkDirectories(mirror, root, settings.worktree.symlinkDirectories);
+  for (const link of before.links ?? []) if (!links.includes(link) && isLinked(mirror, link)) rmSync(join(path, link));
+  const [copies, dependencies] = await Promise.all([
+    copyIncluded(source, root, path, before.copies ?? {}),
+    findDependencies(source.at(repository), root),
+  ]);
+  provideDependencies(mirror, dependencies);
+  return { links, copies };
+}
+
 /** Links the directories that the settings name. A name counts from the workspace, else from the top folder. */
-export function linkDirectories(record: WorktreeRecord, root: string, names: readonly string[]): string[] {
+function linkDirectories(mirror: Mirror, root: string, names: readonly string[]): string[] {
   return names.flatMap((name) => {
-    const target = [root, record.repository].map((folder) => resolve(folder, name)).find(existsSync);
+    const target = [root, mirror.checkout].map((folder) => resolve(folder, name)).find(existsSync);
     if (!target) return [];
-    if (!isInside(record.repository, target)) {
+    if (!isInside(mirror.checkout, target)) {
       throw new UserError(`worktree.symlinkDirectories names "${name}", which is outside the repository. Remove it.`);
     }
-    const path = shownPath(record.repository, target);
-    if (!makeRoom(record.path, path)) return [];
-    symlinkSync(target, join(record.path, path), 'junction');
-    return [path];
+    const path = shownPath(mirror.checkout, target);
+    if (makeRoom(mirror.worktree, path)) symlinkSync(target, join(mirror.worktree, path), 'junction');
+    return isLinked(mirror, path) ? [path] : [];
   });
 }
 
+function isLinked({ checkout, worktree }: Mirror, path: string): boolean {
+  return attempt(() => resolve(readlinkSync(join(worktree, path)))) === join(checkout, path);
+}
+
 /** Copies the untracked files that `.worktreeinclude` names, and gives the stamp of each copy. */
-export async function copyIncluded(
+async function copyIncluded(
   source: Checkout,
   root: string,
   worktree: string,
+  earlier: WorktreeRecord['copies'],
 ): Promise<WorktreeRecord['copies']> {
   // The search goes through every ignored folder, which is worth sparing.
-  if (![source.dir, root].some((dir) => existsSync(join(dir, '.worktreeinclude')))) return {};
+  if (![source.dir, root].some((dir) => existsSync(join(dir, '.worktreeinclude')))) return earlier;
   const paths = await source.list([
     'ls-files',
     '-z',
@@ -41,23 +70,13 @@ export async function copyIncluded(
     '--ignored',
     '--exclude-per-directory=.worktreeinclude',
   ]);
-  const copies: WorktreeRecord['copies'] = {};
+  const copies = { ...earlier };
   for (const path of paths) {
-    if (path.endsWith('/') || !makeRoom(worktree, path)) continue;
+    if (path.endsWith('/') || Object.hasOwn(earlier, path) || !makeRoom(worktree, path)) continue;
     cpSync(join(source.dir, path), join(worktree, path), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
     copies[path] = stampOf(join(worktree, path));
   }
   return copies;
-}
-
-/** Makes the folders above a new path. Gives false when the path is taken or lies behind a link. */
-function makeRoom(worktree: string, path: string): boolean {
-  const full = join(worktree, path);
-  let above = dirname(full);
-  while (!existsSync(above)) above = dirname(above);
-  if (realpathSync.native(above) !== above || ifPresent(() => lstatSync(full))) return false;
-  mkdirSync(dirname(full), { recursive: true });
-  return true;
 }
 
 /** What Deputy put into a worktree and nobody has changed since. It is never part of the agent's work. */

@@ -99,6 +99,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
       case 'status':
       case 'side_request':
       case 'tool_started':
+      case 'sandbox':
       case 'worktree':
         break;
       case 'message':

@@ -214,7 +214,7 @@ describe('memory', () => {
 
 test('in a worktree, rules follow the copy and the main checkout is out of reach', async () => {
   const settings = {
-    permissions: { allow: ['Edit(/tests/**)', 'Bash(git:*)'], deny: ['Read(./src/**)'] },
+    permissions: { allow: ['Bash(git:*)'], deny: ['Read(./src/**)'] },
     worktree: { symlinkDirectories: ['node_modules'] },
   };
   const files = { [SETTINGS]: settings, '.gitignore': 'node_modules', 'node_modules/x.js': 'x' };
@@ -226,7 +226,7 @@ test('in a worktree, rules follow the copy and the main checkout is out of reach
   ];
   const forbidden = [
     read('src/a.ts'),
-    write('b.ts'),
+    write('src/b.ts'),
     read(project.path('tests/a.ts')),
     write(project.path('tests/b.ts')),
     bash(`git -C ${project.dir} add .`),

@@ -72,7 +72,7 @@ test.each([
   expect(tree.output).toEqual(output);
 });
 
-test('TodoWrite shows its list, and AskUserQuestion brings the answer or says that none can come', async () => {
+test('TodoWrite shows its list, and AskUserQuestion brings the answer and is not offered when none can come', async () => {
   const ask = call('AskUserQuestion', {
     questions: [{ question: 'Which?', options: [{ label: 'Tea' }, { label: 'Coffee' }] }],
   });
@@ -87,6 +87,8 @@ test('TodoWrite shows its list, and AskUserQuestion brings the answer or says th
     }),
   );
   const alone = await drive(makeProject(), [ask]);
-  expect(alone.results).toMatchObject([{ isError: true, text: expect.stringContaining('Nobody can answer') }]);
+  expect(alone.results).toMatchObject([
+    { isError: true, text: expect.stringContaining('You have no tool AskUserQuestion') },
+  ]);
   expect(alone.tree.status).toBe('completed');
 });

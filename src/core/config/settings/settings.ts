@@ -9,6 +9,7 @@ import type { Plugin } from '../plugins.ts';
 import { parseRule, type Rule, rulesFrom, splitRules } from '../rules.ts';
 import type { SettingsFile } from '../sources.ts';
 import { assertReadable, type Layer, readLayer } from './layer.ts';
+import { mergeSandbox, type SandboxSettings } from './sandbox.ts';
 
 /** Every settings file and the command line's rules, merged. */
 export interface Settings {
@@ -27,6 +28,7 @@ export interface Settings {
   /** The environment of commands, hooks and servers. It never holds the model's key or address. */
   readonly env: Environment;
   readonly allowsBackground: boolean;
+  readonly sandbox: SandboxSettings;
   readonly worktree: { readonly baseRef?: string; readonly symlinkDirectories: readonly string[] };
 }
 
@@ -61,6 +63,7 @@ export function mergeSettings(
     hooksDisabledBy: hooksOff?.path,
     env,
     allowsBackground: !/^(1|true)$/i.test(env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS ?? ''),
+    sandbox: mergeSandbox(workspace, files),
     worktree: {
       baseRef: layers.find((layer) => layer.baseRef)?.baseRef,
       symlinkDirectories: [...new Set(layers.flatMap((layer) => layer.symlinkDirectories))],

@@ -1,5 +1,5 @@
-// How `Bash(…)` rules match one simple command, and which rule to offer for it.
-import { matchesWildcards, namesTool, type Rule, splitRules } from '../../config/rules.ts';
+// How `Bash(…)` rules match one simple command.
+import { matchesWildcards, namesTool, type Rule } from '../../config/rules.ts';
 import type { Arg } from './expand.ts';
 import { readGitCall } from './git.ts';
 import { literalOf } from './words.ts';
@@ -73,23 +73,4 @@ function spellingsOf(argv: readonly Arg[]): (readonly Arg[])[] {
     [program, ...args],
     ...(git && args.length > git.args.length ? [['git', git.subcommand, ...git.args]] : []),
   ];
-}
-
-const TASK_RUNNERS =
-  /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|dotnet|mvn|gradle|\.\/gradlew|gh|docker|npx|uv|poetry|pip3?)$/;
-const TAKES_A_NAME = /^(run|run-script|exec|x|dlx|compose|pr|issue|repo)$/;
-const CHECKERS = /^(pytest|jest|vitest|tsc|eslint|prettier|ruff|mypy|biome|rspec|phpunit)$/;
-
-/** The narrowest useful rule: a task with any arguments, or else this very command. Empty when none is safe. */
-export function rulesFor(call: Invocation): string[] {
-  const [name = '', task = '', target = ''] = call.words.map((word) => literalOf(word) ?? '');
-  const isWord = (text: string): boolean => /^\w[\w:.-]*$/.test(text) && !/^(node|python3?|bash|sh)$/.test(text);
-  const length = CHECKERS.test(name) ? 1 : TAKES_A_NAME.test(task) ? 3 : 2;
-  const prefix = [name, task, target].slice(0, length);
-  const isTask = (length === 1 || TASK_RUNNERS.test(name)) && prefix.slice(1).every(isWord);
-  if (isTask && call.settings.length === 0) return [`Bash(${prefix.join(' ')}:*)`];
-  const rule = `Bash(${commandText(call)})`;
-  const isExact = !call.fed && call.words.every((word) => literalOf(word) !== undefined) && !/[*\n]/.test(rule);
-  // Parentheses in a command must not turn one saved rule into several.
-  return isExact && rule.length <= 300 && splitRules(rule).length === 1 ? [rule] : [];
 }

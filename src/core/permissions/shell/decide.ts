@@ -15,20 +15,13 @@ import {
   strictest,
   type Verdict,
 } from '../verdict.ts';
-import {
-  commandText,
-  matching,
-  perhapsRestricting,
-  permitting,
-  restricting,
-  rulesFor,
-  shellRules,
-} from './command-rules.ts';
+import { commandText, matching, perhapsRestricting, permitting, restricting, shellRules } from './command-rules.ts';
 import { type Arg, expand, hasGlob, locate, type Situation, situationsOf } from './expand.ts';
 import { type GitCall, type GitFacts, isInBareRepository, readGitCall, worktreeBreach } from './git.ts';
 import { type Effects, type Touch, touching } from './options.ts';
 import { type Step, stepsOf } from './parse.ts';
 import { effectsOf, fedEffectsOf } from './programs.ts';
+import { rulesFor } from './suggest.ts';
 import { decideTouch } from './touches.ts';
 import { literalOf } from './words.ts';
 import { type Invocation, programOf } from './wrappers.ts';

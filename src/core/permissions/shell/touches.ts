@@ -54,14 +54,14 @@ function decidePath(touch: Touch, cover: Cover, command: string, policy: Policy)
     searches && kind === 'read' ? undefined : pathScopeOn(use, policy),
     (searches && !isSecret(`${use.real}/x`) && kind === 'read' ? undefined : cautionOn(use, policy)) ?? approval,
   ]);
-  if (!searches || verdict.decision === 'deny') return verdict;
+  if (!searches || policy.isConfined || verdict.decision === 'deny') return verdict;
   return strictest([verdict, decideBelow(use, touch, cover, command, policy)]);
 }
 
 function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string, policy: Policy): Verdict | undefined {
   const rules = pathRules(policy, start.kind);
-  const confined = isConfined(policy, start.kind);
-  const isLimited = rules.length > 0 || confined;
+  const scoped = isScoped(policy, start.kind);
+  const isLimited = rules.length > 0 || scoped;
   // Unless a rule could be broken, a folder outside the workspace is judged as a whole.
   if (!isLimited && (start.kind === 'write' || !isInAny(policy.folders, start.real))) return undefined;
   const thorough = rules.some((rule) => /node_modules|site-packages|\.git\//.test(rule.spec ?? ''));
@@ -74,7 +74,7 @@ function decideBelow(start: FileUse, touch: Touch, cover: Cover, command: string
     const use = { ...start, ...place };
     const leaves = place.real !== place.given && cover !== 'all' && use.kind === 'read';
     const isNamed = mayBeRestricted(place.real) || (place.given !== place.real && mayBeRestricted(place.given));
-    if (!confined && !leaves && !isNamed && !isSecret(place.real)) continue;
+    if (!scoped && !leaves && !isNamed && !isSecret(place.real)) continue;
     const found = strictest([
       limitOn(use, policy),
       pathScopeOn(use, policy),
@@ -95,8 +95,8 @@ function decideUnknown(touch: Touch, cover: Cover, command: string, policy: Poli
   const kind = kindOf(touch);
   const reason = `Which files \`${command}\` ${kind === 'write' ? 'changes' : 'reads'} is not known before it runs`;
   if (kind === 'write' && policy.mode === 'plan') return READ_ONLY_MODE;
-  if (touch.kind !== 'list') {
-    if (isConfined(policy, kind)) return outOfScope(`${reason}, so it`, policy, scopeRules(policy, kind));
+  if (touch.kind !== 'list' && !policy.isConfined) {
+    if (isScoped(policy, kind)) return outOfScope(`${reason}, so it`, policy, scopeRules(policy, kind));
     const [rule] = pathRules(policy, kind);
     if (rule) return ask('binding', `${reason}, and ${cite(rule)} may cover them.`);
   }
@@ -120,6 +120,6 @@ function scopeRules(policy: Policy, kind: FileUse['kind']): Rule[] {
   return policy.scope?.rules.filter((rule) => toolsOf(kind).some((tool) => namesTool(rule, tool))) ?? [];
 }
 
-function isConfined(policy: Policy, kind: FileUse['kind']): boolean {
+function isScoped(policy: Policy, kind: FileUse['kind']): boolean {
   return scopeRules(policy, kind).some((rule) => rule.spec !== undefined);
 }

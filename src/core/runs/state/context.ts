@@ -120,6 +120,7 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
     mode: () => modeOf(log.run(id)),
     isModeChosen: () => log.run(id).mode !== undefined,
     isBackground: () => log.lineage(id).some(({ background }) => background),
+    canAsk: () => host.interactive && !test && !context.isBackground(),
     grants: () => log.lineage(id).flatMap(({ grants }) => grants),
     grant(rules, to) {
       log.record(to === 'run' ? id : log.id, { type: 'granted', rules });

@@ -2,6 +2,7 @@
 
 import type { PermissionMode } from '../../../protocol/choices.ts';
 import type { RunKind } from '../../../protocol/events.ts';
+import { sandboxOf } from '../../approval/sandbox.ts';
 import { askUpFront } from '../../approval/up-front.ts';
 import { launchWarnings } from '../../authoring/checks/references.ts';
 import { parseRule } from '../../config/rules.ts';
@@ -9,6 +10,7 @@ import { systemPrompt } from '../../context/system.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
+import { bash, sandboxedBash } from '../../tools/bash.ts';
 import type { ServerPool } from '../../tools/mcp/pool.ts';
 import { mockTool } from '../../tools/mock.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -18,6 +20,7 @@ import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
 import { rosterOf, rosterSection } from '../tree/roster.ts';
 import { delegationTools } from '../tree/tools.ts';
+import { situationOf } from './situation.ts';
 
 /** What a run's tools need of its conversation. */
 export interface ToolServices {
@@ -43,8 +46,12 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
   const delegates = mayDelegate(run, delegation.maxDepth) && offered('Agent');
   const mocks = (run.summary.test?.mocks ?? []).filter(({ name }) => offered(name));
   const isReal = (name: string): boolean => offered(name) && !mocks.some((mock) => mock.name === name);
+  // A resumed run keeps the tools that it was told of.
+  const isUseful = (name: string): boolean =>
+    isReal(name) && (name !== 'AskUserQuestion' || isResumed || context.canAsk());
+  const sandbox = isReal('Bash') ? await sandboxOf(context) : undefined;
   const working = [
-    ...(await openTools(context, servers, isReal)),
+    ...(await openTools(context, servers, isUseful)).map((tool) => (sandbox && tool === bash ? sandboxedBash : tool)),
     ...mocks.map(mockTool),
     ...(delegates ? delegationTools(run, delegation, client) : []),
   ];
@@ -89,13 +96,14 @@ async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly s
     roster.length > 0 && rosterSection(roster),
     summary.report && reportInstruction(summary.report),
   ];
+  const situation = await situationOf(context, tools);
   if (context.isSubagent) {
     const { additionalContext } = await fireHooks(context, 'SubagentStart', {});
     run.addMessage('hook', additionalContext.join('\n'), { quiet: true });
   }
   run.record({
     type: 'prepared',
-    system: [sections.filter(Boolean).join('\n\n'), environment],
+    system: [sections.filter(Boolean).join('\n\n'), [environment, ...situation].join('\n')],
     tools: tools.map(specOf),
     roster,
   });

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import type { ToolResult } from '../../../protocol/events.ts';
 import type { ToolCall } from '../../../protocol/wire.ts';
-import { afterCall, approveAccess, approveCall } from '../../approval/approve.ts';
+import { type Approval, afterCall, approveAccess, approveCall } from '../../approval/approve.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import { UNREADABLE } from '../../model/clean.ts';
 import type { Access } from '../../permissions/access.ts';
@@ -82,15 +82,17 @@ export async function executeToolCall(
   signal.throwIfAborted();
   context.refreshConfig();
   const hasBegun = history.startedCalls.has(callId);
-  const approval = hasBegun ? { input: asked } : await approveCall(tool, asked, call);
+  const approval: Approval = hasBegun ? { input: asked } : await approveCall(tool, asked, call);
   signal.throwIfAborted();
   if ('refusal' in approval) return { result: errorResult(approval.refusal), halt: approval.halt };
   if (!hasBegun) log.record(context.id, { type: 'tool_started', callId });
-  const result = await tool.run(approval.input, toolContext).catch((error: unknown) => {
-    signal.throwIfAborted();
-    if (error instanceof Halt) throw error;
-    return errorResult(messageOf(error));
-  });
+  const result = await tool
+    .run(approval.input, { ...toolContext, executor: approval.executor })
+    .catch((error: unknown) => {
+      signal.throwIfAborted();
+      if (error instanceof Halt) throw error;
+      return errorResult(messageOf(error));
+    });
   // The tool has had its effect, so its result is kept whatever happens to the hooks after it.
   if (signal.aborted) return { result };
   return afterCall(tool, approval.input, result, call).catch((error: unknown) => ({ result, halt: messageOf(error) }));

@@ -8,6 +8,7 @@ import models from '../../../../../docs/models.md';
 import permissions from '../../../../../docs/permissions.md';
 import reviews from '../../../../../docs/reviews.md';
 import runs from '../../../../../docs/runs.md';
+import sandbox from '../../../../../docs/sandbox.md';
 import settingsAndLimits from '../../../../../docs/settings-and-limits.md';
 import tools from '../../../../../docs/tools.md';
 import workflows from '../../../../../docs/workflows.md';
@@ -35,6 +36,7 @@ const PAGES = {
   permissions,
   reviews,
   runs,
+  sandbox,
   'settings-and-limits': settingsAndLimits,
   tools,
   workflows,
