@@ -7,6 +7,7 @@ const LAYERS = [
   ['extension', 'cli', 'webview'],
   ['language-server'],
   ['core/engine.ts'],
+  ['core/commands'],
   ['core/evals'],
   ['core/review', 'core/workflows', 'core/stats'],
   ['core/runs/conversation'],

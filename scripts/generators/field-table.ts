@@ -1,17 +1,20 @@
-// Fills in the table of fields in the manual.
+// Fills in the tables of fields in the manual.
 import { readFileSync } from 'node:fs';
 import { FIELDS, type Field } from '../../src/core/config/agents/fields.ts';
+import { SKILL_FIELDS } from '../../src/core/config/skills/fields.ts';
 import type { Generated } from '../generate.ts';
-
-const PAGE = 'docs/agents.md';
 
 function rows({ name, expects, doc, required, children }: Field, prefix = ''): string[] {
   if (children) return children.flatMap((child) => rows(child, `${name}.`));
   return [`| \`${prefix}${name}\`${required ? ' (required)' : ''} | ${expects} | ${doc} |`];
 }
 
+function withTable(page: string, fields: readonly Field[]): Generated {
+  const table = ['| Field | Value | Meaning |', '|---|---|---|', ...fields.flatMap((field) => rows(field))].join('\n');
+  const text = readFileSync(page, 'utf8');
+  return { [page]: text.replace(/(?<=<!-- fields.*-->\n)[^]*?(?=<!-- \/fields -->)/, () => `${table}\n`) };
+}
+
 export function generate(): Generated {
-  const table = ['| Field | Value | Meaning |', '|---|---|---|', ...FIELDS.flatMap((field) => rows(field))].join('\n');
-  const page = readFileSync(PAGE, 'utf8');
-  return { [PAGE]: page.replace(/(?<=<!-- fields.*-->\n)[^]*?(?=<!-- \/fields -->)/, () => `${table}\n`) };
+  return { ...withTable('docs/agents.md', FIELDS), ...withTable('docs/commands.md', SKILL_FIELDS) };
 }

@@ -1,6 +1,6 @@
 import type { Feature } from '../core/config/index.ts';
 import { readConfig, rememberTrust, untrustedFeatures } from '../core/config/index.ts';
-import { Engine } from '../core/engine.ts';
+import { Engine, type Host } from '../core/engine.ts';
 import { UserError } from '../core/system/errors.ts';
 import { useProxy } from '../core/system/network.ts';
 import type { Workspace } from '../core/system/workspace.ts';
@@ -22,7 +22,13 @@ export async function execute(
   if (!options.trust) await requireTrust(workspace, toTrust);
   await useProxy(process.env);
   const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
-  const engine = new Engine(workspace, commandLineHost(workspace, options.switchServer), () => limits);
+  const host: Host = {
+    ...commandLineHost(workspace, options.switchServer),
+    async requireTrust(features, mayAsk) {
+      if (!options.trust && features.length > 0) await requireTrust(workspace, features, mayAsk && hasTerminal);
+    },
+  };
+  const engine = new Engine(workspace, host, () => limits);
   engine.subscribe(showProgress);
   if (hasTerminal) (await import('./ask.ts')).answerPrompts(engine);
 
@@ -49,16 +55,14 @@ function exitStatus({ status, cause }: RunTree): number {
   return cause === 'setup' ? 2 : 1;
 }
 
-async function requireTrust(workspace: Workspace, more: readonly Feature[]): Promise<void> {
+async function requireTrust(workspace: Workspace, more: readonly Feature[], asks = hasTerminal): Promise<void> {
   const config = readConfig(workspace);
   const features = untrustedFeatures(config, more);
   if (features.length === 0) return;
   const list = `This project can run programs or widen permissions:\n${features.map((line) => `  - ${line}`).join('\n')}`;
-  if (hasTerminal) {
+  if (asks) {
     tell(list);
     if (await confirm('Trust it, until these change?')) return rememberTrust(config, more);
   }
-  throw new UserError(
-    `${hasTerminal ? '' : `${list}\n`}Add --trust to use them, or --no-project-config to run without them.`,
-  );
+  throw new UserError(`${asks ? '' : `${list}\n`}Add --trust to use them, or --no-project-config to run without them.`);
 }

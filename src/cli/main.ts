@@ -8,6 +8,7 @@ import { messageOf, UserError } from '../core/system/errors.ts';
 import { deputyHomeOf } from '../core/system/workspace.ts';
 import * as agents from './commands/agents.ts';
 import * as check from './commands/check.ts';
+import * as commands from './commands/commands.ts';
 import * as evaluate from './commands/eval.ts';
 import * as languageServer from './commands/language-server.ts';
 import * as review from './commands/review.ts';
@@ -27,7 +28,19 @@ const program = new Command('deputy')
   .version(version)
   .showHelpAfterError('Add --help for the options.')
   .exitOverride();
-for (const { declare } of [run, review, workflow, evaluate, agents, check, runs, stats, worktree, languageServer])
+for (const { declare } of [
+  run,
+  review,
+  workflow,
+  evaluate,
+  agents,
+  commands,
+  check,
+  runs,
+  stats,
+  worktree,
+  languageServer,
+])
   declare(program);
 
 // A reader such as `head` may leave early.

@@ -8,8 +8,9 @@ import type { Prompt } from '../protocol/prompts.ts';
 import { conversationOf, isLive } from '../protocol/summary.ts';
 import type { RunTree } from '../protocol/tree.ts';
 import { runsOf, treeOf } from '../protocol/tree.ts';
-import type { InputBlock } from '../protocol/wire.ts';
+import type { Content, InputBlock } from '../protocol/wire.ts';
 import { toBlocks } from '../protocol/wire.ts';
+import { checkCommand, isLikeCommand, skillCallIn } from './commands/route.ts';
 import type { Config } from './config/config.ts';
 import { readConfig } from './config/config.ts';
 import type { EarlierProvider, Host } from './context/host.ts';
@@ -70,9 +71,16 @@ export class Engine {
    */
   async send(command: Command): Promise<string> {
     if (!('runId' in command)) return this.#begin(command);
-    if (command.type === 'answer') this.#prompts.answer(command.promptId, command.answer);
-    else await oneAtATime(conversationDir(this.workspace, command.runId), () => this.#carryOut(command));
-    return command.runId;
+    if (command.type === 'answer') {
+      this.#prompts.answer(command.promptId, command.answer);
+      return command.runId;
+    }
+    return oneAtATime(conversationDir(this.workspace, command.runId), async () => {
+      const workflow = command.type === 'message' && (await this.#workflowInChat(command.runId, command.content));
+      if (workflow) return this.#begin(workflow);
+      await this.#carryOut(command);
+      return command.runId;
+    });
   }
 
   /** Gives a function that ends the subscription. */
@@ -130,6 +138,11 @@ export class Engine {
   async #begin(command: StartCommand): Promise<string> {
     const config = readConfig(this.workspace);
     config.settings();
+    if (command.type === 'chat') {
+      const workflow = await checkCommand(config, this.#host, command.content);
+      if (workflow)
+        return this.#begin({ ...workflow, model: command.model, mode: command.mode, maxTurns: command.maxTurns });
+    }
     const connection = await this.#connect();
     const id = randomBytes(5).toString('hex');
     const identity = firstIdentity(config, connection.provider, id, command, this.#currentLimits().budgetUsd);
@@ -140,6 +153,16 @@ export class Engine {
     };
     await this.#use(id, begin, this.workspace.overrides);
     return id;
+  }
+
+  /** A workflow that is named in a chat is a conversation of its own, in the chat's mode. */
+  async #workflowInChat(runId: string, content: Content): Promise<StartCommand | undefined> {
+    if (!isLikeCommand(content)) return undefined;
+    const { kind, mode, modelSource, modelName, overrides } = this.tree(runId);
+    if (kind !== 'chat') return undefined;
+    const config = readConfig({ ...this.workspace, overrides: resumedOverrides(this.workspace.overrides, overrides) });
+    const workflow = await checkCommand(config, this.#host, content);
+    return workflow && { ...workflow, mode, model: modelSource === 'user' ? modelName : undefined };
   }
 
   async #carryOut(command: Exclude<RunCommand, { type: 'answer' }>): Promise<void> {
@@ -201,6 +224,7 @@ export class Engine {
       limits: this.#currentLimits(),
       prompts: this.#prompts,
       orchestrators: ORCHESTRATORS,
+      skillCallIn,
       sessions: this.#sessions,
       emit: (update) => this.#emit(update),
       onIdle: () => this.#closeIfIdle(id),
@@ -241,7 +265,9 @@ function firstMessage(
   command: Exclude<StartCommand, { type: 'orchestrate' }>,
 ): InputBlock[] {
   if (command.type === 'launch') return toBlocks(command.task);
-  const content = [...toBlocks(agentOfRun(config, started).initialPrompt ?? ''), ...toBlocks(command.content)];
+  const [initial, typed] = [toBlocks(agentOfRun(config, started).initialPrompt ?? ''), toBlocks(command.content)];
+  // Only a message's first block can name a command.
+  const content = isLikeCommand(typed) ? [...typed, ...initial] : [...initial, ...typed];
   if (content.length === 0) throw new UserError('The message is empty.');
   // This throws for a mention of an agent that cannot run.
   leadingMentions(config, content);

@@ -1,7 +1,18 @@
 import type { Kind } from './kind.ts';
 
 export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }[] = [
-  { pattern: '**/agents/**/*.md', load: async () => (await import('./agent-file.ts')).agentFile },
+  { pattern: '**/agents/**/*.md', load: async () => (await import('./markdown-files.ts')).agentFile },
+  ...['**/commands/**/*.md', '**/SKILL.md'].map((pattern) => ({
+    pattern,
+    load: async () => (await import('./markdown-files.ts')).skillFile,
+  })),
+  {
+    pattern: '**/{.claude-plugin/plugin,hooks/hooks}.json',
+    async load() {
+      const { checkPluginText, isPluginFile } = await import('../core/authoring/index.ts');
+      return { check: checkPluginText, owns: (_config, file) => isPluginFile(file) };
+    },
+  },
   {
     pattern: '**/.claude*/{settings,settings.local}.json',
     load: async () => (await import('./settings-file.ts')).settingsFile,

@@ -107,13 +107,14 @@ async function serve<Result>(
   answer: (kind: Kind, source: Source & Placed) => Result | undefined,
 ): Promise<Result | null> {
   const { scheme, path, fsPath } = URI.parse(uri);
-  const kind = await KINDS.find(({ pattern }) => picomatch.isMatch(path, pattern, { dot: true }))?.load();
+  const matching = KINDS.filter(({ pattern }) => picomatch.isMatch(path, pattern, { dot: true }));
+  const kinds = await Promise.all(matching.map((each) => each.load()));
   const document = documents.get(uri);
-  if (scheme !== 'file' || !kind || !document) return null;
+  if (scheme !== 'file' || kinds.length === 0 || !document) return null;
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);
   const placed = placeFile(fsPath, folders, process.env);
-  if (kind.owns?.(readConfig(placed.workspace), placed.file) === false) return null;
-  return answer(kind, { document, ...placed }) ?? null;
+  const kind = kinds.find((each) => each.owns?.(readConfig(placed.workspace), placed.file) !== false);
+  return (kind && answer(kind, { document, ...placed })) ?? null;
 }
 
 function checkSoon(uri: string): void {

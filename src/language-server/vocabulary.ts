@@ -1,10 +1,9 @@
-// Which words may stand where in an agent's frontmatter.
+// Which words may stand where in the frontmatter of an agent, command or skill.
 
 import type { Field } from '../core/config/index.ts';
 import {
   builtInSpelling,
   discoverAgents,
-  FIELDS,
   fieldNamed,
   hookEvent,
   readConfig,
@@ -18,31 +17,44 @@ import type { Cursor } from './cursor.ts';
 import { hookTerms } from './hook-terms.ts';
 import { isKey, key, reference, type Term, value } from './term.ts';
 
+export interface FieldTable {
+  readonly fields: readonly Field[];
+  readonly fieldNamed: (key: string) => Field | undefined;
+}
+
 /** The words that fit at the cursor. */
-export function termsAt(workspace: Workspace, { path, role }: Pick<Cursor, 'path' | 'role'>): Term[] {
-  return termsBelow(workspace, path).filter((term) => role === 'open' || isKey(term) === (role === 'key'));
+export function termsAt(
+  workspace: Workspace,
+  table: FieldTable,
+  { path, role }: Pick<Cursor, 'path' | 'role'>,
+): Term[] {
+  return termsBelow(workspace, table, path).filter((term) => role === 'open' || isKey(term) === (role === 'key'));
 }
 
 /** The meaning of the word at the cursor, also in a spelling that Deputy only tolerates. */
-export function termAt(workspace: Workspace, cursor: Cursor): Term | undefined {
+export function termAt(workspace: Workspace, table: FieldTable, cursor: Cursor): Term | undefined {
   const { text } = cursor.word;
-  const terms = termsAt(workspace, cursor);
+  const terms = termsAt(workspace, table, cursor);
   const named = (name?: string): Term | undefined => terms.find((term) => term.name === name);
   const server = text.split('__', 2).join('__');
-  return named(text) ?? named(fieldNamed(text)?.name) ?? named(builtInSpelling(text)) ?? named(server);
+  return named(text) ?? named(table.fieldNamed(text)?.name) ?? named(builtInSpelling(text)) ?? named(server);
 }
 
-function termsBelow(workspace: Workspace, [first, ...below]: readonly string[]): Term[] {
-  if (first === undefined) return FIELDS.map(fieldTerm);
-  const field = fieldNamed(first);
+function termsBelow(workspace: Workspace, table: FieldTable, [first, ...below]: readonly string[]): Term[] {
+  if (first === undefined) return table.fields.map(fieldTerm);
+  const field = table.fieldNamed(first);
   switch (field?.name) {
     case 'tools':
     case 'disallowedTools':
+    case 'allowed-tools':
+    case 'disallowed-tools':
       return ruleTerms(workspace, below.at(-1));
     case 'hooks':
       return hookValues(workspace, below) ?? hookTerms(below);
     case 'model':
       return below.length === 0 ? modelTerms() : [];
+    case 'agent':
+      return agentTerms(workspace);
     case 'skills':
       return skillTerms(workspace);
     case 'mcpServers':

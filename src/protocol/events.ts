@@ -111,6 +111,16 @@ export interface ProviderRecord {
   readonly aliases: Readonly<Record<string, string>>;
 }
 
+/** What a command or skill puts in force. All but its hooks end with the user's next message to the chat. */
+export interface SkillUse {
+  readonly name: string;
+  readonly allow?: readonly string[];
+  readonly deny?: readonly string[];
+  readonly model?: string;
+  readonly effort?: Effort;
+  readonly hasHooks?: true;
+}
+
 export interface Started {
   readonly type: 'started';
   readonly version: number;
@@ -127,6 +137,8 @@ export interface Started {
   readonly key?: string;
   /** The user started it with an @-mention, so its report causes no request of its parent's. */
   readonly direct?: boolean;
+  /** The commands and skills in force for it and its descendants. */
+  readonly skills?: readonly SkillUse[];
   readonly color?: Color;
   /** Absent in journals of Deputy 0.1. */
   readonly provider?: ProviderRecord;
@@ -182,6 +194,8 @@ export type NewEvent =
       /** The children that a user's message was passed on to. */
       readonly to?: readonly string[];
       readonly delivers?: Delivery;
+      /** The command or skill whose text this is. */
+      readonly skill?: SkillUse;
       /** The agents that the model knows of from here on. */
       readonly roster?: readonly string[];
     }

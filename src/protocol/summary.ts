@@ -96,6 +96,8 @@ const NO_OUTCOME = { reason: undefined, cause: undefined, caveat: undefined, fin
 
 function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
   switch (event.type) {
+    case 'message':
+      return skillsAfter(event, run);
     case 'request':
       return { activity: undefined, reserved: event.reserved };
     case 'side_request':
@@ -146,6 +148,12 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
     default:
       return {};
   }
+}
+
+function skillsAfter({ from, skill }: EventOf<'message'>, { kind, skills }: RunSummary): Partial<RunSummary> {
+  if (skill) return { skills: [...(skills ?? []).filter(({ name }) => name !== skill.name), skill] };
+  if (!skills || from !== 'user' || kind !== 'chat') return {};
+  return { skills: skills.flatMap(({ name, hasHooks }) => (hasHooks ? { name, hasHooks } : [])) };
 }
 
 function spend(run: RunSummary, more: Spend): Partial<RunSummary> {

@@ -102,6 +102,8 @@ export interface Suggestion {
   readonly kind: 'agent' | 'file' | 'command';
   readonly label: string;
   readonly detail: string;
+  /** What a command takes after its name. */
+  readonly hint?: string;
   /** Replaces the word being typed. */
   readonly insert: string;
 }

@@ -43,7 +43,7 @@ test('in a folder, each agent is checked against its own project or plugin, and 
     'agents/docs/post.md': '---\ntitle: A post\n---\n',
     'agents/app/.claude/agents/a.md': agent({}),
     'agents/app/.claude/skills/style/SKILL.md': 'Be plain.',
-    'agents/kit/.claude-plugin/plugin.json': {},
+    'agents/kit/.claude-plugin/plugin.json': { name: 'kit' },
     'agents/kit/agents/a.md': agent({ permissionMode: 'plan' }),
     'agents/kit/skills/style/SKILL.md': 'Be plain.',
   });

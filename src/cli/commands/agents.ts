@@ -19,7 +19,7 @@ export function declare(program: Command): void {
     .action(agents);
 }
 
-async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
+export async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
   const { discoverAgents } = await import('../../core/config/index.ts');
   const workspace = workspaceOf(options);
   const entries = discoverAgents(readConfig(workspace)).filter((entry) => name === undefined || entry.name === name);

@@ -16,7 +16,7 @@ interface Row extends Pick<Problem, 'severity' | 'code' | 'message'> {
 export function declare(program: Command): void {
   program
     .command('check')
-    .description('find mistakes in agent, settings and workflow files')
+    .description('find mistakes in agent, command, skill, plugin, settings and workflow files')
     .argument('[paths...]', "files or folders (default: the project's)")
     .option('--fix', 'apply the fixes that keep what each agent does')
     .option('--json', 'print the problems as JSON')
@@ -24,11 +24,19 @@ export function declare(program: Command): void {
 }
 
 async function check(paths: string[], options: { fix?: boolean; json?: boolean }): Promise<void> {
-  const { AGENT_FILES, SETTINGS_FILES, checkFiles } = await import('../../core/authoring/index.ts');
+  const { AGENT_FILES, PLUGIN_FILES, SETTINGS_FILES, SKILL_FILES, checkFiles } = await import(
+    '../../core/authoring/index.ts'
+  );
   const { WORKFLOW_FILES } = await import('../../core/workflows/index.ts');
   const workspace = workspaceOf();
   // Another kind of file is checked by adding it to this list.
-  const checked = checkFiles(readConfig(workspace), paths, [AGENT_FILES, SETTINGS_FILES, WORKFLOW_FILES]);
+  const checked = checkFiles(readConfig(workspace), paths, [
+    AGENT_FILES,
+    SKILL_FILES,
+    PLUGIN_FILES,
+    SETTINGS_FILES,
+    WORKFLOW_FILES,
+  ]);
   const files = options.fix ? await fix(checked, workspace.root) : checked;
   const rows = files.flatMap(({ file, text, problems }) => {
     const shown = problems.length > 0 ? shownPath(workspace.root, file) : file;

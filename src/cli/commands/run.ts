@@ -4,6 +4,7 @@ import type { Engine } from '../../core/engine.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printRun } from '../print.ts';
+import { agents } from './agents.ts';
 
 export function declare(program: Command): void {
   withRunOptions(program.command('run'))
@@ -14,6 +15,7 @@ export function declare(program: Command): void {
       const { execute } = await import('../execute.ts');
       const { agent, model, permissionMode: mode, maxTurns } = options;
       const content = await messageOf(prompt);
+      if (content.trim() === '/agents') return agents(undefined, options);
       printRun(await execute(options, { type: 'chat', content, agent, model, mode, maxTurns }), options);
     });
 

@@ -1,6 +1,8 @@
 // The way of every tool call: hooks, then rules and mode, then whoever can approve what is left.
+
 import * as z from 'zod';
 import type { ToolResult } from '../../protocol/events.ts';
+import { subjectOf } from '../../protocol/format.ts';
 import { toBlocks } from '../../protocol/wire.ts';
 import type { RunContext } from '../context/run-context.ts';
 import type { Access } from '../permissions/access.ts';
@@ -65,7 +67,7 @@ export async function approveAccess(tool: Tool, access: Access, call: CallSite):
   if (final.decision === 'deny') throw new UserError(final.reason);
 }
 
-/** Runs the hooks that follow a call, and adds what they say to its result. */
+/** Runs the hooks that follow a call, and passes on what they say as a message, since a result cannot instruct. */
 export async function afterCall(
   tool: Tool,
   input: unknown,
@@ -75,9 +77,13 @@ export async function afterCall(
   const event = result.isError ? 'PostToolUseFailure' : 'PostToolUse';
   const { block, additionalContext, halt } = await fireToolHooks(event, tool, input, call, resultFields(result));
   const remarks = [...(block === undefined ? [] : [block]), ...additionalContext];
-  if (remarks.length === 0) return { result, halt };
-  const content = [...toBlocks(result.content), ...toBlocks(`A ${event} hook says: ${remarks.join('\n')}`)];
-  return { result: { ...result, content }, halt };
+  if (remarks.length > 0) {
+    const content = toBlocks(
+      `After ${`${tool.name} ${subjectOf(input)}`.trim()}, a ${event} hook says: ${remarks.join('\n')}`,
+    );
+    call.context.record({ type: 'message', from: 'hook', content, quiet: true });
+  }
+  return { result, halt };
 }
 
 /** Runs the hooks that come before a call. */

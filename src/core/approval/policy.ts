@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { conversationOf } from '../../protocol/summary.ts';
 import { pluginsOf } from '../config/config.ts';
-import { rulesFrom } from '../config/rules.ts';
+import { type Rule, rulesFrom } from '../config/rules.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { type Policy, rulesInForce } from '../permissions/policy.ts';
@@ -21,9 +21,16 @@ export function policyOf(context: RunContext): Policy {
   const cwd = worktree ? resolveLinks(context.cwd) : context.cwd;
   const mirror = mirrorOf(context);
   const others = [...workspace.folders.slice(1), ...settings.additionalDirectories.map((dir) => resolveLinks(dir))];
+  const ofSkills = (list: 'allow' | 'deny'): Rule[] =>
+    context.skills().flatMap((use) => rulesFrom(use[list] ?? [], `/${use.name}`, workspace.root));
   return {
     ...rules,
-    allow: [...rules.allow, ...rulesFrom(context.grants(), 'what the user granted', workspace.root)],
+    allow: [
+      ...rules.allow,
+      ...ofSkills('allow'),
+      ...rulesFrom(context.grants(), 'what the user granted', workspace.root),
+    ],
+    deny: [...rules.deny, ...ofSkills('deny')],
     workspace,
     mirror,
     mode: context.mode(),

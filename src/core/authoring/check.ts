@@ -8,6 +8,7 @@ import { invalidJson, jsonEntries } from '../config/agents/read/json-entries.ts'
 import type { Config } from '../config/config.ts';
 import { type Problem, problem } from '../config/problem.ts';
 import { readLayer } from '../config/settings/layer.ts';
+import { unsupportedSettings } from '../config/unsupported.ts';
 import { parseJsonFile } from '../system/json.ts';
 import { agentsFolderOf, checkContexts } from './checks/context.ts';
 import { checkDesign } from './checks/design.ts';
@@ -32,11 +33,16 @@ export function checkSettingsText(config: Config, file: string, text: string): P
     const hooks = readHooks(entry, file, problems);
     problems.push(...checkHooks(text, entry, hooks, config));
   }
-  for (const { path, message } of readLayer({ ...json, scope: source, base: config.workspace.root }).faults) {
+  const { faults } = readLayer({ ...json, scope: source, base: config.workspace.root });
+  for (const fault of [...faults, ...unsupportedSettings(json)]) {
+    const { path, message } = fault;
     if (path[0] === 'hooks' || !root) continue;
     const { offset, length } =
       findNodeAtLocation(root, [...path]) ?? findNodeAtLocation(root, path.slice(0, -1)) ?? root;
-    problems.push(problem('error', 'invalid-setting', { start: offset, end: offset + length }, message));
+    const [severity, code] = faults.includes(fault)
+      ? (['error', 'invalid-setting'] as const)
+      : (['info', 'claude-code-only'] as const);
+    problems.push(problem(severity, code, { start: offset, end: offset + length }, message));
   }
   return problems.sort((a, b) => a.start - b.start);
 }

@@ -8,5 +8,7 @@ export { findFrontmatter } from './agents/frontmatter.ts';
 export { builtInSpelling, TOOL_NAMES } from './agents/tool-names.ts';
 export { type Config, readConfig } from './config.ts';
 export { HOOK_EVENTS, type HookEvent, hookEvent } from './hooks/events.ts';
-export { projectFolders } from './sources.ts';
+export { SKILL_FIELDS, skillFieldNamed } from './skills/fields.ts';
+export { placesOf, projectFolders } from './sources.ts';
 export { type Feature, rememberTrust, untrustedFeatures } from './trust.ts';
+export { unsupportedIn } from './unsupported.ts';

@@ -2,18 +2,21 @@
 
 import { nearest } from '../system/spelling.ts';
 
-/** The names that a written one can stand for: itself, or else each that ends with it. The folders may be left out. */
-export function namesMeant(written: string, names: Iterable<string>): string[] {
+/**
+ * The names that a written one can stand for: itself, or else each that ends with it. The folders may be left out.
+ * Where it is `usedBy` a part of a plugin, that plugin's own parts come first.
+ */
+export function namesMeant(written: string, names: Iterable<string>, usedBy = ''): string[] {
   const all = [...names];
+  const own = usedBy.includes(':') ? namesMeant(`${usedBy.split(':', 1).join()}:${written}`, all) : [];
+  if (own.length > 0) return own;
   if (all.includes(written)) return [written];
   return all.filter((name) => name.endsWith(`:${written}`) || name.replace(/:.*:/, ':') === written);
 }
 
-/** The one name that a written one stands for. In a plugin's own files, that plugin's part comes first. */
-export function fullName(written: string, names: Iterable<string>, usedBy = ''): string | undefined {
-  const all = [...names];
-  const own = usedBy.includes(':') ? namesMeant(`${usedBy.split(':', 1).join()}:${written}`, all) : [];
-  const [name, other] = own.length > 0 ? own : namesMeant(written, all);
+/** The one name that a written one stands for. */
+export function fullName(written: string, names: Iterable<string>, usedBy?: string): string | undefined {
+  const [name, other] = namesMeant(written, names, usedBy);
   return other === undefined ? name : undefined;
 }
 
@@ -30,6 +33,6 @@ export function nearestName(word: string, names: readonly string[]): string | un
   return nearest(word, names) ?? names.find((name) => shortName(name) === short);
 }
 
-function shortName(name: string): string {
+export function shortName(name: string): string {
   return name.slice(name.lastIndexOf(':') + 1);
 }

@@ -179,8 +179,10 @@ function missingFile(path: string): JsonFile {
 function pathsIn(root: string, value: unknown): string[] {
   return [value]
     .flat()
-    .flatMap((path) =>
-      typeof path === 'string' ? resolve(root, fillVariables(path, { CLAUDE_PLUGIN_ROOT: '.' })) : [],
-    )
+    .flatMap((path) => (typeof path === 'string' ? resolvePart(root, path) : []))
     .filter((path) => isInside(root, path));
+}
+
+export function resolvePart(root: string, written: string): string {
+  return resolve(root, fillVariables(written, { CLAUDE_PLUGIN_ROOT: '.' }));
 }

@@ -1,4 +1,5 @@
 import type { ProviderRecord } from '../../protocol/events.ts';
+import type { Feature } from '../config/trust.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Git } from '../system/git.ts';
 
@@ -38,6 +39,11 @@ export interface Host {
    * the user has asked for that. Throws a UserError when no model is set up.
    */
   provider(earlier?: EarlierProvider): Promise<Provider>;
+  /**
+   * Throws a UserError unless the user trusts these parts of the project, and with `mayAsk` asks first. The editor has
+   * none, since nothing runs there until the whole workspace is trusted.
+   */
+  requireTrust?(features: readonly Feature[], mayAsk: boolean): Promise<void>;
   /** The ripgrep program. */
   ripgrep(): Promise<string>;
   git(): Promise<Git>;

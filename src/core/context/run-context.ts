@@ -1,5 +1,5 @@
 import type { PermissionMode } from '../../protocol/choices.ts';
-import type { NewEvent, WorktreeState } from '../../protocol/events.ts';
+import type { NewEvent, SkillUse, WorktreeState } from '../../protocol/events.ts';
 import type { Answers, Asks, PromptKind } from '../../protocol/prompts.ts';
 import type { Block, Content } from '../../protocol/wire.ts';
 import type { Agent } from '../config/agents/agent.ts';
@@ -7,7 +7,7 @@ import type { Config } from '../config/config.ts';
 import type { ModelRequest } from '../model/provider.ts';
 import type { Jobs } from '../system/jobs.ts';
 import type { ProcessScope } from '../system/process.ts';
-import type { Workspace } from '../system/workspace.ts';
+import type { Environment, Workspace } from '../system/workspace.ts';
 import type { Host } from './host.ts';
 import type { Instructions } from './instructions.ts';
 
@@ -23,6 +23,14 @@ export interface SideRequest {
   readonly timeoutMs?: number;
   /** Tools that run on the server. */
   readonly tools?: ModelRequest['tools'];
+}
+
+/** The work of a hook of the type `agent`. */
+export interface HookTask {
+  readonly task: string;
+  readonly title: string;
+  readonly model: string;
+  readonly timeoutMs: number;
 }
 
 /** What tools, hooks and permission checks know of the run that they serve. It lasts until the run ends or pauses. */
@@ -66,6 +74,8 @@ export interface RunContext {
   canAsk(): boolean;
   /** Allow rules that the user gave this run or its conversation. */
   grants(): readonly string[];
+  /** The commands and skills in force for this run and those above it. */
+  skills(): readonly SkillUse[];
   grant(rules: readonly string[], to: 'run' | 'conversation'): void;
 
   record(event: NewEvent): void;
@@ -79,6 +89,10 @@ export interface RunContext {
     autoAnswer?: () => Answers[Kind] | undefined,
   ): Promise<Answers[Kind] | undefined>;
   askModel(consultation: SideRequest): Promise<readonly Block[]>;
+  /** Runs a hook's subagent to its end, and gives what it reported. */
+  runHookAgent(task: HookTask): Promise<unknown>;
+  /** The environment of commands and hooks: that of the settings, with what SessionStart hooks have set. */
+  environment(): Environment;
   /** Adds a note to the model's next request, such as that a background job has ended. */
   addNote(text: string): void;
   /** Registers clean-up, which runs however the run ends or pauses. */

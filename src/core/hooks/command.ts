@@ -4,6 +4,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Hook, HookAction } from '../config/hooks/hook.ts';
 import { exportedVariables, fillVariables, type Variables } from '../config/plugins.ts';
+import { environmentScript } from '../context/environment.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { isInside, slashed } from '../system/paths.ts';
 import type { Environment } from '../system/workspace.ts';
@@ -42,7 +43,11 @@ export function environmentOf(
   const data = hook.plugin?.variables.CLAUDE_PLUGIN_DATA;
   if (data) mkdirSync(data, { recursive: true });
   return {
-    ...context.config().settings().env,
+    ...context.environment(),
+    CLAUDE_ENV_FILE:
+      payload.hook_event_name === 'SessionStart'
+        ? slashed(environmentScript(context.workspace, context.id))
+        : undefined,
     ...(hook.plugin && exportedVariables(hook.plugin)),
     CLAUDE_PROJECT_DIR: projectOf(hook, context),
     ...(typeof payload.subagent_result === 'string' && {

@@ -5,7 +5,7 @@ import type { RunContext } from '../context/run-context.ts';
 import { readBody } from '../system/async.ts';
 import { messageOf } from '../system/errors.ts';
 import { runProcess } from '../system/process.ts';
-import { isRecord } from '../system/values.ts';
+import { isRecord, recordOf } from '../system/values.ts';
 import { environmentOf, programOf } from './command.ts';
 import instructions from './prompt-hook.md';
 
@@ -29,6 +29,7 @@ export async function execute(hook: Hook, payload: Payload, context: RunContext)
       case 'http':
         return await post(action, hook, payload, context);
       case 'prompt':
+      case 'agent':
         return await askModel(action, hook, payload, context);
       case 'unsupported':
         return { broken: `Deputy cannot run hooks of the type "${action.name}".` };
@@ -85,22 +86,20 @@ async function post(
 }
 
 async function askModel(
-  { prompt, model = 'haiku' }: ActionOf<'prompt'>,
+  { type, prompt, model = 'haiku' }: ActionOf<'prompt' | 'agent'>,
   hook: Hook,
   payload: Payload,
   context: RunContext,
 ): Promise<HookResponse> {
   const data = JSON.stringify(payload);
   const content = prompt.includes('$ARGUMENTS') ? prompt.replaceAll('$ARGUMENTS', () => data) : `${prompt}\n\n${data}`;
-  const reply = await context.askModel({
-    purpose: 'Prompt hook',
-    model,
-    system: instructions,
-    content,
-    maxTokens: 1024,
-    timeoutMs: hook.timeoutSeconds * 1000,
-  });
-  const { ok, decision, reason } = objectIn(textOf(reply)) ?? {};
+  const timeoutMs = hook.timeoutSeconds * 1000;
+  const request = { purpose: 'Prompt hook', model, system: instructions, content, maxTokens: 1024, timeoutMs };
+  const verdict =
+    type === 'agent'
+      ? await context.runHookAgent({ task: content, title: `${hook.event} hook: ${prompt}`, model, timeoutMs })
+      : objectIn(textOf(await context.askModel(request)));
+  const { ok, decision, reason } = recordOf(verdict);
   if (ok === true || decision === 'approve') return { status: 0, stdout: '', stderr: '' };
   if (ok !== false && decision !== 'block') return { broken: 'The model gave no verdict.' };
   return { status: 2, stdout: '', stderr: typeof reason === 'string' ? reason : '' };

@@ -1,4 +1,5 @@
 import type { EventOf } from '../../protocol/events.ts';
+import { HOOK_AGENT } from '../config/agents/built-in/index.ts';
 import { type HookEvent, type HookEventName, hookEvent } from '../config/hooks/events.ts';
 import type { Hook } from '../config/hooks/hook.ts';
 import { compileMatcher, hookLabel } from '../config/hooks/hook.ts';
@@ -10,6 +11,8 @@ import { interpret } from './interpret.ts';
 
 const SILENCE: HookOutcome = { additionalContext: [] };
 const STOPS = new Set(['Stop', 'SubagentStop']);
+/** Only at these events is the transcript worth writing out. At the others, `transcript_path` is the journal. */
+const READS_TRANSCRIPT = new Set([...STOPS, 'PreCompact', 'SessionEnd']);
 
 /** Runs the hooks of an event in parallel, and records each verdict. `meets` tests a hook's `if` against a call. */
 export async function fireHooks(
@@ -33,6 +36,8 @@ export async function fireHooks(
     // The same handler in two files runs once. In two plugins it is two, since each has its own root.
     chosen.set(JSON.stringify([hook.action, hook.flat, hook.async, hook.blockOnFailure, hook.plugin?.name]), hook);
   }
+  const isRead = READS_TRANSCRIPT.has(name) && [...chosen.values()].some(({ action }) => action.type !== 'prompt');
+  if (isRead) Object.assign(input, await transcriptFields(context, name));
   const results = await Promise.all(
     [...chosen.values()].map((hook) => runHook(hook, event, input, context, unmatchable.get(hook))),
   );
@@ -42,11 +47,19 @@ export async function fireHooks(
 
 function hooksOf(context: RunContext, event: string): Hook[] {
   const { hooks, hooksDisabledBy } = context.config().settings();
+  // The guards on tool calls hold for a hook's agent too. Any other hook might start it again.
+  if (context.agent().name === HOOK_AGENT.name) {
+    return hooks.filter((hook) => hook.event === event && event === 'PreToolUse' && hook.action.type !== 'agent');
+  }
   // An agent's own stop hooks fire whether it runs as a subagent or as the main conversation.
   const isOwn = (hook: Hook): boolean => hook.event === event || (STOPS.has(event) && STOPS.has(hook.event));
+  const used = context.skills().flatMap(({ name, hasHooks }) => (hasHooks ? name : []));
+  const skills = used.length > 0 ? context.config().skills() : [];
+  const ofSkills = skills.flatMap((skill) => (used.includes(skill.name) ? skill.hooks : []));
   return [
     ...hooks.filter((hook) => hook.event === event),
     ...(hooksDisabledBy ? [] : context.agent().hooks.filter(isOwn)),
+    ...(hooksDisabledBy ? [] : ofSkills.filter((hook) => hook.event === event)),
   ];
 }
 
@@ -63,6 +76,13 @@ function commonFields(context: RunContext, event: string, payload: Payload): Pay
       subagent_result: payload.last_assistant_message,
     }),
   };
+}
+
+async function transcriptFields({ workspace, id, conversationId }: RunContext, event: string): Promise<Payload> {
+  const { writeTranscript } = await import('./transcript.ts');
+  return event === 'SubagentStop'
+    ? { agent_transcript_path: writeTranscript(workspace, id) }
+    : { transcript_path: writeTranscript(workspace, event === 'Stop' ? id : conversationId) };
 }
 
 function matches(hook: Hook, event: HookEvent, input: Payload): boolean {

@@ -88,7 +88,7 @@ function blocking(given: string | undefined, hook: Hook, event: HookEvent): Part
 }
 
 function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean): HookResult {
-  const reason = `${subjectOf(hook)} gave no verdict. ${error}`;
+  const reason = `${subjectOf(hook)} gave no verdict. ${causeIn(error)}`;
   const failed = { additionalContext: [], error };
   if (hook.blockOnFailure) return { ...failed, ...blocking(reason, hook, event) };
   if (event.name === 'SubagentStop' && (hook.flat || isBroken)) return { ...failed, unverified: reason };
@@ -97,6 +97,14 @@ function failure(error: string, hook: Hook, event: HookEvent, isBroken: boolean)
   return isBroken
     ? { ...failed, permission: { decision: 'ask', reason } }
     : { ...failed, permission: undefined, failedGuard: reason };
+}
+
+/** One line for the model, where the transcript has it all. A stack trace names its error at its start or its end. */
+function causeIn(error: string): string {
+  const [, ending = '', output = ''] = /^(It ended with status \d+\. )?([\s\S]*)/.exec(error) ?? [];
+  const lines = output.split('\n').filter((line) => /^\S/.test(line));
+  const cause = lines.findLast((line) => /^([\w.]*(Error|Exception)\b|panic:)/.test(line)) ?? lines.at(-1) ?? '';
+  return ending + headline(cause, 300);
 }
 
 function subjectOf(hook: Hook): string {

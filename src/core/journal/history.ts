@@ -116,7 +116,7 @@ export class History {
         this.#fresh = addTokens(this.#fresh, preambleTokens(event));
         break;
       case 'message':
-        if (event.from === 'user' || event.from === 'parent') {
+        if (event.from === 'user' || event.from === 'parent' || event.skill) {
           this.task = `${textOf(event.content)}\n\n${this.task}`.slice(0, TASK_LENGTH).trim();
         }
         this.#inbox.push(...event.content);

@@ -118,7 +118,7 @@ async function execute(
 }
 
 function environmentOf(context: RunContext): Environment {
-  return { ...context.config().settings().env, ...UNATTENDED, PWD: context.cwd };
+  return { ...context.environment(), ...UNATTENDED, PWD: context.cwd };
 }
 
 async function startJob(context: ToolContext, command: string, timeoutMs: number): Promise<ToolResult> {

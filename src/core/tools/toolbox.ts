@@ -4,7 +4,6 @@ import type { Report } from '../../protocol/launch.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
-import { invocableSkills } from '../context/skills.ts';
 import { UserError } from '../system/errors.ts';
 import { askUserQuestion } from './ask-user-question.ts';
 import { bash } from './bash.ts';
@@ -17,7 +16,6 @@ import { notebookEdit } from './notebook-edit.ts';
 import { read } from './read.ts';
 import { reportFindings } from './report-findings.ts';
 import { reportJson } from './report-json.ts';
-import { skill } from './skill.ts';
 import { todoWrite } from './todo-write.ts';
 import type { Tool } from './tool.ts';
 import { webFetch } from './web-fetch.ts';
@@ -35,7 +33,6 @@ const BUILT_IN: readonly Tool[] = [
   webFetch,
   webSearch,
   todoWrite,
-  skill,
   askUserQuestion,
 ];
 const FOR_MEMORY: readonly Tool[] = [read, write, edit];
@@ -48,9 +45,7 @@ export async function openTools(
 ): Promise<Tool[]> {
   const agent = context.agent();
   const remembers = memoryDir(context.config(), agent) !== undefined;
-  const own = BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool))).filter(
-    (tool) => tool !== skill || invocableSkills(context.config()).length > 0,
-  );
+  const own = BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool)));
   const { tools: remote, missing } = await mcpTools(context, pool, offered);
   if (missing.length === 0) return [...own, ...remote];
 

@@ -9,14 +9,8 @@ import type { Color } from '../../protocol/choices.ts';
 import { headline } from '../../protocol/format.ts';
 import { isOwnFile } from './destination.ts';
 import { sourceLabel } from './labels.ts';
-
-/** A group, or an agent. An agent's row is also the `Target` of the commands in its menu. */
-export interface Row extends vscode.TreeItem {
-  readonly children?: Row[];
-  readonly entry?: AgentEntry;
-  readonly name?: string;
-  readonly file?: string;
-}
+import { setupRows } from './setup-rows.ts';
+import type { Row } from './target.ts';
 
 const THEME_COLORS: Record<Color, string> = {
   red: 'charts.red',
@@ -31,8 +25,10 @@ const THEME_COLORS: Record<Color, string> = {
 
 /** The groups, strongest first. For someone with no agent yet it is empty, which brings up the view's welcome. */
 export function agentRows(workspace: Workspace, builtInsWanted: boolean): Row[] {
-  const entries = discoverAgents(readConfig(workspace));
-  const welcome = !builtInsWanted && entries.every(({ source }) => source === 'built-in');
+  const config = readConfig(workspace);
+  const [entries, others] = [discoverAgents(config), setupRows(config)];
+  const welcome =
+    !builtInsWanted && config.skills().length === 0 && entries.every(({ source }) => source === 'built-in');
   void vscode.commands.executeCommand('setContext', 'deputy.noAgents', welcome);
   if (welcome) return [];
 
@@ -55,7 +51,7 @@ export function agentRows(workspace: Workspace, builtInsWanted: boolean): Row[] 
   }
   const byName = new Intl.Collator(vscode.env.language, { numeric: true }).compare;
   for (const { children } of groups.values()) children.sort((a, b) => byName(a.name ?? '', b.name ?? ''));
-  return [...groups.values()];
+  return [...groups.values(), ...others];
 }
 
 function agentRow(entry: AgentEntry): Row {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { readConfig } from '../../core/config/index.ts';
 import { headline } from '../../protocol/format.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
@@ -30,6 +31,16 @@ export async function runAgent(services: Services, target?: Target): Promise<voi
 export async function chatAsAgent(services: Services, target?: Target): Promise<void> {
   const { name } = await savedAgent(services, target);
   await vscode.commands.executeCommand('deputy.openChat', { agent: name });
+}
+
+/** Puts a command's name in the chat's message box, where the user adds its arguments. */
+export async function runCommand(services: Services, target?: Target): Promise<void> {
+  const name = typeof target === 'object' ? target.name : target;
+  const skill = readConfig(await services.workspace())
+    .skills()
+    .find((each) => each.name === name);
+  await saveBeforeRun(skill?.file);
+  await vscode.commands.executeCommand('deputy.openChat', { draft: skill ? `/${skill.name} ` : '/' });
 }
 
 async function savedAgent(services: Services, target?: Target): Promise<{ name: string; description: string }> {

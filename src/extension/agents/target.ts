@@ -10,6 +10,14 @@ import { sourceLabel } from './labels.ts';
 /** What a command is given: the name of an agent that can run, or one definition among those of that name. */
 export type Target = string | { readonly name: string; readonly file?: string };
 
+/** A row of the Agents view. That of an agent or a command is also the `Target` of the commands in its menu. */
+export interface Row extends vscode.TreeItem {
+  readonly children?: Row[];
+  readonly entry?: AgentEntry;
+  readonly name?: string;
+  readonly file?: string;
+}
+
 /** The definition as it is now. With no target the user picks one of those that `fits`. */
 export async function entryOf(
   workspace: Workspace,

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Services } from '../services.ts';
 import type { Changes } from './changes.ts';
-import type { Row } from './rows.ts';
+import type { Row } from './target.ts';
 
 export function registerView(services: Services, changes: Changes): void {
   const redraw = new vscode.EventEmitter<void>();

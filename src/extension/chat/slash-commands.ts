@@ -1,34 +1,40 @@
 import * as vscode from 'vscode';
+import type { BuiltInName, CommandEntry } from '../../core/commands/index.ts';
+import { listCommands, resolveCommand } from '../../core/commands/index.ts';
 import { readConfig } from '../../core/config/index.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import { discoverWorkflows, findWorkflow, inputsFromText, workflowCommand } from '../../core/workflows/index.ts';
+import type { StartCommand } from '../../protocol/commands.ts';
 
-interface SlashCommand {
-  readonly name: string;
-  readonly description: string;
-  /** The editor command that it stands for. Any other is a workflow. */
-  readonly id?: string;
-}
+const EDITOR_COMMANDS: Record<BuiltInName, string> = {
+  agents: 'deputy.agents.focus',
+  new: 'deputy.newChat',
+  history: 'deputy.chatHistory',
+};
 
-export function slashCommands(workspace: Workspace): SlashCommand[] {
+/** What the user can type, with the chat's own commands first. */
+export function slashCommands(workspace: Workspace): CommandEntry[] {
+  const descriptions: Record<string, string> = {
+    agents: vscode.l10n.t('Show the agents'),
+    new: vscode.l10n.t('Start a new chat'),
+    history: vscode.l10n.t('Open an earlier chat'),
+  };
+  const entries = listCommands(readConfig(workspace)).filter(
+    ({ status }) => status === 'active' || status === 'broken',
+  );
   return [
-    { name: 'agents', description: vscode.l10n.t('Show the agents'), id: 'deputy.agents.focus' },
-    { name: 'new', description: vscode.l10n.t('Start a new chat'), id: 'deputy.newChat' },
-    { name: 'history', description: vscode.l10n.t('Open an earlier chat'), id: 'deputy.chatHistory' },
-    ...discoverWorkflows(readConfig(workspace)),
+    ...entries.flatMap((entry) =>
+      entry.kind === 'built-in' ? { ...entry, description: descriptions[entry.name] ?? '' } : [],
+    ),
+    ...entries.filter(({ kind }) => kind !== 'built-in'),
   ];
 }
 
-/** An editor command's id, or the start of a workflow. Text that names neither may just begin with a path. */
+/** An editor command's id, or the start of a workflow. Anything else is a message, which the engine resolves. */
 export function readSlashCommand(
   workspace: Workspace,
   text: string,
-): string | ReturnType<typeof workflowCommand> | undefined {
-  const [, name, rest = ''] = /^\/(\S+)([\s\S]*)/.exec(text) ?? [];
-  const command = name && slashCommands(workspace).find((candidate) => candidate.name === name);
-  if (!command) return undefined;
-  // A message such as "/new is a route" must not vanish into a command.
-  if (command.id) return rest.trim() ? undefined : command.id;
-  const { workflow } = findWorkflow(readConfig(workspace), command.name);
-  return workflowCommand(command.name, workflow, inputsFromText(workflow, rest));
+): string | Extract<StartCommand, { type: 'orchestrate' }> | undefined {
+  const resolved = text.trimStart().startsWith('/') ? resolveCommand(readConfig(workspace), text) : undefined;
+  if (resolved?.kind === 'built-in') return EDITOR_COMMANDS[resolved.name];
+  return resolved?.kind === 'workflow' ? resolved.start : undefined;
 }

@@ -1,6 +1,7 @@
 // What `@` and `/` complete to.
 
 import { posix } from 'node:path';
+import * as vscode from 'vscode';
 import { activeAgents, readConfig } from '../../core/config/index.ts';
 import { visibility } from '../../core/permissions/index.ts';
 import { listFiles } from '../../core/system/ripgrep.ts';
@@ -15,12 +16,15 @@ const LISTING_KEPT_MS = 10_000;
 
 export async function suggest(workspace: Workspace, { source, query }: CallOf<'suggest'>): Promise<Suggestion[]> {
   if (source === 'commands') {
-    return best(slashCommands(workspace), query, ({ name }) => name).map(({ name, description }) => ({
-      kind: 'command',
-      label: `/${name}`,
-      detail: headline(description, 200),
-      insert: `/${name}`,
-    }));
+    return best(slashCommands(workspace), query.replaceAll(':', '/'), ({ name }) => name.replaceAll(':', '/')).map(
+      ({ name, description, hint, reason }) => ({
+        kind: 'command',
+        label: `/${name}`,
+        hint: hint && headline(hint, 200),
+        detail: headline(reason ? vscode.l10n.t('Broken. {0}', reason) : description, 200),
+        insert: `/${name}`,
+      }),
+    );
   }
   if (source === 'agents') {
     return best(activeAgents(readConfig(workspace)), query, ({ name }) => name).map(({ name, description }) => ({

@@ -15,6 +15,7 @@ import {
   updateSuggestions,
 } from './completion.tsx';
 import { attach, attachImages, attachments, send, sending, text, trouble } from './draft.ts';
+import { CommandHint } from './hint.tsx';
 
 interface Props {
   placeholder: string;
@@ -62,6 +63,7 @@ export function Composer({ placeholder, choices, to, header, children }: Props):
       <Suggestions onPick={(suggestion) => box.current && accept(box.current, suggestion)} />
       {header}
       <Attached />
+      {choices && <CommandHint />}
       <textarea
         ref={box}
         rows={1}

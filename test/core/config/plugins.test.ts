@@ -22,7 +22,7 @@ test.each([
   const project = makeProject({ 'data/keep.txt': 'x' });
   installPlugin(project, "bob's kit", { ...files, 'guard.sh': GUARD });
   const { run, api } = await useEngine(project, byTurn(call('Bash', { command: 'rm -rf data' }), 'Done.'), {
-    answer: () => ({ choice: 'once' }),
+    answer: () => ({ kind: 'permission', choice: 'once' }),
   });
   await run('Clean up.');
   expect(api.requests.flatMap(lastResults)).toMatchObject([{ text: 'A hook refused this call: No rm -rf' }]);

@@ -79,10 +79,11 @@ test('skills are preloaded, or listed and loaded, unless the model may not use t
     '.claude/skills/deploy/SKILL.md': '---\ndisable-model-invocation: true\n---\nMARK_deploy',
   });
   const steps = [call('Skill', { skill: '/tea', args: '$& two' }), call('Skill', { skill: 'deploy' })];
-  const { first, results } = await drive(project, steps, { agent: { skills: ['style', 'deploy'] } });
+  const { first, results, requests } = await drive(project, steps, { agent: { skills: ['style', 'deploy'] } });
   expect(marks(systemText(first))).toEqual(['MARK_style']);
   expect(systemText(first)).toContain('- tea: Brews tea');
-  expect(results).toMatchObject([{ text: expect.stringContaining('MARK_tea for $& two') }, { isError: true }]);
+  expect(results).toMatchObject([{ isError: false }, { isError: true }]);
+  expect(lastText(requests[1])).toContain('MARK_tea for $& two');
 });
 
 test.each([

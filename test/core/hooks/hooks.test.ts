@@ -72,7 +72,7 @@ describe('a PreToolUse hook', () => {
     ['cannot be executed', './a.txt'],
     ['times out', { type: 'command', command: 'sleep 30', timeout: 0.05 }],
     ['prints broken JSON', `echo '{"decision": "block", "reason": "a "quote""}'`],
-    ['is of a type that Deputy cannot run', { type: 'agent', prompt: 'Check.' }],
+    ['is of a type that Deputy cannot run', { type: 'mcp_tool', server: 'guard', tool: 'check' }],
     ['says ask', deciding('ask')],
   ])('that %s makes the call ask', async (_, handler) => {
     const { prompts, refused } = await play(projectWith(on('PreToolUse', handler)), [read('a.txt')], {
@@ -204,8 +204,9 @@ test('hooks after a call see how it went, and the model reads their objection', 
     ...on('PostToolUse', 'cat >&2; exit 2'),
     ...on('PostToolUseFailure', 'cat > failure.json'),
   });
-  const { results } = await play(project, [bash('echo hello'), read('missing.txt')]);
-  expect(results[0]).toMatchObject({ isError: false, text: expect.stringMatching(/hook says: .*"stdout":"hello/) });
+  const { results, api } = await play(project, [bash('echo hello'), read('missing.txt')]);
+  expect(results[0]).toMatchObject({ isError: false, text: 'hello' });
+  expect(lastText(api.requests[1])).toMatch(/^After Bash echo hello, a PostToolUse hook says: .*"stdout":"hello/);
   expect(JSON.parse(project.read('failure.json'))).toMatchObject({ tool_name: 'Read', error: results[1]?.text });
 });
 

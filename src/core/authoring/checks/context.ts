@@ -63,14 +63,18 @@ export function placementIn(config: Config, part: Part, file: string): Placement
   return undefined;
 }
 
+/** Whether a folder is one that holds agents, commands and skills: a `.claude` folder, or a plugin. */
+export function isPartHolder(folder: string): boolean {
+  return basename(folder) === '.claude' || existsSync(join(folder, '.claude-plugin'));
+}
+
 /** The configuration for the parts in a folder that the workspace does not load. */
 function configAround(own: Config, holder: string): Config {
   if (basename(holder) === '.claude') {
     const root = dirname(holder);
     return readConfig({ ...own.workspace, root, folders: [root] });
   }
-  const isPlugin = existsSync(join(holder, '.claude-plugin'));
-  const source: Source = isPlugin
+  const source: Source = isPartHolder(holder)
     ? pluginSource(pluginAt(own.workspace, holder))
     : { kind: 'project', folder: holder, settings: [] };
   return withSource({ ...own, sources: own.sources.filter(({ kind }) => kind !== 'project') }, source);

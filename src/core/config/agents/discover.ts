@@ -7,7 +7,7 @@ import type { Config } from '../config.ts';
 import { namesMeant, nearestName } from '../names.ts';
 import { positionAt } from '../problem.ts';
 import type { Agent, AgentEntry } from './agent.ts';
-import { DRAFTER } from './built-in/index.ts';
+import { DRAFTER, HOOK_AGENT } from './built-in/index.ts';
 import type { Definition } from './definition.ts';
 import { loadAgentFile, loadSettingsAgents } from './load.ts';
 
@@ -33,11 +33,12 @@ export function activeAgents({ agentsByName }: Config): Agent[] {
   return [...agentsByName().values()].flatMap(([strongest]) => strongest?.agent ?? []);
 }
 
-export function findAgent(config: Config, name: string): Agent {
+export function findAgent(config: Config, name: string, usedBy?: string): Agent {
   if (name === DRAFTER.name) return DRAFTER;
+  if (name === HOOK_AGENT.name) return HOOK_AGENT;
   const { workspace } = config;
   const named = config.agentsByName();
-  const [full = name, ...others] = named.has(name) ? [name] : namesMeant(name, named.keys());
+  const [full = name, ...others] = !usedBy && named.has(name) ? [name] : namesMeant(name, named.keys(), usedBy);
   if (others.length > 0)
     throw new UserError(`"${name}" can mean ${[full, ...others].join(' or ')}. Give the whole name.`);
   const holder = named.get(full)?.[0];

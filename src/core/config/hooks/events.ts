@@ -43,6 +43,13 @@ const FIRED = [
     informs: true,
   },
   {
+    name: 'UserPromptExpansion',
+    doc: 'Before a command or skill that the user typed is expanded. Stdout is added to it, and exit status 2 refuses it.',
+    matches: 'command_name',
+    blocks: true,
+    informs: true,
+  },
+  {
     name: 'SessionStart',
     doc: "When a conversation starts or resumes. Stdout is added to the model's context.",
     matches: 'source',
@@ -66,8 +73,7 @@ const FIRED = [
   { name: 'Notification', doc: 'When a run waits for the user.', matches: 'notification_type' },
 ] as const satisfies readonly Omit<HookEvent, 'fired'>[];
 
-const NOT_FIRED =
-  `PostToolBatch UserPromptExpansion StopFailure Interrupt PreModelSwitch PostModelSwitch PermissionDenied
+const NOT_FIRED = `PostToolBatch StopFailure Interrupt PreModelSwitch PostModelSwitch PermissionDenied
   Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult ConfigChange WorktreeCreate WorktreeRemove
   InstructionsLoaded CwdChanged FileChanged DirectoryAdded MessageDisplay PreSkillShellCommand`.split(/\s+/);
 

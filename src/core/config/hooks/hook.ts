@@ -10,7 +10,7 @@ export type HookAction =
       /** The variables that `$NAME` in a header may stand for. */
       readonly allowedEnvVars?: readonly string[];
     }
-  | { readonly type: 'prompt'; readonly prompt: string; readonly model?: string }
+  | { readonly type: 'prompt' | 'agent'; readonly prompt: string; readonly model?: string }
   /** A type that Claude Code has and Deputy cannot run. */
   | { readonly type: 'unsupported'; readonly name: string };
 
@@ -57,6 +57,7 @@ export function hookLabel({ action }: Hook): string {
     case 'http':
       return action.url;
     case 'prompt':
+    case 'agent':
       return action.prompt;
     case 'unsupported':
       return action.name;

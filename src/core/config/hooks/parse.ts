@@ -140,13 +140,13 @@ function actionOf(handler: Record<string, unknown>): HookAction | string {
         allowedEnvVars: isTextList(allowedEnvVars) ? allowedEnvVars : [],
       };
     case 'prompt':
+    case 'agent':
       if (!isText(prompt)) return 'This hook needs a `prompt`.';
       return { type, prompt, model: isText(model) ? model : undefined };
-    case 'agent':
     case 'mcp_tool':
       return { type: 'unsupported', name: type };
     default:
-      return `${JSON.stringify(type)} is not a type of hook. Use command, http or prompt.`;
+      return `${JSON.stringify(type)} is not a type of hook. Use command, http, prompt or agent.`;
   }
 }
 

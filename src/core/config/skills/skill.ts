@@ -50,6 +50,12 @@ export interface Skill extends SkillOrigin {
   readonly reading: Reading;
 }
 
+export interface SkillCall {
+  readonly skill: Skill;
+  /** All that followed its name. */
+  readonly args: string;
+}
+
 interface Reading {
   readonly text: string;
   readonly used: Map<string, Entry>;

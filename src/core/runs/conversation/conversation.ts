@@ -6,7 +6,7 @@ import type { OrchestratedKind } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isOrchestrated } from '../../../protocol/summary.ts';
 import type { Content, InputBlock } from '../../../protocol/wire.ts';
-import { textOf, toBlocks } from '../../../protocol/wire.ts';
+import { toBlocks } from '../../../protocol/wire.ts';
 import { LiveConfig } from '../../config/config.ts';
 import type { Host } from '../../context/host.ts';
 import { fireHooks } from '../../hooks/fire.ts';
@@ -27,6 +27,7 @@ import type { PendingPrompts } from '../state/prompts.ts';
 import { Run } from '../state/run.ts';
 import { Slots } from '../state/slots.ts';
 import type { Delegation } from '../tree/children.ts';
+import { runHookAgent } from '../tree/hook-agent.ts';
 import type { AttemptSpawn, Identity, Spawn } from '../tree/identity.ts';
 import { assertResumable, childIdentity, modelNameOnResume, taskOf } from '../tree/identity.ts';
 import { deliverReports } from '../tree/reports.ts';
@@ -34,10 +35,10 @@ import { moveIntoWorktree } from '../tree/worktree.ts';
 import { runLoop } from '../turn/loop.ts';
 import { modeNote, prepare } from '../turn/prepare.ts';
 import { closeOpenCalls } from '../turn/tool-call.ts';
-import { leadingMentions } from './mentions.ts';
 import type { Orchestrator } from './orchestration.ts';
 import { orchestrate } from './orchestration.ts';
-import { acceptUserMessage, startSession } from './user-message.ts';
+import { announceSetup } from './setup-notices.ts';
+import { type ChatServices, chatMessage } from './user-message.ts';
 
 const MAX_RUNS = 1000;
 const SESSION_END_MS = 5000;
@@ -53,15 +54,13 @@ export interface Limits {
   readonly retries: number;
 }
 
-export interface ConversationOptions {
+export interface ConversationOptions extends ChatServices {
   readonly id: string;
   readonly workspace: Workspace;
   readonly host: Host;
   readonly limits: Limits;
   readonly prompts: PendingPrompts;
   readonly orchestrators: Readonly<Record<OrchestratedKind, () => Promise<Orchestrator>>>;
-  /** The chats whose SessionStart hooks have fired in this process. */
-  readonly sessions: Set<string>;
   readonly emit: (update: Update) => void;
   /** Called when its last live run has ended or paused. */
   readonly onIdle: () => void;
@@ -88,7 +87,16 @@ export class Conversation implements Delegation {
     this.config = config;
     this.maxDepth = limits.depth;
     this.#options = options;
-    this.#services = { host, config, log, client, prompts, slots: new Slots(limits.concurrency), jobs: new Jobs() };
+    this.#services = {
+      host,
+      config,
+      log,
+      client,
+      prompts,
+      slots: new Slots(limits.concurrency),
+      jobs: new Jobs(),
+      runHookAgent: (runId, task) => runHookAgent(this.#live.get(runId), this, task),
+    };
     this.#lastNumber = Math.max(0, ...log.all().map((summary) => Number(summary.id.split('-')[1] ?? 0)));
   }
 
@@ -108,7 +116,7 @@ export class Conversation implements Delegation {
 
   /** Starts the first run. `content` is an agent's task, or a chat's first message. */
   begin(identity: Identity, content: readonly InputBlock[]): void {
-    if (identity.started.kind === 'chat') this.#create(identity, [], this.#userMessage(content));
+    if (identity.started.kind === 'chat') this.#create(identity, [], chatMessage(this, this.#options, content));
     else this.#create(identity, content);
   }
 
@@ -137,7 +145,10 @@ export class Conversation implements Delegation {
       throw new UserError(`A ${summary.kind} takes no messages. Write to one of its agents.`);
     const stranger = to?.find((id) => this.log.run(id).parentId !== runId);
     if (stranger) throw new UserError(`${stranger} is not one of the agents of ${runId}.`);
-    const give = summary.kind === 'chat' ? this.#userMessage(blocks, to) : (run: Run) => run.addMessage(from, blocks);
+    const give =
+      summary.kind === 'chat'
+        ? chatMessage(this, this.#options, blocks, to)
+        : (run: Run) => run.addMessage(from, blocks);
     const isClosing = (): boolean => (this.#live.get(runId)?.phase ?? 'open') !== 'open';
     while (isClosing()) await this.log.until(() => !isClosing());
 
@@ -214,19 +225,6 @@ export class Conversation implements Delegation {
   #connected(): Connection {
     if (!this.#connection) throw new UserError('No model is set up.');
     return this.#connection;
-  }
-
-  /** Checks a chat message's mentions, and gives the function that puts it in the chat's inbox. */
-  #userMessage(content: readonly InputBlock[], to?: readonly string[]): (run: Run) => void {
-    const { sessions } = this.#options;
-    const mentions = leadingMentions(this.config.current, content);
-    return (run) =>
-      run.inbox.add(textOf(content.slice(0, 1)), async () => {
-        const isFirst = !sessions.has(run.id);
-        if (!run.summary.test) sessions.add(run.id);
-        if (isFirst) await startSession(run);
-        await acceptUserMessage(run, this, content, mentions, to);
-      });
   }
 
   #create({ started, replaces }: Identity, task: readonly InputBlock[], giveInput?: (run: Run) => void): void {
@@ -311,6 +309,7 @@ export class Conversation implements Delegation {
     await run.acquireSlot('last');
     run.record({ type: 'status', status: 'running' });
     const { kind } = run.summary;
+    if (run.id === this.log.id) announceSetup(run.context);
     if (kind !== 'chat' && kind !== 'agent')
       return orchestrate(run, await this.#options.orchestrators[kind](), this, client);
     await moveIntoWorktree(run);

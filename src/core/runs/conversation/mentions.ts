@@ -3,8 +3,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type InputBlock, toBlocks } from '../../../protocol/wire.ts';
-import { discoverAgents, findAgent } from '../../config/agents/discover.ts';
+import { findAgent } from '../../config/agents/discover.ts';
 import type { Config } from '../../config/config.ts';
+import { shortName } from '../../config/names.ts';
 import { UserError } from '../../system/errors.ts';
 import { nearest } from '../../system/spelling.ts';
 
@@ -25,7 +26,9 @@ const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}、，�
 export function leadingMentions(config: Config, content: readonly InputBlock[]): Mentions {
   const [first, ...attachments] = content;
   if (first?.type !== 'text' || !MENTION.test(first.text)) return { agents: [], task: content };
-  const names = discoverAgents(config).flatMap((entry) => (entry.status === 'ignored' ? [] : entry.name));
+  const full = [...config.agentsByName().keys()];
+  // A short name that two plugins share counts too, so that the user is told to choose.
+  const names = [...full, ...full.map(shortName)];
   const agents: string[] = [];
   let rest = first.text;
   let mention = firstMention(config, names, rest);

@@ -8,9 +8,10 @@ import { MAIN_AGENT } from '../../config/agents/built-in/index.ts';
 import { findAgent, isUnchanged } from '../../config/agents/discover.ts';
 import type { Config, LiveConfig } from '../../config/config.ts';
 import { agentUnder, configUnder } from '../../config/test-setup.ts';
+import { savedEnvironment } from '../../context/environment.ts';
 import type { Host } from '../../context/host.ts';
 import { Instructions } from '../../context/instructions.ts';
-import type { RunContext } from '../../context/run-context.ts';
+import type { HookTask, RunContext } from '../../context/run-context.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { blobDir, journalPath, outputDir } from '../../journal/paths.ts';
 import { ModelError } from '../../model/provider.ts';
@@ -33,6 +34,7 @@ export interface RunServices {
   readonly prompts: PendingPrompts;
   readonly slots: Slots;
   readonly jobs: Jobs;
+  readonly runHookAgent: (runId: string, task: HookTask) => Promise<unknown>;
 }
 
 /** What a context needs to know of its run's lifetime. */
@@ -122,6 +124,7 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
     isBackground: () => log.lineage(id).some(({ background }) => background),
     canAsk: () => host.interactive && !test && !context.isBackground(),
     grants: () => log.lineage(id).flatMap(({ grants }) => grants),
+    skills: () => log.lineage(id).flatMap(({ skills = [] }) => skills),
     grant(rules, to) {
       log.record(to === 'run' ? id : log.id, { type: 'granted', rules });
       prompts.reconsider();
@@ -133,6 +136,11 @@ export function createContext(lifetime: Lifetime, services: RunServices): RunCon
         signal.throwIfAborted();
         throw error instanceof ModelError || error instanceof Halt ? new UserError(error.message) : error;
       }),
+    runHookAgent: (task) => services.runHookAgent(id, task),
+    environment() {
+      const chat = log.lineage(id).find(({ kind }) => kind === 'chat');
+      return { ...context.config().settings().env, ...(chat && savedEnvironment(workspace, chat.id)) };
+    },
     addNote(text) {
       if (lifetime.hasEnded() || log.history(id).notes.has(text)) return;
       record({ type: 'message', from: 'note', content: toBlocks(text), quiet: true });

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { Effort } from '../../../protocol/choices.ts';
 import type { EventOf, NewEvent, Outcome, WorktreeState } from '../../../protocol/events.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { isLive } from '../../../protocol/summary.ts';
@@ -66,6 +67,15 @@ export class Run {
     return this.log.run(this.id);
   }
 
+  /** The model and effort of the next request. A command or skill can set them until the user's next message. */
+  get model(): string {
+    return this.summary.skills?.findLast(({ model }) => model)?.model ?? this.summary.model;
+  }
+
+  get effort(): Effort | undefined {
+    return this.summary.skills?.findLast(({ effort }) => effort)?.effort ?? this.summary.effort;
+  }
+
   get children(): RunSummary[] {
     return this.log.children(this.id);
   }
@@ -92,6 +102,7 @@ export class Run {
   workIn(cwd: string, worktree: WorktreeState): void {
     this.#context = { ...this.#context, cwd, worktree };
     this.record({ type: 'worktree', ...worktree });
+    this.log.wake();
   }
 
   halt(outcome: Outcome): void {

@@ -24,6 +24,7 @@ export interface Spawn extends Launch {
   /** The model that the user picked in a fan-out's preview. */
   readonly userModel?: string;
   readonly direct?: boolean;
+  readonly skills?: Started['skills'];
   readonly maxTurns?: number;
 }
 
@@ -80,6 +81,7 @@ function subagentIdentity(config: Config, provider: Provider, id: string, spawn:
     parentId: parent?.id,
     key: spawn.key,
     direct: spawn.direct,
+    skills: spawn.skills,
     effort: spawn.effort ?? agent.effort,
     background: Boolean(parent && (spawn.background ?? agent.background)) && config.settings().allowsBackground,
     worktreeOf: spawn.worktreeOf ?? (isolated ? id : parent?.worktreeOf),

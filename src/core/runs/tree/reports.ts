@@ -5,6 +5,7 @@ import type { Delivery } from '../../../protocol/events.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isOrchestrated } from '../../../protocol/summary.ts';
 import { toBlocks } from '../../../protocol/wire.ts';
+import { HOOK_AGENT } from '../../config/agents/built-in/index.ts';
 import { outputDir } from '../../journal/paths.ts';
 import { bounded } from '../../tools/bounds.ts';
 import { describeChanges } from '../../worktrees/describe.ts';
@@ -14,6 +15,8 @@ import type { ConversationLog } from '../state/log.ts';
 export function undelivered(log: ConversationLog, child: RunSummary): Delivery | undefined {
   const { id, parentId, status, ends } = child;
   if (parentId === undefined || !hasEnded(status) || isOrchestrated(log.run(parentId))) return undefined;
+  // A hook's agent reports to its hook.
+  if (child.agent === HOOK_AGENT.name) return undefined;
   const received = log.history(parentId).delivered.get(id) ?? 0;
   return received < ends ? { runId: id, end: ends } : undefined;
 }

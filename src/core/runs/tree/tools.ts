@@ -104,7 +104,7 @@ function taskStopTool(run: Run, delegation: Delegation): Tool {
 }
 
 /** A child's report as a tool result, or word that the child works in the background and will report by message. */
-async function awaitReport(run: Run, childId: string): Promise<ToolResult> {
+export async function awaitReport(run: Run, childId: string): Promise<ToolResult> {
   const child = await waitForChild(run, childId, ({ background }) => background);
   const name = `${child.agent} (id ${child.id})`;
   if (!hasEnded(child.status)) {
@@ -112,6 +112,8 @@ async function awaitReport(run: Run, childId: string): Promise<ToolResult> {
   }
   const delivers = undelivered(run.log, child);
   if (!delivers) return { content: `${name} has ended. Its report is in a separate message.` };
+  // The model takes instructions from messages only, and a hook's verdict may be one.
+  if (child.caveat) run.addMessage('hook', `On the report of ${name}: ${child.caveat}`, { quiet: true });
   return { content: reportOf(run.log, child), isError: child.status === 'failed', delivers };
 }
 

@@ -1,6 +1,7 @@
 import type { Block, Message } from '../../../protocol/wire.ts';
 import { textOf, toBlocks } from '../../../protocol/wire.ts';
 import { fireHooks } from '../../hooks/fire.ts';
+import { fireSessionStart } from '../../hooks/session.ts';
 import type { History } from '../../journal/history.ts';
 import { windowAdvice } from '../../model/local.ts';
 import type { Model } from '../../model/provider.ts';
@@ -35,7 +36,7 @@ export async function compact(run: Run, client: ModelClient, model: Model): Prom
   const summarize = async (messages: Message[], size: PromptSize, prepared?: History['prepared']): Promise<string> => {
     const { system = [], tools = [] } = prepared ?? {};
     const room = Math.min(SUMMARY_TOKENS, Math.floor(model.contextWindow / 4));
-    const request = { ...settingsFor(model, room, run.summary.effort, context.agent().cacheTtl), system, tools };
+    const request = { ...settingsFor(model, room, run.effort, context.agent().cacheTtl), system, tools };
     try {
       const reply = await client.sendAside(run, 'Summary for compaction', { model, request }, messages, size);
       return reply.stopReason === 'end_turn' ? textOf(reply.content).trim() : '';
@@ -66,6 +67,8 @@ export async function compact(run: Run, client: ModelClient, model: Model): Prom
     summary: `Your own summary of the conversation so far:\n\n${summary}`,
   });
   await fireHooks(context, 'PostCompact', { trigger: 'auto', compact_summary: summary });
+  // What these hooks said at the start has just been summarised away.
+  if (run.summary.kind === 'chat') run.addMessage('hook', await fireSessionStart(context, 'compact'), { quiet: true });
 }
 
 /** The history as text. Its length in characters is the window's in tokens, so that it fits whatever the script. */

@@ -17,8 +17,8 @@ import type { Run } from '../state/run.ts';
 import { deliverReports, undelivered } from '../tree/reports.ts';
 import { canCompact, compact, nearsWindow } from './compaction.ts';
 import { finisher } from './finish.ts';
-import type { Tools } from './prepare.ts';
 import { progressChecker } from './progress.ts';
+import type { Tools } from './tool-call.ts';
 import { prepareToolCall } from './tool-call.ts';
 
 /** How often in a row the server may pause the model's turn. */
@@ -77,12 +77,14 @@ export async function runLoop(run: Run, client: ModelClient, getTools: () => Pro
 function modelFinder(run: Run, client: ModelClient): () => Promise<Model> {
   let inspected: string | undefined;
   return async () => {
-    const { model: id, modelName, modelSource } = run.summary;
+    const { modelName, modelSource } = run.summary;
+    const id = run.model === run.summary.model ? run.model : client.model(run.model).id;
     if (id === inspected) return client.model(id);
     const model = await client.inspect(id, run.signal);
     inspected = model.id;
     // llama.cpp answers to any name, and the views should show the model that does the work.
-    if (model.local && model.id !== id) run.record({ type: 'configured', model: model.id, modelName, modelSource });
+    if (model.local && model.id !== id && id === run.summary.model)
+      run.record({ type: 'configured', model: model.id, modelName, modelSource });
     return model;
   };
 }
@@ -152,7 +154,7 @@ async function nextReply(run: Run, client: ModelClient, model: Model, limit: { m
 function sendRequest(run: Run, client: ModelClient, model: Model, maxTokens: number): Promise<SizedReply> {
   const { history } = run;
   const { system = [], tools = [] } = history.prepared ?? {};
-  const settings = settingsFor(model, maxTokens, run.summary.effort, run.context.agent().cacheTtl);
+  const settings = settingsFor(model, maxTokens, run.effort, run.context.agent().cacheTtl);
   return client.send(run, {
     model,
     request: { ...settings, system, tools },

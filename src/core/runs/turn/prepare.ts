@@ -6,6 +6,7 @@ import { sandboxOf } from '../../approval/sandbox.ts';
 import { askUpFront } from '../../approval/up-front.ts';
 import { launchWarnings } from '../../authoring/checks/references.ts';
 import { parseRule } from '../../config/rules.ts';
+import { invocableSkills } from '../../context/skills.ts';
 import { systemPrompt } from '../../context/system.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
@@ -21,6 +22,8 @@ import type { Delegation } from '../tree/children.ts';
 import { rosterOf, rosterSection } from '../tree/roster.ts';
 import { delegationTools } from '../tree/tools.ts';
 import { situationOf } from './situation.ts';
+import { skillTool } from './skills.ts';
+import type { Tools } from './tool-call.ts';
 
 /** What a run's tools need of its conversation. */
 export interface ToolServices {
@@ -28,8 +31,6 @@ export interface ToolServices {
   readonly delegation: Delegation;
   readonly servers: ServerPool;
 }
-
-export type Tools = ReadonlyMap<string, Tool>;
 
 /** Gives the tools that the run's model may call, by name. */
 export async function prepare(run: Run, { client, delegation, servers }: ToolServices): Promise<Tools> {
@@ -50,8 +51,10 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
   const isUseful = (name: string): boolean =>
     isReal(name) && (name !== 'AskUserQuestion' || isResumed || context.canAsk());
   const sandbox = isReal('Bash') ? await sandboxOf(context) : undefined;
+  const hasSkills = isReal('Skill') && invocableSkills(context.config()).length > 0;
   const working = [
     ...(await openTools(context, servers, isUseful)).map((tool) => (sandbox && tool === bash ? sandboxedBash : tool)),
+    ...(hasSkills ? [skillTool(run, delegates ? delegation : undefined)] : []),
     ...mocks.map(mockTool),
     ...(delegates ? delegationTools(run, delegation, client) : []),
   ];

@@ -15,7 +15,8 @@ import { parseInput } from '../../tools/input.ts';
 import type { Tool, ToolContext } from '../../tools/tool.ts';
 import { Halt } from '../state/halt.ts';
 import type { Run } from '../state/run.ts';
-import type { Tools } from './prepare.ts';
+
+export type Tools = ReadonlyMap<string, Tool>;
 
 const errorResult = (content: string): ToolResult => ({ content, isError: true });
 const INTERRUPTED = errorResult(

@@ -2,6 +2,7 @@ import agents from '../../../../../docs/agents.md';
 import authoring from '../../../../../docs/authoring.md';
 import chat from '../../../../../docs/chat.md';
 import commandLine from '../../../../../docs/command-line.md';
+import commands from '../../../../../docs/commands.md';
 import differences from '../../../../../docs/differences.md';
 import hooks from '../../../../../docs/hooks.md';
 import models from '../../../../../docs/models.md';
@@ -22,6 +23,7 @@ import drafter from './drafter.md';
 import explore from './explore.md';
 import generalPurpose from './general-purpose.md';
 import guide from './guide.md';
+import hook from './hook.md';
 import main from './main.md';
 import plan from './plan.md';
 
@@ -30,6 +32,7 @@ const PAGES = {
   authoring,
   chat,
   'command-line': commandLine,
+  commands,
   differences,
   hooks,
   models,
@@ -61,6 +64,17 @@ export const MAIN_AGENT: Agent = {
   skills: [],
   mcpServers: [],
   hooks: [],
+};
+
+/** Decides a hook of the type `agent`. It is in no list of agents, and no file can take its name. */
+export const HOOK_AGENT: Agent = {
+  ...MAIN_AGENT,
+  name: 'deputy:hook',
+  description: 'Checks a step for a hook',
+  prompt: hook,
+  hash: 'hook',
+  tools: ['Read', 'Grep', 'Glob', 'Bash'],
+  maxTurns: 50,
 };
 
 /** Drafts a new agent for the editor. It is in no list of agents, and no file can take its name. */
