@@ -8,7 +8,13 @@ import type { Content } from './wire.ts';
 
 /** Each of these begins a conversation. */
 export type StartCommand = { readonly mode?: PermissionMode; readonly maxTurns?: number } & (
-  | { readonly type: 'chat'; readonly content: Content; readonly agent?: string; readonly model?: string }
+  | {
+      readonly type: 'chat';
+      readonly content: Content;
+      readonly agent?: string;
+      readonly model?: string;
+      readonly isolation?: 'worktree';
+    }
   | ({ readonly type: 'launch' } & Launch)
   | {
       readonly type: 'orchestrate';

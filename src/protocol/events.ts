@@ -75,6 +75,24 @@ export type ToolDetails =
   | { readonly kind: 'shell'; readonly exitCode: number | null; readonly outputFile?: string }
   | { readonly kind: 'todos'; readonly todos: readonly Todo[] };
 
+/** A file before and after a call, each side a stored blob or null for no file. File tools record no mode. */
+export interface FileChange {
+  readonly path: string;
+  readonly before: { readonly hash: string; readonly mode?: number | 'link' } | null;
+  readonly after: FileChange['before'];
+  /** It changed while a command ran that does not name it, so somebody else may have changed it. */
+  readonly unnamed?: boolean;
+}
+
+/** What a call changed besides the file in its details. */
+export interface FilesChanged {
+  readonly files: readonly FileChange[];
+  /** The folders that it made. */
+  readonly folders: readonly string[];
+  /** Changed files that were too large to store, or a folder with too many files to watch. */
+  readonly missed: readonly string[];
+}
+
 export interface ToolResult {
   readonly content: Content;
   readonly isError?: boolean;
@@ -237,6 +255,7 @@ export type NewEvent =
   /** Money that bought no reply in the history: a broken stream, a summary, a search, a judgement. */
   | ({ readonly type: 'spent'; readonly purpose: string } & Spend)
   | { readonly type: 'compacted'; readonly summary: string; readonly tokensBefore: number }
+  | ({ readonly type: 'files_changed' } & FilesChanged)
   | { readonly type: 'thinking_dropped' }
   /** The server refused images or PDFs, so notes replace those of the latest message, or all of them. */
   | { readonly type: 'media_dropped'; readonly from: 'latest' | 'all'; readonly reason: string }

@@ -28,7 +28,7 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly ends: number;
   /** Calls refused since it last started, because nobody could be asked. */
   readonly unasked: number;
-  /** Changes that its file tools made. */
+  /** Changes that its file tools and commands made to files. */
   readonly edits: number;
   readonly grants: readonly string[];
   readonly worktree?: WorktreeState;
@@ -119,6 +119,8 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return event.by === 'nobody' ? { unasked: run.unasked + 1 } : {};
     case 'sandbox':
       return { sandboxed: event.isOn };
+    case 'files_changed':
+      return { edits: run.edits + event.files.length };
     case 'granted':
       return { grants: [...run.grants, ...event.rules] };
     case 'retry':

@@ -1,10 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkoutOf, lines } from '../core/worktrees/bench.ts';
 import { byTurn, call, gate, type Script, taskText, together } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
-import { type CliResult, runCli, startCli } from '../support/cli.ts';
+import { CLI, type CliResult, runCli, startCli } from '../support/cli.ts';
 import { agentFile, makeProject, type Project } from '../support/project.ts';
 
 const AGENTS = {
@@ -53,6 +54,37 @@ test('list, diff, apply, undo, discard and recover', async () => {
   await worktree(project, 'recover');
   await worktree(project, 'apply', id, '새 파일.txt');
   expect([project.read('a.txt'), project.read('새 파일.txt')]).toEqual([lines(), 'new\n']);
+});
+
+test('the work leaves as a branch that is named after the run', async () => {
+  const { project, before } = await ran('fixer');
+  expect((await worktree(project, 'branch')).stdout).toContain('Committed 2 files to the branch go:');
+  expect((await worktree(project, 'branch', '-m', 'Fix a')).stdout).toContain('branch go-2:');
+  expect(project.git('log', '--format=%s', 'go-2')).toBe('Fix a\nStart');
+  expect(checkoutOf(project)).toEqual(before);
+});
+
+test.skipIf(process.platform !== 'linux').each(['fixer', 'plain'])(
+  'the diff of %s hides nothing at a terminal',
+  async (agent) => {
+    const { project, id } = await ran(agent, byTurn(write('b.txt', 'evil()\u001b[2K\rgood()\u202e\n'), 'Done.'));
+    const command = `"${process.execPath}" "${CLI}" worktree diff ${id}`;
+    const screen = execFileSync('script', ['-qec', command, '/dev/null'], { cwd: project.dir, env: project.env });
+    expect(String(screen)).toContain('+evil()\\u001b[2K\\u000dgood()\\u202e');
+    expect(await worktree(project, 'diff', id)).toMatchObject({
+      stdout: expect.stringContaining('evil()\u001b[2K\r'),
+      stderr: expect.stringContaining('control characters'),
+    });
+  },
+);
+
+test.each(['Go.', '@plain Go.'])('--worktree isolates the conversation "%s"', async (prompt) => {
+  const project = makeProject({ ...AGENTS, 'a.txt': lines() }, { git: true });
+  const before = checkoutOf(project);
+  const { stderr } = await runCli(project, ['run', prompt, '--worktree', ...RUN], { api: await useStandIn(EDITS) });
+  expect(stderr).toContain('left changes in a worktree');
+  expect(checkoutOf(project)).toEqual(before);
+  expect((await worktree(project, 'apply')).stdout).toContain('Applied 2 files');
 });
 
 test('a conflict gives status 1 and changes nothing until it is resolved', async () => {

@@ -125,6 +125,6 @@ test('the edits of a run without a worktree are reviewed and reverted', async ({
   project.write('새 파일.txt', 'the user went on');
   await editor.page.locator('.editor-actions').getByRole('button', { name: 'Revert Edits' }).click();
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await expect(editor.notification('left alone: 새 파일.txt')).toBeVisible();
+  await expect(editor.notification('still in 새 파일.txt')).toBeVisible();
   expect([project.read('cart.txt'), project.read('새 파일.txt')]).toEqual([lines(), 'the user went on']);
 });

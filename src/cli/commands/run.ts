@@ -11,12 +11,14 @@ export function declare(program: Command): void {
     .description('run a conversation; a leading @name calls that agent directly')
     .argument('[prompt]', 'the first message, or - to read it from stdin; optional if the agent has an initialPrompt')
     .option('--agent <name>', 'hold the whole conversation as this agent')
-    .action(async (prompt: string | undefined, options: RunOptions & { agent?: string }) => {
+    .option('--worktree', 'work in a git worktree, and leave your files as they are')
+    .action(async (prompt: string | undefined, options: RunOptions & { agent?: string; worktree?: boolean }) => {
       const { execute } = await import('../execute.ts');
       const { agent, model, permissionMode: mode, maxTurns } = options;
       const content = await messageOf(prompt);
       if (content.trim() === '/agents') return agents(undefined, options);
-      printRun(await execute(options, { type: 'chat', content, agent, model, mode, maxTurns }), options);
+      const isolation = options.worktree ? 'worktree' : undefined;
+      printRun(await execute(options, { type: 'chat', content, agent, model, mode, maxTurns, isolation }), options);
     });
 
   withRunOptions(program.command('resume'))

@@ -25,6 +25,13 @@ export function declare(program: Command): void {
     .option('--resolved <files...>', 'files in conflict that you have put right, which stay as they are')
     .action(async (runId, files, options) => (await actions()).apply(runId, files, options.resolved));
   worktree
+    .command('branch')
+    .description('commit the changes to a new branch, without your uncommitted files')
+    .argument(...RUN)
+    .option('--name <branch>', "the branch (default: from the run's title)")
+    .option('-m, --message <text>', "the commit's message (default: the run's title)")
+    .action(async (runId, options) => (await actions()).branch(runId, options));
+  worktree
     .command('undo')
     .description('take back the last apply')
     .argument(...RUN)
@@ -41,8 +48,9 @@ export function declare(program: Command): void {
     .action(async (runId) => (await actions()).recover(runId));
   worktree
     .command('revert')
-    .description('take back what the file tools of a run without a worktree changed')
+    .description('take back what a run without a worktree changed')
     .argument('<run-id>')
     .argument(...FILES)
-    .action(async (runId, files) => (await actions()).revert(runId, files));
+    .option('--all', 'also what changed while a command ran, even if the command did not name the file')
+    .action(async (runId, files, options) => (await actions()).revert(runId, files, options));
 }

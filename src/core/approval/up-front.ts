@@ -2,7 +2,7 @@
 import type { Answers } from '../../protocol/prompts.ts';
 import { type Consents, readConsents, saveConsent } from '../config/consents.ts';
 import type { RunContext } from '../context/run-context.ts';
-import { lacksConsent, requestedMode } from '../permissions/mode.ts';
+import { bypassKey, lacksConsent, requestedMode } from '../permissions/mode.ts';
 import { UserError } from '../system/errors.ts';
 import { likelyRules } from './likely-rules.ts';
 
@@ -38,14 +38,14 @@ async function requestBypass(context: RunContext): Promise<void> {
   const autoAnswer = (): Answers['bypass'] | undefined =>
     lacksConsent(workspace, requested) ? undefined : { allow: true };
   const answer = await context.ask('bypass', { agent: agent.name, file: requested.file }, autoAnswer);
-  if (answer?.allow) saveConsent(workspace, 'bypass', requested.file ?? hash, () => hash);
+  if (answer?.allow) saveConsent(workspace, 'bypass', bypassKey(workspace, requested), () => hash);
   else warn(`bypassPermissions in ${requested.file ?? 'its definition'} needs your consent`);
 }
 
 /** A run that cannot ask later asks once for the rules that it is likely to need. */
 async function requestGrants(context: RunContext, task: string): Promise<void> {
   const { name, hash } = context.agent();
-  const key = `${context.workspace.root} ${name}`;
+  const key = `${context.workspace.project.name} ${name}`;
   const recall = (): Consents['grants'][string] => {
     const known = readConsents(context.workspace).grants[key];
     return known?.hash === hash ? known : { hash, rules: [], declined: [] };

@@ -1,9 +1,9 @@
 // What the user has said yes to. It is kept in Deputy's home, where no project can write it.
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';
+import { rememberProject } from '../system/project.ts';
 import { updateFile } from '../system/update.ts';
 import type { Workspace } from '../system/workspace.ts';
 
@@ -47,6 +47,6 @@ export function saveConsent<Kind extends keyof Consents>(
     const value = change(consents[kind][key] as Consents[Kind][string] | undefined);
     return `${JSON.stringify({ version: VERSION, ...consents, [kind]: { ...consents[kind], [key]: value } }, null, 2)}\n`;
   };
-  mkdirSync(workspace.deputyHome, { recursive: true, mode: 0o700 });
+  rememberProject(workspace);
   updateFile(pathOf(workspace), changed, 0o600);
 }

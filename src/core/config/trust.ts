@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { shownPath } from '../system/paths.ts';
+import { lastingPath } from '../system/project.ts';
 import { sha256 } from '../system/text.ts';
 import { recordOf } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
@@ -37,7 +38,7 @@ export function untrustedFeatures(config: Config, more: readonly Feature[] = [])
   const features = [...featuresOf(config), ...more];
   const trusted = new Set(features.length > 0 ? trustedIn(workspace) : []);
   const groups = new Map<string, string[]>();
-  for (const { file, kind, label } of features.filter((feature) => !trusted.has(fingerprintOf(feature)))) {
+  for (const { file, kind, label } of features.filter((feature) => !trusted.has(fingerprintOf(workspace, feature)))) {
     const heading = `${kind} in ${shownPath(workspace.root, file)}`;
     groups.set(heading, [...(groups.get(heading) ?? []), label]);
   }
@@ -56,16 +57,16 @@ export function trustRules(workspace: Workspace, file: string, rules: readonly s
 }
 
 function remember(workspace: Workspace, features: readonly Feature[]): void {
-  const added = features.map(fingerprintOf);
-  saveConsent(workspace, 'trust', workspace.root, (stored = []) => [...new Set([...stored, ...added])]);
+  const added = features.map((feature) => fingerprintOf(workspace, feature));
+  saveConsent(workspace, 'trust', workspace.project.name, (stored = []) => [...new Set([...stored, ...added])]);
 }
 
 function trustedIn(workspace: Workspace): readonly string[] {
-  return readConsents(workspace).trust[workspace.root] ?? [];
+  return readConsents(workspace).trust[workspace.project.name] ?? [];
 }
 
-function fingerprintOf({ file, kind, label, detail }: Feature): string {
-  return sha256(JSON.stringify([file, kind, label, detail]));
+function fingerprintOf({ project }: Workspace, { file, kind, label, detail }: Feature): string {
+  return sha256(JSON.stringify([lastingPath(project, file), kind, label, detail]));
 }
 
 function featuresOf(config: Config): Feature[] {

@@ -2,6 +2,7 @@ import type { PermissionMode } from '../../protocol/choices.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import { readConsents } from '../config/consents.ts';
+import { lastingPath } from '../system/project.ts';
 import { sha256 } from '../system/text.ts';
 import type { Workspace } from '../system/workspace.ts';
 
@@ -46,6 +47,12 @@ export function requestedMode(config: Config, agent: Agent): RequestedMode {
   return { mode: defaultMode.mode, file: path, hash: needsConsent ? sha256(text) : undefined };
 }
 
-export function lacksConsent(workspace: Workspace, { mode, file, hash }: RequestedMode): boolean {
-  return mode === 'bypassPermissions' && hash !== undefined && readConsents(workspace).bypass[file ?? hash] !== hash;
+export function lacksConsent(workspace: Workspace, requested: RequestedMode): boolean {
+  const { mode, hash } = requested;
+  if (mode !== 'bypassPermissions' || hash === undefined) return false;
+  return readConsents(workspace).bypass[bypassKey(workspace, requested)] !== hash;
+}
+
+export function bypassKey({ project }: Workspace, { file, hash = '' }: RequestedMode): string {
+  return file === undefined ? hash : lastingPath(project, file);
 }

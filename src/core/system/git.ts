@@ -29,7 +29,8 @@ export function gitAt(gitPath: string, cwd: string, options: GitOptions): GitRun
     once(async () => withoutPrograms(options.env, await untrustedPrograms(query, cwd, options, { deep })));
   const [shallow, deep] = [environment(false), environment(true)];
   return async (args, input, variables) => {
-    const env = await (ENTERS_SUBMODULES.test(subcommandOf(args)) ? deep() : shallow());
+    const isDeep = ENTERS_SUBMODULES.test(subcommandOf(args)) && !args.includes('--ignore-submodules');
+    const env = await (isDeep ? deep() : shallow());
     return startGit(gitPath, cwd, [...NO_HOOKS, ...args], { ...options, env: { ...env, ...variables }, input });
   };
 }

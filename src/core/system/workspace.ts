@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Overrides } from '../../protocol/events.ts';
-import { sha256 } from './text.ts';
+import { locateProject, type Project } from './project.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -19,6 +19,7 @@ export interface Workspace {
   readonly deputyHome: string;
   /** Where Deputy stores what belongs to this project. */
   readonly projectStore: string;
+  readonly project: Project;
   /** The environment for child processes, which holds no model credentials. */
   readonly env: Environment;
   readonly overrides: Overrides;
@@ -36,9 +37,6 @@ export function locateWorkspace(
   const root = realpathSync.native(folders[0]);
   const home = homeOf(env);
   const deputyHome = deputyHomeOf(env);
-  const project = `${basename(root)
-    .replace(/[^\w-]+/g, '-')
-    .slice(0, 40)}-${sha256(root).slice(0, 10)}`;
   return {
     root,
     folders: [root, ...folders.slice(1).map((folder) => realpathSync.native(folder))],
@@ -46,7 +44,7 @@ export function locateWorkspace(
     claudeHome: resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude')),
     managedDir: managedDir(env),
     deputyHome,
-    projectStore: join(deputyHome, 'projects', project),
+    ...locateProject(deputyHome, root),
     env: Object.fromEntries(Object.entries(env).filter(([name]) => !CREDENTIALS.test(name))),
     overrides: { allow: [], deny: [], projectConfig: true, ...overrides },
   };

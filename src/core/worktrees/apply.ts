@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import type { Documents } from '../context/host.ts';
+import { isSecret } from '../permissions/paths.ts';
 import { UserError } from '../system/errors.ts';
+import type { Workspace } from '../system/workspace.ts';
 import { baseline, type Change, changesBetween } from './changes.ts';
-import { asFields, type Checkout, repositoryOf, type Site } from './checkout.ts';
+import { repositoryOf, type Site } from './checkout.ts';
+import { swapsOf } from './contents.ts';
 import { readDraft } from './drafts.ts';
 import { withIdleWorktree } from './find.ts';
 import { type Conflict, mergeTrees, plainName } from './merge.ts';
-import { backupDir, saveRecord } from './records.ts';
+import { backupDir, saveRecord, type WorktreeRecord } from './records.ts';
 import { commitWork } from './release.ts';
-import { type FileState, isSame, obstructed, reversed, type Swap, stateOf, swapFiles } from './swap.ts';
-import { ABSENT, type Difference, differences, type Entry, overlay, presentTree, withScratch } from './trees.ts';
+import { isSame, missingFolders, obstructed, reversed, type Swap, stateOf, swapFiles } from './swap.ts';
+import { ABSENT, differences, type Entry, overlay, presentTree, withFolders } from './trees.ts';
 
 export interface ApplyOptions {
   /** Files or folders, from the top of the repository. By default, all. */
@@ -30,7 +33,7 @@ export type Applied =
 /** Merges an agent's work into the user's files. Their index, stash and HEAD stay as they are. */
 export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions = {}): Promise<Applied> {
   const { workspace } = site;
-  return withIdleWorktree(workspace, ownerId, async (record) => {
+  return withIdleWorktree(site, ownerId, async (record) => {
     if (record.discarded) throw new UserError('This work was discarded. To apply it, recover it first.');
     const repository = repositoryOf(site, record);
     const root = repository.dir;
@@ -44,8 +47,12 @@ export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions
     // Read before the merge, so that a file saved in the meantime is noticed and not overwritten.
     const blobs = backupDir(workspace, ownerId);
     const seen = new Map(entries.map(({ path }) => [path, stateOf(join(root, path), blobs)]));
+    const withheld = new Set(record.withheld);
     const [yours, agents] = await Promise.all([
-      presentTree(repository, { add: [...seen.keys()].filter((path) => seen.get(path)) }),
+      presentTree(repository, {
+        add: [...seen.keys()].filter((path) => seen.get(path)),
+        withhold: (path) => isSecret(`/${path}`) || withheld.has(path),
+      }),
       overlay(repository, base, entries),
     ]);
     const merged = await mergeTrees(repository, { base, yours, agents });
@@ -60,23 +67,21 @@ export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions
 
     const tree = await overlay(repository, merged.tree, drafts);
     const writes = (await differences(repository, yours, tree)).filter(({ after }) => !isResolved(after.path));
-    const contents = await checkedOut(repository, tree, writes, blobs);
-    const swaps = writes.map((write): Swap => {
-      const { path } = write.after;
-      const before = write.before.mode === ABSENT ? null : (seen.get(path) ?? stateOf(join(root, path), blobs));
-      return { path, before, after: keepingPermissions(contents.get(path) ?? null, before, write) };
-    });
+    const { swaps, clashes } = await swapsOf(repository, blobs, { yours, merged: tree, writes, changes, seen });
+    if (clashes.length > 0) return { kind: 'conflict', conflicts: clashes.map((path) => ({ path })) };
     const refusal = refusalOf(root, swaps, options.documents);
     if (refusal) return refusal;
 
-    // Recorded first, so that Undo also mends an Apply that a crash cut short.
-    saveRecord(workspace, { ...record, applies: [...record.applies, { entries, swaps }] });
-    try {
-      swapFiles(root, blobs, swaps);
-    } catch (error) {
-      saveRecord(workspace, record);
-      throw error;
-    }
+    const apply = {
+      entries,
+      swaps,
+      newFolders: missingFolders(
+        root,
+        swaps.map(({ path }) => path),
+      ),
+    };
+    swapRecorded(workspace, record, record.applies, apply, () => swapFiles(root, blobs, swaps));
+    saveRecord(workspace, { ...record, applies: [...record.applies, apply] });
     return { kind: 'done', files: changes.map(({ path }) => path).filter((path) => !isResolved(path)) };
   });
 }
@@ -84,17 +89,37 @@ export function applyWorktree(site: Site, ownerId: string, options: ApplyOptions
 /** Puts back the files of the last Apply. One that has been edited since is a conflict. */
 export function undoApply(site: Site, ownerId: string, documents?: Documents): Promise<Applied> {
   const { workspace } = site;
-  return withIdleWorktree(workspace, ownerId, async (record) => {
+  return withIdleWorktree(site, ownerId, async (record) => {
     const last = record.applies.at(-1);
     if (!last) throw new UserError('Nothing of this work has been applied, so there is nothing to undo.');
     const root = record.repository;
     const swaps = reversed(last.swaps).filter(({ path, after }) => !isSame(stateOf(join(root, path)), after));
     const refusal = refusalOf(root, swaps, documents);
     if (refusal) return refusal;
-    swapFiles(root, backupDir(workspace, ownerId), swaps);
-    saveRecord(workspace, { ...record, applies: record.applies.slice(0, -1) });
+    const earlier = record.applies.slice(0, -1);
+    swapRecorded(workspace, record, earlier, last, () =>
+      swapFiles(root, backupDir(workspace, ownerId), swaps, last.newFolders),
+    );
+    saveRecord(workspace, { ...record, applies: earlier });
     return { kind: 'done', files: swaps.map(({ path }) => path) };
   });
+}
+
+/** Marks an Apply as unfinished while its files change, so that it is taken back whole if the process dies. */
+function swapRecorded(
+  workspace: Workspace,
+  record: WorktreeRecord,
+  earlier: WorktreeRecord['applies'],
+  apply: WorktreeRecord['applies'][number],
+  swap: () => void,
+): void {
+  saveRecord(workspace, { ...record, applies: [...earlier, { ...apply, unfinishedBy: process.pid }] });
+  try {
+    swap();
+  } catch (error) {
+    saveRecord(workspace, record);
+    throw error;
+  }
 }
 
 function choose(changes: readonly Change[], only: readonly string[] | undefined): readonly Change[] {
@@ -109,11 +134,6 @@ function choose(changes: readonly Change[], only: readonly string[] | undefined)
   return chosen;
 }
 
-/** A path, and each folder above it. */
-function withFolders(path: string): string[] {
-  return ['.', ...path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'))];
-}
-
 function entriesOf({ kind, before, after }: Change): Entry[] {
   return kind === 'renamed' ? [{ ...before, mode: ABSENT }, after] : [after];
 }
@@ -123,33 +143,6 @@ function resolvedTest(resolved: readonly string[], changes: readonly Change[]): 
   const names = new Set(resolved);
   for (const { before, path } of changes) if (names.has(path)) names.add(before.path);
   return (path) => withFolders(plainName(path)).some((name) => names.has(name));
-}
-
-/** The merged files as git would write them, line endings and filters included. */
-function checkedOut(
-  repository: Checkout,
-  tree: string,
-  writes: readonly Difference[],
-  blobs: string,
-): Promise<Map<string, FileState>> {
-  const paths = writes.filter(({ after }) => after.mode !== ABSENT).map(({ after }) => after.path);
-  return withScratch(repository, async (indexed, folder) => {
-    const files = join(folder, 'files');
-    await indexed.run(['read-tree', tree]);
-    await indexed.run(['checkout-index', `--prefix=${files}/`, '-z', '--stdin'], asFields(paths));
-    const states = new Map(paths.map((path) => [path, stateOf(join(files, path), blobs)]));
-    const missing = paths.find((path) => !states.get(path));
-    if (missing) throw new UserError(`Git could not write "${missing}" on this system. Choose the other files.`);
-    return states;
-  });
-}
-
-/** Git knows only whether a file is executable. Who may read it stays as the user set it. */
-function keepingPermissions(next: FileState, present: FileState, { before, after }: Difference): FileState {
-  if (typeof next?.mode !== 'number' || typeof present?.mode !== 'number') return next;
-  if (before.mode === after.mode) return { ...next, mode: present.mode };
-  const executable = next.mode & 0o100 ? (present.mode & 0o444) >> 2 : 0;
-  return { ...next, mode: (present.mode & ~0o111) | executable };
 }
 
 function refusalOf(root: string, swaps: readonly Swap[], documents: Documents | undefined): Applied | undefined {

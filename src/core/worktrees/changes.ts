@@ -2,13 +2,13 @@
 import { join } from 'node:path';
 import { type Checkout, repositoryOf, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
-import { provisionedPaths, unversionedWork } from './provision.ts';
 import type { WorktreeRecord } from './records.ts';
+import { treeOfFolder, unversionedOf } from './release.ts';
 import { hasFolder } from './remove.ts';
 import { isSame, stateOf } from './swap.ts';
-import { ABSENT, type Difference, differences, isSubmodule, overlay, presentTree } from './trees.ts';
+import { ABSENT, type Difference, differences, isSubmodule, overlay } from './trees.ts';
 
-const FORMS = { exact: '--binary', plain: '--no-color', colored: '--color' };
+const FORMS = { exact: '--binary', plain: '--textconv' };
 
 export interface Change extends Difference {
   /** From the top of the repository. */
@@ -31,7 +31,7 @@ function kindOf({ before, after }: Difference): Change['kind'] {
 
 function workTree(repository: Checkout, record: WorktreeRecord): Promise<string> {
   if (!hasFolder(record)) return storedTip(repository, record);
-  return presentTree(repository.at(record.path), { drop: provisionedPaths(record) });
+  return treeOfFolder(repository.at(record.path), record);
 }
 
 /** What the agent started from, plus what was applied of its work and not taken back by hand. */
@@ -60,12 +60,10 @@ export async function pendingChanges(site: Site, record: WorktreeRecord): Promis
 export async function listUnversioned(site: Site, record: WorktreeRecord): Promise<string[]> {
   if (!hasFolder(record)) return [];
   const changed = new Set((await listChanges(site, record)).map(({ path }) => path));
-  return (await unversionedWork(repositoryOf(site, record).at(record.path), record)).filter(
-    (path) => !changed.has(path),
-  );
+  return (await unversionedOf(site, record)).filter((path) => !changed.has(path));
 }
 
-/** The agent's changes as a patch that `git apply` takes, or as one to read: without binary data, perhaps in colour. */
+/** The agent's changes as a patch that `git apply` takes, or as one to read: without binary data, and decrypted. */
 export async function patchOf(
   site: Site,
   record: WorktreeRecord,

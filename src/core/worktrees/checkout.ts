@@ -23,11 +23,13 @@ export interface Checkout {
   withIndex(file: string): Checkout;
 }
 
+export const DEPUTY_EMAIL = 'deputy@localhost';
+
 const IDENTITY = {
   GIT_AUTHOR_NAME: 'Deputy',
-  GIT_AUTHOR_EMAIL: 'deputy@localhost',
+  GIT_AUTHOR_EMAIL: DEPUTY_EMAIL,
   GIT_COMMITTER_NAME: 'Deputy',
-  GIT_COMMITTER_EMAIL: 'deputy@localhost',
+  GIT_COMMITTER_EMAIL: DEPUTY_EMAIL,
 };
 
 /** Settings that would make git refuse a file, pass over one, or write beside the user's index. */

@@ -1,14 +1,16 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings/settings.ts';
+import { restricts } from '../permissions/files.ts';
+import { isSecret } from '../permissions/paths.ts';
 import { ifPresent, UserError } from '../system/errors.ts';
 import { programsAt } from '../system/git.ts';
 import { isInside } from '../system/paths.ts';
-import { worktreesDir } from '../system/workspace.ts';
+import { type Workspace, worktreesDir } from '../system/workspace.ts';
 import { type Checkout, checkoutAt, repositoryOf, type Site } from './checkout.ts';
 import { fillSubmodules, provision, provisionedPaths } from './provision.ts';
 import { deleteRecord, readRecord, saveRecord, type WorktreeRecord } from './records.ts';
-import { bringBack, hasFolder, recoveryRef, unregister } from './remove.ts';
+import { bringBack, clearRemains, hasFolder, recoveryRef } from './remove.ts';
 import { commitTree, presentTree } from './trees.ts';
 
 const MAX_UNTRACKED_FILES = 100_000;
@@ -45,14 +47,22 @@ export async function createWorktree(
   }
 
   const untrusted = await lacksTrust(site, repository);
-  const base = await startingPoint(site, settings, source, source.dir === repository.dir);
-  const blank = { links: [], copies: {}, discarded: false, applies: [], untrusted, createdAt: Date.now() };
+  const { base, withheld } = await startingPoint(site, settings, source, repository.dir);
+  const blank = {
+    links: [],
+    copies: {},
+    discarded: false,
+    applies: [],
+    withheld,
+    untrusted,
+    incomplete: true,
+    createdAt: Date.now(),
+  };
   const record = saveRecord(workspace, { ...blank, ownerId, repository: repository.dir, path, branch, base });
   try {
-    return await build(site, settings, record, base, source);
+    return saveRecord(workspace, { ...(await build(site, settings, record, base, source)), incomplete: undefined });
   } catch (error) {
-    rmSync(path, { recursive: true, force: true });
-    await unregister(repository, record);
+    await clearRemains(site, record);
     deleteRecord(workspace, ownerId);
     throw error;
   }
@@ -70,13 +80,15 @@ export async function restoreWorktree(site: Site, settings: Settings, record: Wo
   const repository = repositoryOf(site, record);
   const tip = await storedTip(repository, record);
   await repository.run(['update-ref', recoveryRef(record), tip]);
-  await unregister(repository, record);
-  return revive(site, await build(site, settings, record, tip, repository));
+  await clearRemains(site, record);
+  const begun = saveRecord(site.workspace, { ...record, incomplete: true });
+  return revive(site, await build(site, settings, begun, tip, repository));
 }
 
 function revive({ workspace }: Site, record: WorktreeRecord): WorktreeRecord {
-  bringBack(record);
-  return saveRecord(workspace, { ...record, discarded: false });
+  const revived = saveRecord(workspace, { ...record, discarded: false, incomplete: undefined });
+  bringBack(revived);
+  return revived;
 }
 
 /** The last commit of a worktree's work. */
@@ -94,7 +106,7 @@ async function build(
 ): Promise<WorktreeRecord> {
   const { workspace } = site;
   await addWorktree(site, record, commit);
-  if (!hasFolder(record)) throw new UserError(`Git did not make the worktree at ${record.path}.`);
+  if (!existsSync(join(record.path, '.git'))) throw new UserError(`Git did not make the worktree at ${record.path}.`);
   const [provisions] = await Promise.all([
     provision(source, workspace.root, settings, { repository: record.repository, path: record.path }),
     fillSubmodules(source, source.at(record.path)),
@@ -144,22 +156,35 @@ async function startingPoint(
   { workspace }: Site,
   settings: Settings,
   source: Checkout,
-  isUsers: boolean,
-): Promise<string> {
+  top: string,
+): Promise<Pick<WorktreeRecord, 'base' | 'withheld'>> {
+  const isUsers = source.dir === top;
   const head = await source.resolve('HEAD');
   if (!head)
     throw new UserError('A worktree needs a commit to start from, and this repository has none. Commit first.');
   const { baseRef } = settings.worktree;
-  if (baseRef && isUsers) return baseRef === 'head' ? head : namedBase(source, baseRef, head);
+  if (baseRef && isUsers) return { base: baseRef === 'head' ? head : await namedBase(source, baseRef, head) };
 
   await refuseHugeSnapshot(source);
   const outer = isUsers ? undefined : readRecord(workspace, basename(source.dir));
   const drop = outer && provisionedPaths(outer);
+  const withheld: string[] = [];
+  const withhold = (path: string): boolean => {
+    const isWithheld = isPrivate(workspace, settings, top, path) || Object.hasOwn(outer?.copies ?? {}, path);
+    if (isWithheld) withheld.push(path);
+    return isWithheld;
+  };
   const [tree, committed] = await Promise.all([
-    presentTree(source, { drop }),
+    presentTree(source, { drop, withhold }),
     source.run(['rev-parse', 'HEAD^{tree}']),
   ]);
-  return tree === committed ? head : commitTree(source, tree, [head], SNAPSHOT_MESSAGE);
+  return { base: tree === committed ? head : await commitTree(source, tree, [head], SNAPSHOT_MESSAGE), withheld };
+}
+
+/** Whether a file usually holds secrets, or a rule keeps agents from reading it. */
+function isPrivate(workspace: Workspace, { deny }: Settings, top: string, path: string): boolean {
+  const use = { given: join(top, path), real: join(top, path), kind: 'read', tool: 'Read' } as const;
+  return isSecret(`/${path}`) || deny.some((rule) => rule.spec !== undefined && restricts(rule, use, { workspace }));
 }
 
 /** `fresh` is Claude Code's name for the remote's default branch. */

@@ -10,6 +10,7 @@ import { createWorktree, restoreWorktree } from './create.ts';
 import { withWorktreeLock } from './lock.ts';
 import { readRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { releaseWorktree } from './release.ts';
+import { asStep } from './repair.ts';
 
 export interface EnteredWorktree {
   readonly state: WorktreeState;
@@ -39,11 +40,14 @@ export function enterWorktree({
   return withWorktreeLock(workspace, async () => {
     // A run that was stopped while it waited for its turn needs no worktree.
     signal?.throwIfAborted();
-    const known = readRecord(workspace, ownerId);
-    const made = known
-      ? await restoreWorktree(site, settings, known)
-      : await createWorktree(site, settings, ownerId, from);
-    const record = saveRecord(workspace, { ...made, pid: process.pid });
+    const earlier = readRecord(workspace, ownerId);
+    const make = async (known: WorktreeRecord | undefined): Promise<WorktreeRecord> => {
+      const made = await (known
+        ? restoreWorktree(site, settings, known)
+        : createWorktree(site, settings, ownerId, from));
+      return saveRecord(workspace, { ...made, pid: process.pid });
+    };
+    const record = await asStep(site, ownerId, make, earlier?.pid !== undefined && !users.has(earlier.path));
     const { path, branch } = record;
     const cwd = join(path, relative(record.repository, workspace.root));
     mkdirSync(cwd, { recursive: true });
@@ -55,7 +59,7 @@ export function enterWorktree({
     const leave = async (): Promise<WorktreeState> => {
       if (!present.delete(user) || present.size > 0) return state;
       users.delete(path);
-      return { ...state, changedFiles: await releaseWorktree(site, readRecord(workspace, ownerId) ?? record) };
+      return { ...state, changedFiles: await asStep(site, ownerId, (now) => releaseWorktree(site, now ?? record)) };
     };
     return { state, cwd, leave: () => withWorktreeLock(workspace, leave) };
   });

@@ -8,13 +8,14 @@ import { withWorktreeLock } from './lock.ts';
 import { readRecord, recordedOwners, type WorktreeRecord } from './records.ts';
 import { releaseWorktree } from './release.ts';
 import { hasFolder } from './remove.ts';
+import { asStep, needsRepair } from './repair.ts';
 
 export type WorktreeStatus = 'in use' | 'kept' | 'applied' | 'discarded';
 
 export function statusOf(workspace: Workspace, record: WorktreeRecord): WorktreeStatus {
   if (isInUse(workspace, record)) return 'in use';
   if (record.discarded) return 'discarded';
-  return record.applies.length > 0 ? 'applied' : 'kept';
+  return record.applies.some(({ unfinishedBy }) => unfinishedBy === undefined) ? 'applied' : 'kept';
 }
 
 /** The worktrees that each action can be meant for, when the user names none. */
@@ -56,29 +57,35 @@ export function worktreesOf(workspace: Workspace, runId: string): WorktreeRecord
   return [...new Set(owners)].flatMap((ownerId) => readRecord(workspace, ownerId) ?? []);
 }
 
-/** Commits or removes what a process that died left in its worktrees. One that git fails on is kept as it is. */
+/** Puts right what a process that died left of its worktrees. One that git fails on is kept as it is. */
 export async function rescueWorktrees(site: Site, report: (problem: string) => void): Promise<void> {
-  const abandoned = (): WorktreeRecord[] =>
-    listWorktrees(site.workspace).filter((record) => record.pid !== undefined && !isInUse(site.workspace, record));
-  if (abandoned().length === 0) return;
-  await withWorktreeLock(site.workspace, async () => {
-    for (const record of abandoned()) await releaseWorktree(site, record).catch((error) => report(messageOf(error)));
+  const { workspace } = site;
+  const needsRescue = (record: WorktreeRecord): boolean =>
+    (record.pid !== undefined || needsRepair(workspace, record)) && !isInUse(workspace, record);
+  const release = async (record: WorktreeRecord | undefined): Promise<void> => {
+    if (record && !record.discarded) await releaseWorktree(site, record);
+  };
+  if (!listWorktrees(workspace).some(needsRescue)) return;
+  await withWorktreeLock(workspace, async () => {
+    for (const { ownerId } of listWorktrees(workspace).filter(needsRescue)) {
+      await asStep(site, ownerId, release, true).catch((error) => report(messageOf(error)));
+    }
   });
 }
 
 /** Works on a worktree that no run is using, with its record as it stands when the turn comes. */
 export function withIdleWorktree<Result>(
-  workspace: Workspace,
+  site: Site,
   ownerId: string,
   work: (record: WorktreeRecord) => Promise<Result>,
 ): Promise<Result> {
-  return withWorktreeLock(workspace, async () => {
-    const record = readRecord(workspace, ownerId);
-    if (!record)
+  return withWorktreeLock(site.workspace, async () => {
+    const found = readRecord(site.workspace, ownerId);
+    if (!found)
       throw new UserError(`Run ${ownerId} has no worktree. One with no changes is removed when its run ends.`);
-    if (isInUse(workspace, record)) {
+    if (isInUse(site.workspace, found)) {
       throw new UserError(`Run ${ownerId} is still working in this worktree. Wait for it, or stop it.`);
     }
-    return work(record);
+    return asStep(site, ownerId, (record) => work(record ?? found), found.pid !== undefined);
   });
 }

@@ -3,6 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ifPresent, UserError } from '../system/errors.ts';
+import { repositoryAround } from '../system/project.ts';
 import { readStored, type StoredFormat, writeStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
 
@@ -14,6 +15,8 @@ const schema = z.object({
   ownerId: z.string(),
   /** The top folder of the user's checkout. */
   repository: z.string(),
+  /** Where the checkout was before it moved, until the worktree's links lead to the new place. */
+  movedFrom: z.string().optional(),
   path: z.string(),
   branch: z.string(),
   /** The commit that the agent started from. */
@@ -26,12 +29,20 @@ const schema = z.object({
   /** Directories that Deputy linked in, and the stamp of each file that it copied in. */
   links: z.array(z.string()),
   copies: z.record(z.string(), z.string()),
+  /** The user's private files, whose uncommitted content is kept out of git. */
+  withheld: z.array(z.string()).optional(),
   discarded: z.boolean(),
+  /** The folder is being made or removed. It may lack files, and holds nothing that is not stored elsewhere. */
+  incomplete: z.boolean().optional(),
   /** Oldest first: the agent's entries that each Apply took, and what it did to the user's files. */
   applies: z.array(
     z.object({
       entries: z.array(z.object({ path: z.string(), mode: z.string(), oid: z.string() })),
       swaps: z.array(z.object({ path: z.string(), before: fileState, after: fileState })),
+      /** The folders that it made. Deputy 0.1 did not record them. */
+      newFolders: z.array(z.string()).optional(),
+      /** The process that is applying or undoing it. Only some of the files may have changed. */
+      unfinishedBy: z.number().optional(),
     }),
   ),
 });
@@ -56,7 +67,10 @@ export function backupDir(workspace: Workspace, ownerId: string): string {
 
 export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecord | undefined {
   const advice = `The work is on the branch deputy/${ownerId}; take it with git.`;
-  return readStored(recordPath(workspace, ownerId), format, advice);
+  const record = readStored(recordPath(workspace, ownerId), format, advice);
+  const top = workspace.project.roots.length > 1 && repositoryAround(workspace.root)?.top;
+  if (!record || !top || top === record.repository) return record;
+  return { ...record, repository: top, movedFrom: record.movedFrom ?? record.repository };
 }
 
 export function recordedOwners(workspace: Workspace): string[] {

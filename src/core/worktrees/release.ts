@@ -1,11 +1,14 @@
 // What becomes of a worktree when no run works in it any more.
 import { existsSync } from 'node:fs';
-import { repositoryOf, type Site } from './checkout.ts';
+import { join } from 'node:path';
+import { type Checkout, repositoryOf, type Site } from './checkout.ts';
 import { storedTip } from './create.ts';
+import { writtenIn } from './edits.ts';
 import { provisionedPaths, unversionedWork } from './provision.ts';
 import { deleteRecord, saveRecord, type WorktreeRecord } from './records.ts';
 import { hasFolder, recoveryRef, removeWorktree } from './remove.ts';
-import { commitTree, differences, isSubmodule, presentTree } from './trees.ts';
+import { stateOf } from './swap.ts';
+import { commitTree, differences, isSubmodule, presentTree, withFolders } from './trees.ts';
 
 export interface Work {
   readonly tip: string;
@@ -21,7 +24,7 @@ export async function commitWork(site: Site, record: WorktreeRecord): Promise<Wo
   const worktree = repository.at(record.path);
   const ref = `refs/heads/${record.branch}`;
   const [tree, head, stored] = await Promise.all([
-    presentTree(worktree, { drop: provisionedPaths(record) }),
+    treeOfFolder(worktree, record),
     worktree.resolve('HEAD'),
     storedTip(repository, record),
   ]);
@@ -33,7 +36,24 @@ export async function commitWork(site: Site, record: WorktreeRecord): Promise<Wo
   await worktree.run(['update-ref', ref, tip]);
   await worktree.run(['symbolic-ref', 'HEAD', ref]);
   await worktree.run(['reset', '--quiet']);
-  return { tip, unversioned: await unversionedWork(worktree, record) };
+  return { tip, unversioned: await unversionedOf(site, record) };
+}
+
+/** A file that Deputy copied in is the user's own, such as `.env`, and is never committed. */
+export function treeOfFolder(worktree: Checkout, record: WorktreeRecord): Promise<string> {
+  const withhold =
+    Object.keys(record.copies).length > 0 ? (path: string) => Object.hasOwn(record.copies, path) : undefined;
+  return presentTree(worktree, { drop: provisionedPaths(record), withhold });
+}
+
+/** Work that the branch cannot hold. What an agent wrote on purpose counts even in a folder of caches. */
+export async function unversionedOf(site: Site, record: WorktreeRecord): Promise<string[]> {
+  const worktree = repositoryOf(site, record).at(record.path);
+  const found = await unversionedWork(worktree, record);
+  const written = writtenIn(site.workspace, record).filter((path) => stateOf(join(record.path, path)));
+  if (written.length === 0) return found;
+  const known = new Set([...found, ...(await worktree.list(['ls-files', '-z']))]);
+  return [...found, ...written.filter((path) => !withFolders(path).some((name) => known.has(name)))];
 }
 
 /** Keeps a worktree that holds work, and removes one that holds none. Gives the changed files. */
@@ -47,7 +67,7 @@ export async function releaseWorktree(site: Site, held: WorktreeRecord): Promise
   const repository = repositoryOf(site, record);
   const { tip, unversioned } = await commitWork(site, record);
   const changes = (await differences(repository, record.base, tip)).filter((change) => !isSubmodule(change));
-  const files = changes.length > 0 ? changes.map(({ after }) => after.path) : [...unversioned];
+  const files = [...changes.map(({ after }) => after.path), ...unversioned];
   // An Apply whose changes the agent has since taken back must still be there to undo.
   const applied = record.applies.flatMap(({ entries }) => entries.map(({ path }) => path));
   if (files.length > 0 || applied.length > 0) {

@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readBlob, saveBlob } from '../journal/blobs.ts';
-import { ifPresent, messageOf, UserError } from '../system/errors.ts';
+import { attempt, ifPresent, messageOf, UserError } from '../system/errors.ts';
 import { isInside } from '../system/paths.ts';
 import { sha256 } from '../system/text.ts';
 
@@ -60,29 +60,80 @@ export function obstructed(root: string, swaps: readonly Swap[]): Swap[] {
   });
 }
 
-/** Carries out swaps that nothing obstructs. `blobs` holds the content of both sides. */
-export function swapFiles(root: string, blobs: string, swaps: readonly Swap[]): void {
-  const removalsFirst = swaps.toSorted((a, b) => Number(a.after !== null) - Number(b.after !== null));
-  const done: Swap[] = [];
-  try {
-    for (const swap of removalsFirst) {
-      put(root, resolve(root, swap.path), blobs, swap.after);
-      done.unshift(swap);
+/** The swaps that can be carried out without the others. A file that stays may be in the way of another swap. */
+export function unobstructed(root: string, swaps: readonly Swap[]): readonly Swap[] {
+  const blocked = new Set(obstructed(root, swaps));
+  return blocked.size === 0
+    ? swaps
+    : unobstructed(
+        root,
+        swaps.filter((swap) => !blocked.has(swap)),
+      );
+}
+
+/** The folders above these paths that do not exist yet, from the root folder. */
+export function missingFolders(root: string, paths: readonly string[]): string[] {
+  const missing = new Set<string>();
+  const isMissing = (folder: string): boolean => !ifPresent(() => fs.lstatSync(resolve(root, folder)))?.isDirectory();
+  for (const path of paths) {
+    for (let folder = dirname(path); folder !== dirname(folder) && isMissing(folder); folder = dirname(folder)) {
+      missing.add(folder);
     }
+  }
+  return [...missing];
+}
+
+/**
+ * Carries out swaps that nothing obstructs. `blobs` holds the content of both sides. Of the folders that end up empty
+ * it removes those among `removable`, or by default all.
+ */
+export function swapFiles(root: string, blobs: string, swaps: readonly Swap[], removable?: readonly string[]): void {
+  const made = missingFolders(
+    root,
+    swaps.map(({ path }) => path),
+  );
+  try {
+    putAll(root, blobs, swaps, removable);
   } catch (error) {
-    for (const swap of done) put(root, resolve(root, swap.path), blobs, swap.before);
+    takeBack(root, blobs, swaps, made);
     throw new UserError(`A file could not be written, so none was changed: ${messageOf(error)}`);
   }
 }
 
-function put(root: string, path: string, blobs: string, state: FileState): void {
-  if (!state) {
-    fs.rmSync(path, { force: true });
-    removeEmptyParents(root, path);
-    return;
-  }
+/** Reverses those of the swaps that the process `pid` got to. A file that has been edited since stays as it is. */
+export function takeBack(
+  root: string,
+  blobs: string,
+  swaps: readonly Swap[],
+  made?: readonly string[],
+  pid = process.pid,
+): void {
+  for (const { path } of swaps) attempt(() => fs.unlinkSync(draftOf(resolve(root, path), pid)));
+  putAll(root, blobs, unobstructed(root, reversed(swaps)), made);
+}
+
+function putAll(root: string, blobs: string, swaps: readonly Swap[], removable: readonly string[] | undefined): void {
+  const removals = swaps.filter(({ after }) => !after).map(({ path }) => resolve(root, path));
+  for (const path of removals) fs.rmSync(path, { force: true });
+  const folders =
+    removable?.map((folder) => resolve(root, folder)) ?? removals.flatMap((path) => foldersAbove(root, path));
+  // The deepest go first. One that still holds something stays.
+  for (const folder of [...new Set(folders)].sort().reverse()) attempt(() => fs.rmdirSync(folder));
+  for (const { path, after } of swaps) if (after) put(resolve(root, path), blobs, after);
+}
+
+function foldersAbove(root: string, path: string): string[] {
+  const folder = dirname(path);
+  return folder !== root && isInside(root, folder) ? [folder, ...foldersAbove(root, folder)] : [];
+}
+
+function draftOf(path: string, pid: number): string {
+  return join(dirname(path), `.deputy-${pid}.tmp`);
+}
+
+function put(path: string, blobs: string, state: NonNullable<FileState>): void {
   const content = readBlob(blobs, state.hash);
-  const draft = join(dirname(path), `.deputy-${process.pid}.tmp`);
+  const draft = draftOf(path, process.pid);
   fs.mkdirSync(dirname(path), { recursive: true });
   try {
     if (state.mode === 'link') fs.symlinkSync(content, draft);
@@ -95,13 +146,5 @@ function put(root: string, path: string, blobs: string, state: FileState): void 
     fs.renameSync(draft, path);
   } finally {
     fs.rmSync(draft, { force: true });
-  }
-}
-
-function removeEmptyParents(root: string, path: string): void {
-  try {
-    for (let folder = dirname(path); isInside(root, dirname(folder)); folder = dirname(folder)) fs.rmdirSync(folder);
-  } catch {
-    // The first folder that still holds something ends it.
   }
 }

@@ -19,6 +19,7 @@ export interface Difference {
 
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
+const MAX_EXCLUSIONS = 1000;
 
 export async function withScratch<Result>(
   checkout: Checkout,
@@ -32,11 +33,17 @@ export async function withScratch<Result>(
   }
 }
 
-/** The files as they are now, untracked ones included. `drop` leaves paths out, and `add` reads them even if ignored. */
-export function presentTree(
-  checkout: Checkout,
-  { drop = [], add = [] }: { readonly drop?: readonly string[]; readonly add?: readonly string[] } = {},
-): Promise<string> {
+interface Selection {
+  /** Paths to leave out. */
+  readonly drop?: readonly string[];
+  /** Paths to read, even if they are ignored or withheld. */
+  readonly add?: readonly string[];
+  /** Picks files whose uncommitted content must not be stored. They stay as HEAD has them, or absent. */
+  readonly withhold?: (path: string) => boolean;
+}
+
+/** The files as they are now, untracked ones included. */
+export function presentTree(checkout: Checkout, { drop = [], add = [], withhold }: Selection = {}): Promise<string> {
   return withScratch(checkout, async (indexed, folder) => {
     // A copy of the real index spares reading unchanged files. Its age tells git which entries to doubt.
     const index = resolve(checkout.dir, await checkout.run(['rev-parse', '--git-path', 'index']));
@@ -49,11 +56,15 @@ export function presentTree(
     const assumed = listed.filter((line) => line.startsWith('h ')).map((line) => line.slice(2));
     await update(indexed, '--no-assume-unchanged', assumed);
 
+    const withheld = withhold ? (await uncommitted(indexed)).filter(({ path }) => withhold(path)) : [];
+    // Git compares each file with each exclusion. Files beyond the limit are stored, but no tree refers to them.
+    const paths = [':/', ...withheld.slice(0, MAX_EXCLUSIONS).map(({ path }) => `:(exclude,literal)${path}`)];
     // Status 1 means that something was passed over, such as an inner repository with no commit.
-    const args = ['add', '--all', '--sparse', '--ignore-errors'];
-    const added = await indexed.attempt(args);
+    const args = ['add', '--all', '--sparse', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    const added = await indexed.attempt(args, asFields(paths));
     if (added.exitCode !== 0 && added.exitCode !== 1) throw gitFailure(args, added);
 
+    await setEntries(indexed, withheld);
     await update(indexed, '--force-remove', drop);
     const skipped = new Set(listed.filter((line) => /^s /i.test(line)).map((line) => line.slice(2)));
     await update(
@@ -66,6 +77,23 @@ export function presentTree(
   });
 }
 
+/** The files that may differ from HEAD, each as HEAD has it. */
+async function uncommitted(indexed: Checkout): Promise<Entry[]> {
+  const head = await indexed.resolve('HEAD');
+  if (!head) return [];
+  const [changed, untracked] = await Promise.all([
+    indexed.list(['diff-index', '-z', '--ignore-submodules', head]),
+    indexed.list(['ls-files', '-z', '--others', '--exclude-standard']),
+  ]);
+  const absent = untracked.filter((path) => !path.endsWith('/')).map((path) => ({ path, mode: ABSENT, oid: head }));
+  return [...absent, ...parseDifferences(changed).map(({ before }) => before)];
+}
+
+async function setEntries(indexed: Checkout, entries: readonly Entry[]): Promise<void> {
+  const lines = entries.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
+  if (lines.length > 0) await indexed.run(['update-index', '-z', '--index-info'], asFields(lines));
+}
+
 async function update(indexed: Checkout, how: string, paths: readonly string[]): Promise<void> {
   if (paths.length > 0) await indexed.run(['update-index', '--replace', how, '-z', '--stdin'], asFields(paths));
 }
@@ -75,8 +103,7 @@ export async function overlay(checkout: Checkout, tree: string, entries: readonl
   if (entries.length === 0) return tree;
   return withScratch(checkout, async (indexed) => {
     await indexed.run(['read-tree', tree]);
-    const lines = entries.map(({ mode, oid, path }) => `${mode} ${oid}\t${path}`);
-    await indexed.run(['update-index', '-z', '--index-info'], asFields(lines));
+    await setEntries(indexed, entries);
     return indexed.run(['write-tree']);
   });
 }
@@ -97,7 +124,12 @@ export async function differences(
   to: string,
   renames: '--find-renames' | '--no-renames' = '--no-renames',
 ): Promise<Difference[]> {
-  const fields = await checkout.list(['diff-tree', '-r', '-z', '--ignore-submodules=none', renames, from, to]);
+  return parseDifferences(
+    await checkout.list(['diff-tree', '-r', '-z', '--ignore-submodules=none', renames, from, to]),
+  );
+}
+
+function parseDifferences(fields: readonly string[]): Difference[] {
   const found: Difference[] = [];
   for (let at = 0; at < fields.length; ) {
     const next = (): string => fields[at++] ?? '';
@@ -113,4 +145,9 @@ export async function differences(
 
 export function isSubmodule({ before, after }: Difference): boolean {
   return before.mode === SUBMODULE || after.mode === SUBMODULE;
+}
+
+/** A path in a tree, and each folder above it. */
+export function withFolders(path: string): string[] {
+  return ['.', ...path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'))];
 }

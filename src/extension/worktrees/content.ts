@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { blobDir, readBlob } from '../../core/journal/index.ts';
-import { checkoutAt } from '../../core/worktrees/index.ts';
+import { shownPath } from '../../core/system/paths.ts';
+import { checkoutAt, contentOf } from '../../core/worktrees/index.ts';
 import type { Services } from '../services.ts';
 import { siteOf } from './target.ts';
 
@@ -12,5 +13,7 @@ export async function readContent(services: Services, uri: vscode.Uri): Promise<
   if (!blob) return new Uint8Array();
   const workspace = await services.workspace();
   if (runId) return readBlob(blobDir(workspace, runId), blob);
-  return checkoutAt(await siteOf(services), workspace.root).bytes(['cat-file', 'blob', blob]);
+  const here = checkoutAt(await siteOf(services), workspace.root);
+  const top = await here.run(['rev-parse', '--show-toplevel']);
+  return contentOf(here.at(top), shownPath(top, uri.fsPath), blob);
 }

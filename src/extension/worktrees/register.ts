@@ -9,6 +9,7 @@ const ACTIONS: Record<string, () => Promise<Action>> = {
   'deputy.reviewChanges': async () => (await import('./review.ts')).reviewChanges,
   'deputy.applyChanges': async () => (await import('./apply.ts')).applyAll,
   'deputy.applyChosenChanges': async () => (await import('./apply.ts')).applyChosen,
+  'deputy.commitToBranch': async () => (await import('./branch.ts')).branch,
   'deputy.undoApply': async () => (await import('./apply.ts')).undo,
   'deputy.openWorktree': async () => (await import('./folder.ts')).openWorktree,
   'deputy.discardChanges': async () => (await import('./folder.ts')).discard,

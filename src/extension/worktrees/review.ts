@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
+import { shownPath } from '../../core/system/paths.ts';
 import { sha256 } from '../../core/system/text.ts';
-import { listChanges, listEdits, listUnversioned, readRecord } from '../../core/worktrees/index.ts';
+import { listChanges, listEdits, listUnrecorded, listUnversioned, readRecord } from '../../core/worktrees/index.ts';
 import type { Services } from '../services.ts';
 import { showWithSteps } from '../setup/next-step.ts';
 import { entryUri } from './entry-uri.ts';
+import { obstacleText } from './revert.ts';
 import { someOf, step, type Target, targetOf } from './target.ts';
 import { contentUri } from './uris.ts';
 
@@ -19,10 +21,12 @@ export async function reviewChanges(services: Services, runId: string | undefine
   if (!runId || edits.length === 0) return reviewWorktree(await targetOf(services, runId, 'review'));
   const resources = edits.map(({ path, before, after }) => ({
     originalUri: before === null ? undefined : contentUri(path, before, runId),
-    modifiedUri: contentUri(path, after, runId),
+    modifiedUri: after === null ? undefined : contentUri(path, after, runId),
   }));
   const { agent } = (await services.engine()).tree(runId);
   await showComparisons('deputy-edits', runId, vscode.l10n.t('Edits by {0}', agent), resources);
+  const unrecorded = listUnrecorded(workspace, runId).map((path) => shownPath(workspace.root, path));
+  if (unrecorded.length > 0) showWithSteps('warning', obstacleText('unrecorded', unrecorded), []);
 }
 
 async function reviewWorktree(target: Target): Promise<void> {
@@ -44,7 +48,10 @@ async function reviewWorktree(target: Target): Promise<void> {
 export async function mentionUnversioned(target: Target): Promise<boolean> {
   const paths = await listUnversioned(target.site, target.record);
   if (paths.length === 0) return false;
-  const message = vscode.l10n.t('Ignored by git or in a submodule, so only in the worktree: {0}.', someOf(paths));
+  const message = vscode.l10n.t(
+    'Ignored by git, private or in a submodule, so only in the worktree: {0}.',
+    someOf(paths),
+  );
   showWithSteps('info', message, [step(vscode.l10n.t('Open in New Window'), 'deputy.openWorktree', target)]);
   return true;
 }

@@ -70,7 +70,7 @@ test("the user's later edits and renames are merged with the agent's", async () 
   });
 });
 
-test('line endings follow autocrlf, and Undo restores even mixed ones', async () => {
+test('Apply and Undo keep mixed line ends under autocrlf', async () => {
   const project = makeProject({ a: lines() }, { git: true });
   project.git('config', 'core.autocrlf', 'true');
   project.git('config', 'core.safecrlf', 'true');
@@ -79,7 +79,7 @@ test('line endings follow autocrlf, and Undo restores even mixed ones', async ()
   const mixed = `${lines({}, '\r\n')}user\n`;
   project.write('a', mixed);
   await applyWorktree(site, OWNER);
-  expect(project.read('a')).toBe(`${lines({ 1: 'agent' }, '\r\n')}user\r\n`);
+  expect(project.read('a')).toBe(`${lines({ 1: 'agent' }, '\r\n')}user\n`);
   await undoApply(site, OWNER);
   expect(project.read('a')).toBe(mixed);
 });
@@ -181,6 +181,10 @@ test('a draft is applied only when it is finished and both sides are still the s
   expect(project.read(draft)).toMatch(/^<<<<<<<.*user.*agent.*also/s);
   expect((await apply()).kind).toBe('conflict');
 
+  // The merge editor puts the original line in the place of a conflict that nobody has resolved.
+  project.write(draft, lines({ 9: 'also' }));
+  expect((await apply()).kind).toBe('conflict');
+
   project.write({ [draft]: 'merged', a: lines({ 1: 'user', 5: 'later' }) });
   expect((await apply()).kind).toBe('conflict');
   project.write('a', lines({ 1: 'user' }));
@@ -201,6 +205,14 @@ test('chosen files are applied and undone in steps', async () => {
   expect(names()).toEqual(['new', 'src/a']);
   await undoApply(site, OWNER);
   expect(names()).toEqual(['old']);
+});
+
+test("Undo leaves an empty folder that was the user's", async () => {
+  const { project, site } = await diverged({}, { 'mine/new/a': 'a' });
+  fs.mkdirSync(project.path('mine'));
+  await applyWorktree(site, OWNER);
+  await undoApply(site, OWNER);
+  expect(fs.readdirSync(project.path('mine'))).toEqual([]);
 });
 
 test('work that went on after an Apply does not conflict with itself', async () => {

@@ -85,6 +85,34 @@ describe('the start', () => {
     expect((await child.leave()).changedFiles).toEqual(['child.txt']);
   });
 
+  test('stores no uncommitted secret or denied file in git, even if it is copied in and edited', async () => {
+    const project = repository({
+      'tracked/.env': 'committed',
+      '.worktreeinclude': '.env.local',
+      '.claude/settings.json': { permissions: { deny: ['Read(private/**)'] } },
+    });
+    const secrets = ['.env', '.env.local', 'tracked/.env', 'deep/[id].pem', 'private/notes'];
+    for (const path of secrets) project.write(path, 'MARZIPAN');
+    const before = filesOf(project.dir);
+    const site = siteOf(project);
+    const state = await work(site, (cwd) => {
+      expect(secrets.map((path) => filesOf(cwd)[path])).toEqual([
+        undefined,
+        '644 MARZIPAN',
+        '644 committed',
+        undefined,
+        undefined,
+      ]);
+      put(cwd, { 'a.txt': 'agent', '.env.local': 'MARZIPAN, edited' });
+    });
+    expect(state.changedFiles).toEqual(['a.txt', '.env.local']);
+    expect(project.git('cat-file', '--batch', '--batch-all-objects')).not.toContain('MARZIPAN');
+    await applyWorktree(site, OWNER);
+    await discardWorktree(site, OWNER);
+    expect(project.git('cat-file', '--batch', '--batch-all-objects')).not.toContain('MARZIPAN');
+    expect(filesOf(project.dir)).toEqual({ ...before, 'a.txt': '644 agent' });
+  });
+
   test('passes over an inner repository with no commit', async () => {
     const project = repository();
     project.git('init', 'inner');

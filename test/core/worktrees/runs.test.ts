@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { revertEdits } from '../../../src/core/worktrees/edits.ts';
+import { discardWorktree, recoverWorktree, revertEdits } from '../../../src/core/worktrees/index.ts';
 import { runsOf } from '../../../src/protocol/tree.ts';
 import * as model from '../../stand-in/server.ts';
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, makeProject, type Project } from '../../support/project.ts';
-import { checkoutOf, lines } from './bench.ts';
+import { checkoutOf, lines, siteOf } from './bench.ts';
 
 const { byTurn, call, delegate, gate, lastResults, systemText, taskText, together } = model;
 const write = (file_path: string, content: string) => call('Write', { file_path, content });
@@ -129,8 +129,24 @@ test("reverting keeps what the user wrote between two of a run's edits", async (
     byTurn(read, write('a.txt', 'first'), userEdits, write('a.txt', 'second'), write('a.txt', 'third'), 'Done.'),
   );
   const { id } = await launch('helper');
-  expect(revertEdits(project.workspace, id).reverted).toMatchObject([{ interleaved: true }]);
+  const path = project.path('a.txt');
+  expect(revertEdits(project.workspace, id)).toEqual({ reverted: [path], left: [{ path, why: 'edited' }] });
   expect(project.read('a.txt')).toBe('first, and the user');
+});
+
+test('what an agent writes among ignored caches is work, also beside other changes and through a discard', async () => {
+  const project = projectOf();
+  project.write('.gitignore', 'coverage\ntarget\n');
+  const command = 'mkdir target && echo notes > target/notes.md';
+  const { launch } = await useEngine(
+    project,
+    byTurn(write('coverage/report.md', 'report'), call('Bash', { command }), write('b', 'b'), 'Done.'),
+  );
+  const { id, worktree } = await launch('fixer');
+  expect(worktree?.changedFiles).toEqual(['b', 'coverage/report.md', 'target/notes.md']);
+  await discardWorktree(siteOf(project), id);
+  const { path } = await recoverWorktree(siteOf(project), project.config.settings(), id);
+  expect(project.read(join(path, 'coverage/report.md'))).toBe('report');
 });
 
 test("an isolated agent's hooks work in its worktree", async () => {

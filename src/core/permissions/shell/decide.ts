@@ -66,6 +66,24 @@ export function readingGitCalls(command: string, policy: Policy): (GitCall & { r
   });
 }
 
+/** The paths that a command line is known to write, and whether it may write others. */
+export function commandWrites(command: string, policy: Policy): { paths: string[]; mayChangeMore: boolean } {
+  const effects = (checkableSteps(command) ?? []).flatMap((step) =>
+    situationsOf(step, startOf(command, policy)).map((situation) => {
+      const { contained, touches } =
+        step.kind === 'command'
+          ? effectsOfCall(step, situation)
+          : { contained: true, touches: touching(step.kind, expand(step.target, situation)) };
+      const written = touches.filter(({ kind }) => kind === 'write' || kind === 'output');
+      return { contained, paths: written.map(({ path }) => locate(path, situation.dir)) };
+    }),
+  );
+  return {
+    paths: effects.flatMap(({ paths }) => paths).filter((path) => path !== undefined),
+    mayChangeMore: effects.some(({ contained, paths }) => !contained || paths.includes(undefined)),
+  };
+}
+
 function checkableSteps(command: string): Step[] | undefined {
   // Thousands of nested commands overflow the parser's stack.
   const steps = command.length > MAX_LENGTH ? undefined : attempt(() => stepsOf(command));

@@ -8,6 +8,7 @@ import { conversationDir, journalPath, unknownRun } from '../../journal/paths.ts
 import { eventsOfCrash, readSummaries, readWholeEvents } from '../../journal/store.ts';
 import { messageOf } from '../../system/errors.ts';
 import { lockFolder } from '../../system/lock.ts';
+import { rememberProject } from '../../system/project.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import { Halt } from './halt.ts';
 
@@ -33,6 +34,7 @@ export class ConversationLog {
     this.id = id;
     this.workspace = workspace;
     this.#emit = emit;
+    rememberProject(workspace);
     this.#unlock = lockFolder(conversationDir(workspace, id));
     try {
       for (const summary of readSummaries(workspace, id)) this.#put(summary);

@@ -180,7 +180,7 @@ function rootIdentity(
     asAgent: agent !== MAIN_AGENT,
     title: headline(textOf(command.content)) || agent.name,
     effort: agent.effort,
-    worktreeOf: agent.isolation && id,
+    worktreeOf: (command.isolation ?? agent.isolation) && id,
   });
 }
 

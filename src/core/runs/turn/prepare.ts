@@ -41,6 +41,7 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
     if (context.mode() === 'plan') run.addMessage('note', modeNote('plan', run.summary.kind), { quiet: true });
     for (const text of launchWarnings(context.config(), agent)) run.record({ type: 'notice', level: 'warning', text });
   }
+  noteMove(run);
   await askUpFront(context, isResumed);
 
   const offered = (name: string): boolean => isOffered(context.config(), agent, name);
@@ -78,6 +79,14 @@ export function modeNote(mode: PermissionMode, kind: RunKind): string {
   return mode === 'plan'
     ? `Plan mode is on: you can only read.${kind === 'chat' ? ' Answer with a plan for the user to approve.' : ''}`
     : `The permission mode is now ${mode}.`;
+}
+
+/** The system prompt is frozen, so after the project's folder has moved it still names the old one. */
+function noteMove({ context, history }: Run): void {
+  const { root, project } = context.workspace;
+  const lines = history.prepared?.system.at(-1)?.split('\n');
+  const old = project.roots.slice(0, -1).find((each) => lines?.includes(`Working folder: ${each}`));
+  if (old) context.addNote(`The working folder ${old} is now ${root}. Use the new path.`);
 }
 
 /** A subagent delegates only if its `tools` lists Agent, and only down to the deepest level. */

@@ -15,6 +15,7 @@ import { parseInput } from '../../tools/input.ts';
 import type { Tool, ToolContext } from '../../tools/tool.ts';
 import { Halt } from '../state/halt.ts';
 import type { Run } from '../state/run.ts';
+import { withChangesRecorded } from './watch.ts';
 
 export type Tools = ReadonlyMap<string, Tool>;
 
@@ -87,13 +88,13 @@ export async function executeToolCall(
   signal.throwIfAborted();
   if ('refusal' in approval) return { result: errorResult(approval.refusal), halt: approval.halt };
   if (!hasBegun) log.record(context.id, { type: 'tool_started', callId });
-  const result = await tool
-    .run(approval.input, { ...toolContext, executor: approval.executor })
-    .catch((error: unknown) => {
-      signal.throwIfAborted();
-      if (error instanceof Halt) throw error;
-      return errorResult(messageOf(error));
-    });
+  const execute = (): Promise<ToolResult> => tool.run(approval.input, { ...toolContext, executor: approval.executor });
+  const access = tool.access(approval.input, context);
+  const result = await withChangesRecorded(context, access, execute).catch((error: unknown) => {
+    signal.throwIfAborted();
+    if (error instanceof Halt) throw error;
+    return errorResult(messageOf(error));
+  });
   // The tool has had its effect, so its result is kept whatever happens to the hooks after it.
   if (signal.aborted) return { result };
   return afterCall(tool, approval.input, result, call).catch((error: unknown) => ({ result, halt: messageOf(error) }));
