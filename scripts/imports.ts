@@ -30,7 +30,6 @@ const SURFACE = [
   'engine.ts',
   'config/problem.ts',
   'journal/claude-transcripts/sessions.ts',
-  'model/anthropic.ts',
   'review/record-files.ts',
   'stats/stats.ts',
   ...['errors', 'files', 'git', 'network', 'paths', 'ripgrep', 'text', 'workspace'].map((name) => `system/${name}.ts`),

@@ -11,6 +11,7 @@ import * as check from './commands/check.ts';
 import * as commands from './commands/commands.ts';
 import * as evaluate from './commands/eval.ts';
 import * as languageServer from './commands/language-server.ts';
+import * as models from './commands/models.ts';
 import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
@@ -38,6 +39,7 @@ for (const { declare } of [
   check,
   runs,
   stats,
+  models,
   worktree,
   languageServer,
 ])

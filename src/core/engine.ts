@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs';
 import type { Command, RunCommand, StartCommand, Update } from '../protocol/commands.ts';
 import type { Overrides, RunEvent } from '../protocol/events.ts';
 import type { Prompt } from '../protocol/prompts.ts';
-import { conversationOf, isLive } from '../protocol/summary.ts';
+import { conversationOf, isLive, summarize } from '../protocol/summary.ts';
 import type { RunTree } from '../protocol/tree.ts';
 import { runsOf, treeOf } from '../protocol/tree.ts';
 import type { Content, InputBlock } from '../protocol/wire.ts';
@@ -18,8 +18,9 @@ import { History } from './journal/history.ts';
 import { conversationDir, unknownRun } from './journal/paths.ts';
 import { INTERRUPTED, listConversations, readEvents, readTree } from './journal/store.ts';
 import { cleanRequest } from './model/clean.ts';
-import { requestBody } from './model/request-body.ts';
+import { destinationOf } from './model/router.ts';
 import { Scheduler } from './model/scheduler.ts';
+import { driverOf } from './model/server-provider.ts';
 import type { Limits } from './runs/conversation/conversation.ts';
 import { Conversation } from './runs/conversation/conversation.ts';
 import { leadingMentions } from './runs/conversation/mentions.ts';
@@ -112,13 +113,14 @@ export class Engine {
   }
 
   /** The body of the request that the `request` event at this index of the journal stands for. */
-  request(runId: string, index: number): unknown {
+  async request(runId: string, index: number): Promise<unknown> {
     const events = this.events(runId).slice(0, index + 1);
     const settings = events[index];
     if (settings?.type !== 'request') throw new UserError('That event is no request.');
     const { prepared, messages } = new History(events);
     const request = { ...settings, system: prepared?.system ?? [], tools: prepared?.tools ?? [], messages };
-    return requestBody(cleanRequest(request, {}));
+    const { id, api, model } = destinationOf(summarize(events)?.provider ?? { id: '', aliases: {} }, settings.model);
+    return (await driverOf(api)).body(cleanRequest({ ...request, model }, {}), id);
   }
 
   prompts(): Prompt[] {
@@ -182,15 +184,21 @@ export class Engine {
 
   async #connect(earlier?: EarlierProvider): Promise<Connection> {
     const provider = await this.#host.provider(earlier);
-    const scheduler = this.#schedulers.get(provider.record.id) ?? new Scheduler();
-    this.#schedulers.set(provider.record.id, scheduler);
-    return { provider, scheduler };
+    const schedulerOf = (server: string): Scheduler => {
+      const scheduler = this.#schedulers.get(server) ?? new Scheduler();
+      this.#schedulers.set(server, scheduler);
+      return scheduler;
+    };
+    return { provider, schedulerOf };
   }
 
   /** Undefined for a conversation of Deputy 0.1, which did not record its provider. */
   #earlierProvider(runId: string): EarlierProvider | undefined {
     const root = this.tree(conversationOf(runId));
-    return root.provider && { ...root.provider, failed: runsOf(root).some(({ cause }) => cause === 'setup') };
+    const runs = runsOf(root);
+    const models = new Set([...runs.flatMap(({ model, modelName = model }) => [modelName, model]), 'fast']);
+    const failed = runs.some(({ cause }) => cause === 'setup' || cause === 'api');
+    return root.provider && { ...root.provider, models: [...models].filter(Boolean), failed };
   }
 
   async #delete(id: string): Promise<void> {

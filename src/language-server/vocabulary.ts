@@ -9,10 +9,11 @@ import {
   readConfig,
   TOOL_NAMES,
 } from '../core/config/index.ts';
-import { ALIASES, claudeModels, isAlias } from '../core/model/index.ts';
+import { claudeModels, lookUpModel, type Model, namedModels } from '../core/model/index.ts';
+import { attempt } from '../core/system/errors.ts';
 import { shownPath } from '../core/system/paths.ts';
 import type { Workspace } from '../core/system/workspace.ts';
-import { formatTokens } from '../protocol/format.ts';
+import { formatPrice, formatTokens } from '../protocol/format.ts';
 import type { Cursor } from './cursor.ts';
 import { hookTerms } from './hook-terms.ts';
 import { isKey, key, reference, type Term, value } from './term.ts';
@@ -52,7 +53,11 @@ function termsBelow(workspace: Workspace, table: FieldTable, [first, ...below]: 
     case 'hooks':
       return hookValues(workspace, below) ?? hookTerms(below);
     case 'model':
-      return below.length === 0 ? modelTerms() : [];
+      return below.length === 0 ? modelTerms(workspace) : [];
+    case 'deputy':
+      return below.join() === 'model'
+        ? [...providerTerms(workspace), ...modelTerms(workspace)]
+        : tableTerms(field, below);
     case 'agent':
       return agentTerms(workspace);
     case 'skills':
@@ -87,7 +92,7 @@ function ruleTerms(workspace: Workspace, within: string | undefined): Term[] {
 }
 
 function hookValues(workspace: Workspace, path: readonly string[]): Term[] | undefined {
-  if (path.at(-1) === 'model') return modelTerms().filter(({ name }) => name !== 'inherit');
+  if (path.at(-1) === 'model') return modelTerms(workspace).filter(({ name }) => name !== 'inherit');
   if (path.at(-1) === 'if') return toolTerms();
   if (path.at(-1) !== 'matcher') return undefined;
   const matches = hookEvent(path[0] ?? '')?.matches;
@@ -100,17 +105,33 @@ function toolTerms(): Term[] {
   );
 }
 
-function modelTerms(): Term[] {
+function modelTerms(workspace: Workspace): Term[] {
   const suggested = fieldNamed('model')?.values ?? [];
-  const models = claudeModels();
-  const pinned = models.map(({ id }) => ({ value: id, doc: 'This very version, until it is retired.' }));
-  return [...suggested, ...pinned].map(({ value: name, doc }) => {
-    const model = models.find(({ id }) => id === (isAlias(name) ? ALIASES[name] : name));
-    if (!model?.price) return value(name, doc);
-    const detail = `$${model.price.input} in, $${model.price.output} out per million tokens`;
-    const facts = `\`${model.id}\`: ${formatTokens(model.contextWindow)} tokens of context, ${detail}.`;
-    return value(name, `${doc}\n\n${facts}`, { detail });
-  });
+  return [
+    ...suggested.map(({ value: name, doc }) =>
+      name === 'inherit'
+        ? value(name, doc)
+        : modelTerm(
+            name,
+            doc,
+            attempt(() => lookUpModel(workspace, name)),
+          ),
+    ),
+    ...claudeModels().map((model) => modelTerm(model.id, 'This very version, until it is retired.', model)),
+  ];
+}
+
+function providerTerms(workspace: Workspace): Term[] {
+  const models = attempt(() => namedModels(workspace)) ?? [];
+  return models.map((model) => modelTerm(model.id, 'A model of one of your providers.', model));
+}
+
+function modelTerm(name: string, doc: string, model: Model | undefined): Term {
+  if (!model) return value(name, doc);
+  const detail = formatPrice(model.price);
+  // Without a price, the window is only assumed.
+  const window = model.price?.output ? `${formatTokens(model.contextWindow)} tokens of context, ` : '';
+  return value(name, `${doc}\n\n\`${model.id}\`: ${window}${detail}.`, { detail });
 }
 
 function skillTerms(workspace: Workspace): Term[] {

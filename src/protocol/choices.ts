@@ -11,3 +11,7 @@ export type Effort = (typeof EFFORTS)[number];
 
 export const COLORS = ['red', 'blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan'] as const;
 export type Color = (typeof COLORS)[number];
+
+/** What a provider speaks. */
+export const APIS = ['anthropic', 'openai-chat', 'openai-responses', 'bedrock', 'vertex', 'vscode'] as const;
+export type Api = (typeof APIS)[number];

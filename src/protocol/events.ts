@@ -1,6 +1,6 @@
 // What a journal holds, one event a line. Users keep these files: add optional fields freely, but a change of
 // meaning needs a new JOURNAL_VERSION and a migration.
-import type { Color, Effort, PermissionMode } from './choices.ts';
+import type { Api, Color, Effort, PermissionMode } from './choices.ts';
 import type { Finding } from './findings.ts';
 import type { OrchestratedKind, Report } from './launch.ts';
 import type { TestSetup } from './test-setup.ts';
@@ -121,12 +121,19 @@ export interface RequestSettings {
   readonly cacheTtl?: '5m' | '1h';
 }
 
-/** Where a run's requests go. It holds no key. */
-export interface ProviderRecord {
+export interface ServerRecord {
   /** The server's address, or `vscode` for the editor's models. */
   readonly id: string;
-  /** The server's own model for each alias. */
+  /** Absent for the Messages API. */
+  readonly api?: Api;
+}
+
+/** Where a run's requests go: the default provider, and the named ones. It holds no key. */
+export interface ProviderRecord extends ServerRecord {
+  /** The model for each alias. */
   readonly aliases: Readonly<Record<string, string>>;
+  /** A model `NAME/ID` runs on one of these. */
+  readonly named?: Readonly<Record<string, ServerRecord>>;
 }
 
 /** What a command or skill puts in force. All but its hooks end with the user's next message to the chat. */

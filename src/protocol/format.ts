@@ -6,6 +6,13 @@ export function formatCost(usd: number | null): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
 }
 
+/** A model's price, from USD per million tokens. */
+export function formatPrice(price: { readonly input: number; readonly output: number } | undefined): string {
+  if (!price) return 'price unknown';
+  const [input, output] = [price.input, price.output].map((usd) => Number(usd.toPrecision(3)));
+  return input || output ? `$${input} in, $${output} out per million tokens` : 'free';
+}
+
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
   if (count < 999_500) return `${(count / 1000).toFixed(count < 9950 ? 1 : 0)}K`;

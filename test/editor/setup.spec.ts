@@ -1,8 +1,11 @@
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { byTurn, call, KEY, systemText } from '../stand-in/server.ts';
+import { startFront } from '../stand-in/fronts/front.ts';
+import { chat as chatCompletions } from '../stand-in/fronts/openai.ts';
+import { byTurn, call, httpError, inOrder, KEY, rateLimited, systemText } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { EXAMPLE, makeProject } from '../support/project.ts';
+import { button, openChat, say } from './pages.ts';
 
 const clean = () => call('ReportFindings', { findings: [] });
 
@@ -11,18 +14,27 @@ async function review(editor: Editor): Promise<void> {
   await editor.start('deputy.review');
 }
 
-async function enterServer(editor: Editor, url: string, key: string, model = ''): Promise<void> {
+async function enterServer(editor: Editor, url: string, key: string): Promise<void> {
   await editor.pick('Use another server');
   await editor.answer("The server's address", url);
-  await editor.answer('The key for', key);
-  await editor.answer("The server's model", model);
+  await editor.answer(`sent only to ${url.replace('/v1/', '')}`, key);
 }
 
-test('each fault of the set-up names the next step, and a key goes to its own server alone', async ({
+async function setUp(editor: Editor): Promise<void> {
+  await editor.clearNotifications();
+  await editor.start('deputy.setUpModel');
+  await expect(editor.quickInput).toContainText('Add a provider');
+}
+
+const press = (editor: Editor, name: string) => editor.dialog.getByRole('button', { name, exact: true }).click();
+const settingOf = (editor: Editor, name: string) =>
+  editor.host(({ vscode }, key) => vscode.workspace.getConfiguration('deputy').get(key), name);
+
+test('the set-up tries what it is given, shows what is set, and keeps each key with its server', async ({
   launch,
   standIn,
 }) => {
-  const api = await standIn(clean);
+  const api = await standIn((request) => (request.tools ? clean() : 'OK'));
   const other = await standIn(clean, { local: true, models: ['qwen3-coder'] });
   const project = makeProject({ '.vscode/settings.json': { 'deputy.model.url': other.url } }, { from: EXAMPLE });
   const editor = await launch({ project });
@@ -39,13 +51,38 @@ test('each fault of the set-up names the next step, and a key goes to its own se
     expect(other.requests).toEqual([]);
   });
 
-  await test.step('a wrong key', async () => {
-    await review(editor);
-    await enterServer(editor, `${api.url}/v1/`, 'sk-ant-wrong');
-    await expect(editor.notification('refused the API key')).toBeVisible();
+  await test.step('a wrong address and a wrong key are caught before they are saved', async () => {
+    const stopped = await standIn(clean);
+    await stopped.close();
+    await setUp(editor);
+    await enterServer(editor, stopped.url, '');
+    await editor.answer("The server's model", '');
+    await expect(editor.dialog).toContainText(`Cannot reach ${stopped.url}`);
+    await press(editor, 'Change It');
+    await editor.answer("The server's address", `${api.url}/v1/`);
+    await editor.answer('The API key', 'sk-ant-wrong');
+    await editor.answer("The server's model", '');
+    await expect(editor.dialog).toContainText('refused the API key');
     await editor.screenshot('wrong-key');
+    expect(await settingOf(editor, 'model.url')).toBe('');
+    await press(editor, 'Save Anyway');
+    await expect(editor.notification('Saved, although')).toBeVisible();
+  });
+
+  await test.step('a new key is for the server that refused the old one', async () => {
+    await review(editor);
     await editor.notification('refused the API key').getByRole('button', { name: 'Set Up Model' }).click();
-    await enterServer(editor, api.url, ` ${KEY} `);
+    await expect(editor.quickInput.locator('.monaco-list-row.focused')).toContainText(`${api.url}default`);
+    await editor.pick('Enter an API key');
+    await editor.answer(`sent only to ${api.url}`, ` ${KEY} `);
+    await expect(editor.notification('is set up')).toBeVisible();
+    expect(await settingOf(editor, 'model.url')).toBe(api.url);
+  });
+
+  await test.step('an empty box keeps the stored key', async () => {
+    await setUp(editor);
+    await enterServer(editor, api.url, '');
+    await editor.pick("Claude's models");
     await expect(editor.notification('is set up')).toBeVisible();
     await review(editor);
     await expect(editor.notification('no findings')).toBeVisible();
@@ -57,16 +94,21 @@ test('each fault of the set-up names the next step, and a key goes to its own se
     await expect(editor.notification(/has no model .* deputy.model.aliases/)).toBeVisible();
     await editor.configure('deputy.model.aliases', { sonnet: 'qwen3-coder' });
     await review(editor);
-    await expect(editor.notification('no findings (cost unknown)')).toBeVisible();
+    await expect(editor.notification(/no findings.*cost unknown/)).toBeVisible();
     expect(JSON.stringify(other.exchanges.map(({ headers }) => headers))).not.toContain(KEY);
   });
 
-  await test.step('an unreachable server', async () => {
-    const stopped = await standIn(clean);
-    await stopped.close();
-    await editor.configure('deputy.model.url', stopped.url);
+  await test.step('Forget stored keys', async () => {
+    await editor.configure('deputy.model.url', api.url);
+    await setUp(editor);
+    await expect(editor.quickInput).toContainText('Stored key · sonnet → qwen3-coder');
+    await editor.pick('Forget stored keys');
+    await expect(editor.notification('has forgotten')).toBeVisible();
     await review(editor);
-    await expect(editor.notification(/Cannot reach .* Start the server/)).toBeVisible();
+    await expect(editor.notification('needs an API key')).toBeVisible();
+    await setUp(editor);
+    await expect(editor.quickInput).not.toContainText(/stored key/i);
+    await editor.page.keyboard.press('Escape');
   });
 
   await test.step('a budget that is no amount', async () => {
@@ -78,6 +120,111 @@ test('each fault of the set-up names the next step, and a key goes to its own se
   const journals = globSync(join(project.workspace.deputyHome, '**/*.json*')).map((file) => readFileSync(file, 'utf8'));
   expect(editor.logs()).toMatch(/code-reviewer \(\w+\) completed/);
   expect(editor.logs() + journals.join()).not.toContain(KEY);
+});
+
+test('a chat stays on its server when the set-up changes, and moves only when the user says so', async ({
+  launch,
+  standIn,
+}) => {
+  const first = await standIn(inOrder('One.', { text: 'Late.', delayMs: 200_000 }, 'Two.', httpError(401, 'expired')));
+  const ollama = await standIn(() => 'From Ollama.', {
+    local: true,
+    actsAs: 'ollama',
+    models: ['qwen3'],
+    contextWindow: 15_000,
+  });
+  const settings = { 'deputy.model.silenceSeconds': 4 };
+  const editor = await launch({ project: makeProject(), api: first, settings, env: { OLLAMA_HOST: ollama.url } });
+  const chat = await openChat(editor);
+  await say(chat, 'A secret');
+  await expect(chat.getByText('One.')).toBeVisible();
+
+  await setUp(editor);
+  await editor.screenshot('set-up-found');
+  await editor.pick(ollama.url);
+  await editor.pick('Use it for every agent');
+  await editor.pick(/qwen3.*free/);
+  await expect(editor.notification(/is set up.*15K tokens.*OLLAMA_CONTEXT_LENGTH/)).toBeVisible();
+  await editor.clearNotifications();
+
+  await say(chat, 'Again');
+  await expect(chat.getByText('Two.')).toBeVisible();
+  await say(chat, 'Once more');
+  await expect(chat.getByText(/refused the API key/).first()).toBeVisible();
+  for (const answer of ['Cancel', 'Try the Old One Again', 'Move It']) {
+    expect(JSON.stringify(ollama.requests)).not.toContain('A secret');
+    await button(chat, 'Resume').click();
+    await expect(editor.dialog).toContainText(`Move this conversation to ${ollama.url}?`);
+    await press(editor, answer);
+    if (answer.startsWith('Try')) await expect.poll(() => first.requests).toHaveLength(5);
+  }
+  await expect(chat.getByText('From Ollama.')).toBeVisible();
+  expect(JSON.stringify(ollama.requests.at(-1))).toContain('A secret');
+});
+
+test('a provider is added, picked, edited and removed, and takes over a run that was rate limited', async ({
+  launch,
+  standIn,
+}) => {
+  const api = await standIn(() => rateLimited(9000));
+  const behind = await standIn(() => 'From the other.', { local: true });
+  const [front, moved] = [await startFront(chatCompletions, behind), await startFront(chatCompletions, behind)];
+  front.models.push({ id: 'gpt-5.5' }, { id: 'tiny' });
+  const project = makeProject({}, { home: { '.deputy/providers.json': '{\n  // Mine.\n}\n' } });
+  const saved = () => readFileSync(join(project.home, '.deputy/providers.json'), 'utf8');
+  const editor = await launch({ project, api });
+  const chat = await openChat(editor);
+  await say(chat, 'Hello');
+  await expect(button(chat, 'Resume')).toBeVisible();
+
+  await setUp(editor);
+  await editor.pick('Add a provider');
+  await expect(editor.quickInput).toContainText('OpenRouter');
+  await editor.screenshot('set-up-kinds');
+  await editor.pick('A Chat Completions server');
+  await editor.answer("The server's address", front.url);
+  await editor.answer('The API key', 'sk-other-0123456789');
+  await editor.pick(/gpt-5.5\$5 in, \$30 out/);
+  await editor.answer('A name for it', 'other');
+  await expect(editor.notification('name it as other/gpt-5.5')).toBeVisible();
+  expect(saved()).toMatch(/openai-chat/);
+  expect([saved().includes('// Mine.'), saved().includes('sk-other')]).toEqual([true, false]);
+
+  await editor.start('deputy.resumeWithModel');
+  await editor.pick('Hello');
+  await expect(editor.quickInput).toContainText('other/tinyprice unknown');
+  await editor.screenshot('model-picker');
+  await editor.pick('other/gpt-5.5');
+  await expect(chat.getByText('From the other.')).toBeVisible();
+  expect(front.exchanges.at(-1)?.headers.authorization).toBe('Bearer sk-other-0123456789');
+
+  await setUp(editor);
+  await editor.pick(front.url);
+  await editor.pick('Use a model for an alias');
+  await editor.pick('tiny');
+  await editor.pick('fast');
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await expect(editor.notification('use other/tiny for fast')).toBeVisible();
+
+  await editor.theme('light');
+  await setUp(editor);
+  await expect(editor.quickInput).toContainText('openai-chat · Stored key · fast → other/tiny');
+  await editor.screenshot('set-up-providers');
+  await editor.pick(front.url);
+  await editor.pick('Change its address or key');
+  await editor.answer("The server's address", moved.url);
+  await editor.answer('if the server needs none', '');
+  await editor.answer("The server's model", 'tiny');
+  await expect(editor.notification('is set up')).toBeVisible();
+  expect(moved.exchanges.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+
+  await setUp(editor);
+  await editor.pick(moved.url);
+  await editor.pick('Remove it');
+  await press(editor, 'Remove');
+  await expect(editor.notification('other is removed')).toBeVisible();
+  expect([saved().includes('other'), await settingOf(editor, 'model.aliases')]).toEqual([false, {}]);
+  await Promise.all([front.close(), moved.close()]);
 });
 
 test('nothing runs in Restricted Mode', async ({ launch, standIn }) => {
@@ -105,7 +252,7 @@ test('a newcomer with no folder open enters a key, reviews apart from the home f
   await editor.open('a.js');
   await review(editor);
   await expect(editor.notification('no findings')).toBeVisible();
-  expect(api.requests.map(systemText)[0]).toContain('no-folder');
+  expect(api.requests.map(systemText).at(-1)).toContain('no-folder');
   expect(JSON.stringify(api.requests)).not.toContain('diary');
 
   await editor.clearNotifications();
@@ -151,7 +298,7 @@ test("VS Code's own models run a review with tools, and answer @deputy", async (
   await editor.open('src/cart.js');
   await review(editor);
   await editor.pick("Use VS Code's models");
-  await editor.pick('Fake One');
+  await editor.pick('fake/one');
   await expect(editor.page.locator('.review-widget')).toContainText('Found with no key.');
   expect(await editor.host(({ state }) => state.result)).toContain('bookshop');
 

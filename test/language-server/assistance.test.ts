@@ -39,7 +39,7 @@ describe('completion', () => {
       ['tools: Agent(Plan), ▮', 'Read', 'helper'],
       ['skills:\n  - ▮', 'house-style', 'deploy'],
       ['mcpServers: [▮]', 'tracker', 'mcp__tracker'],
-      ['deputy:\n  ▮', 'maxBudgetUsd', 'model'],
+      ['deputy:\n  ▮', 'maxBudgetUsd model', 'tools'],
       ['experimental:\n  cacheTtl: ▮', '5m 1h', 'cacheTtl'],
       ['hooks:\n  ▮', 'PreToolUse SubagentStop', 'TeammateIdle model'],
       ['hooks:\n  PreToolUse:\n    - matcher: Edit|▮', 'Write', 'Edit helper'],

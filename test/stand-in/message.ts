@@ -39,9 +39,9 @@ export function compose(reply: Reply, submission: Submission, input: InputUsage)
 function partsOf(reply: Reply, { request, model, chain }: Submission): Part[] {
   const parts: Part[] = [];
   const asked = request.thinking && request.thinking.type !== 'disabled' ? request.thinking : undefined;
-  if (reply.thinking !== false && model.thinking.length > 0 && (asked || reply.thinking)) {
+  if (reply.thinking !== false && (reply.thinking || (asked && model.thinking.length > 0))) {
     const shown = asked && 'display' in asked && asked.display === 'summarized';
-    const thinking = shown ? (reply.thinking ?? '') : '';
+    const thinking = shown || !asked ? (reply.thinking ?? '') : '';
     parts.push({ block: { type: 'thinking', thinking, signature: signature(chain.at(-1), thinking) }, body: thinking });
   }
   for (const block of reply.blocks ?? []) parts.push({ block: { ...block }, body: '' });

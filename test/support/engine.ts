@@ -2,9 +2,9 @@ import { rgPath } from '@vscode/ripgrep';
 import { expect, onTestFinished } from 'vitest';
 import type { Documents, EarlierProvider } from '../../src/core/context/host.ts';
 import { Engine } from '../../src/core/engine.ts';
-import { anthropicProvider } from '../../src/core/model/anthropic.ts';
 import type { Endpoint } from '../../src/core/model/endpoint.ts';
 import type { Provider } from '../../src/core/model/provider.ts';
+import { serverProvider } from '../../src/core/model/server-provider.ts';
 import type { Limits } from '../../src/core/runs/conversation/conversation.ts';
 import type { Command, StartCommand } from '../../src/protocol/commands.ts';
 import type { EventOf, RunEvent } from '../../src/protocol/events.ts';
@@ -47,7 +47,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
   const api = await useStandIn(script, options.standIn);
   const advice = { key: 'Set the key.', url: 'Set the address.', model: 'Pick a model.' };
   const endpoint = { url: api.url, key: api.env.ANTHROPIC_API_KEY, advice, ...options.endpoint };
-  const connect = (other?: Partial<Endpoint>) => anthropicProvider({ ...endpoint, ...other }, project.workspace);
+  const connect = (other?: Partial<Endpoint>) => serverProvider({ ...endpoint, ...other }, project.workspace);
   const provider = connect();
   const host = {
     interactive: options.answer !== undefined,

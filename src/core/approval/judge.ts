@@ -30,7 +30,7 @@ export async function judge(
   });
   if (content.length > MAX_CALL_LENGTH) return undefined;
   const reply = await context
-    .askModel({ purpose: 'Permission check', model: 'haiku', system, content, maxTokens: 512 })
+    .askModel({ purpose: 'Permission check', model: 'fast', system, content, maxTokens: 512 })
     .catch(() => '');
   context.signal.throwIfAborted();
   const { data } = judgement.safeParse(objectIn(textOf(reply)));

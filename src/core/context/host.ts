@@ -25,7 +25,9 @@ export interface Documents {
 }
 
 export interface EarlierProvider extends ProviderRecord {
-  /** The run last failed on a wrong key, address or model, so the user may have set up another server for it. */
+  /** The names and ids of the models that the conversation has used. */
+  readonly models: readonly string[];
+  /** A run has stopped for a fault of its set-up or its server, so the user may have set up another for it. */
   readonly failed: boolean;
 }
 

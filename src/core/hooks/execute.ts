@@ -86,7 +86,7 @@ async function post(
 }
 
 async function askModel(
-  { type, prompt, model = 'haiku' }: ActionOf<'prompt' | 'agent'>,
+  { type, prompt, model = 'fast' }: ActionOf<'prompt' | 'agent'>,
   hook: Hook,
   payload: Payload,
   context: RunContext,

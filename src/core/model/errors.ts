@@ -26,6 +26,8 @@ const refusal = z.object({
   status: z.number().optional().catch(undefined),
   type: z.string().catch(''),
   errorCode: z.string().catch(''),
+  /** OpenAI's name for the error. */
+  code: z.string().catch(''),
   apiMessage: z.string().optional().catch(undefined),
   /** The body. llama.cpp's errors inside a stream have their message at its top. */
   error: z.object({ message: z.string() }).optional().catch(undefined),
@@ -38,6 +40,12 @@ export function diagnose(error: unknown, sdk: SdkErrors, attempt: Attempt): [Mod
   if (error instanceof sdk.APIUserAbortError) return ['aborted', 'stopped'];
   if (error instanceof sdk.APIConnectionTimeoutError) return ['transient', 'the server went silent'];
   const code = rootCode(error);
+  if (NO_CLOUD_CREDENTIALS.test(`${messageOf(error)} ${code}`)) {
+    return [
+      'setup',
+      `No credentials for ${server} were found (${headline(code, 200)}). Sign in with the cloud's own tool.`,
+    ];
+  }
   if (error instanceof sdk.APIConnectionError) {
     if (CERTIFICATE.test(code)) {
       const advice = "If your company or the server has its own, set NODE_EXTRA_CA_CERTS to that authority's PEM file.";
@@ -61,22 +69,31 @@ function diagnoseRefusal(
   // Some servers repeat the key that they refuse.
   const raw = error.error?.message ?? error.apiMessage ?? message;
   const said = headline(endpoint.key ? raw.replaceAll(endpoint.key, '…') : raw, 300).replace(/\.$/, '');
-  const status = error.status ?? STATUS_OF_TYPE[error.type] ?? 500;
+  const status = error.status ?? STATUS_OF_TYPE[error.type] ?? STATUS_OF_TYPE[error.code] ?? 500;
   const noModel: [ModelErrorKind, string] = ['setup', `${server} has no model "${model}". ${advice.model}`];
   if (status === 401 || status === 403) {
     return ['setup', `${server} ${endpoint.key ? 'refused the API key' : 'needs an API key'} (${said}). ${advice.key}`];
   }
   if (status === 404 || status === 405) {
     if (/model/i.test(said) || said.includes(model)) return noModel;
-    return ['setup', `${server} does not serve the Messages API, or has no model "${model}". ${advice.url}`];
+    const api = endpoint.api && endpoint.api !== 'anthropic' ? `the API "${endpoint.api}"` : 'the Messages API';
+    return ['setup', `${server} does not serve ${api}, or has no model "${model}". ${advice.url}`];
   }
-  if (status === 402 || /spend.limit|credit balance|usage limits/i.test(`${error.errorCode} ${said}`)) {
+  if (
+    status === 402 ||
+    /spend.limit|credit balance|usage limits|insufficient_quota/i.test(`${error.errorCode} ${error.code} ${said}`)
+  ) {
     return ['blocked', `${said}. Raise the limit with your provider, then resume.`];
   }
   if (status === 429) return ['rate-limit', 'rate limited (429)'];
   if (/context size has been exceeded/i.test(said)) return ['window-shared', said];
-  if (status === 413 || /prompt is too long|context.?(size|length|window)/i.test(said)) return ['too-long', said];
-  if (/model '[^']*' not found|invalid model name/i.test(said)) return noModel;
+  if (
+    status === 413 ||
+    /(prompt|input) is too long|input token count|context.?(size|length|window)/i.test(`${error.code} ${said}`)
+  )
+    return ['too-long', said];
+  if (/model '[^']*' not found|invalid model name|not a valid model|model identifier is invalid/i.test(said))
+    return noModel;
   // llama.cpp gives status 500 for an image that its model cannot take.
   if (/\b(images?|image_url|vision|multimodal|mmproj|pdf|document)\b/i.test(said)) {
     return ['media', `${server} rejected the request: ${said}.`];
@@ -84,7 +101,7 @@ function diagnoseRefusal(
   if (status >= 500 || status === 408 || status === 409) {
     return ['transient', status === 529 ? 'the server is overloaded (529)' : `server error ${status} (${said})`];
   }
-  if (/different conversation|signature/i.test(said)) return ['stale-thinking', said];
+  if (/different conversation|signature|encrypted.content/i.test(said)) return ['stale-thinking', said];
   return ['rejected', `${server} rejected the request: ${said}.`];
 }
 
@@ -93,6 +110,8 @@ function rootCode(error: unknown): string {
 }
 
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|SSL|TLS|bad port/;
+/** What the SDKs for Bedrock and Vertex report. */
+const NO_CLOUD_CREDENTIALS = /AWS credentials|Could not load credentials|Google OAuth credentials|No projectId/;
 const CERTIFICATE = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
 /** What Node's `fetch` reports when a connection breaks during a reply. */
 const BROKEN = /^(UND_ERR_|ECONN|EPIPE|ETIMEDOUT|HPE_|terminated)/;
@@ -105,6 +124,7 @@ const STATUS_OF_TYPE: Readonly<Record<string, number>> = {
   permission_error: 403,
   not_found_error: 404,
   rate_limit_error: 429,
+  rate_limit_exceeded: 429,
   overloaded_error: 529,
 };
 

@@ -1,43 +1,61 @@
 import { join } from 'node:path';
-import type { ModelInfo } from '@anthropic-ai/sdk/resources/models';
 import * as z from 'zod';
-import { EFFORTS } from '../../protocol/choices.ts';
 import { UserError } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { factsOf, isClaude, successorOf } from './catalogue.ts';
-import type { ServerInspector } from './local.ts';
-import { type Aliases, idFor } from './names.ts';
+import type { Server } from './endpoint.ts';
+import { idFor } from './names.ts';
 import type { Model } from './provider.ts';
 
-/** What any server that speaks the Messages API can be expected to do. */
+/** What any server can be expected to do. */
 const PLAIN = { contextWindow: 128_000, maxOutput: 32_000, thinking: false, efforts: [], caching: false };
 
-/** The model for an alias or id: the user's word beats the server's, which beats the built-in table. */
+/**
+ * The model for an alias or id. The user's word beats all. Next comes what the server has `told` of a model that it
+ * runs itself, then the built-in table, and then the server's list.
+ */
 export function resolveModel(
   workspace: Workspace,
   name: string,
-  aliases: Aliases,
-  listed: (id: string) => Partial<Model> | undefined,
-  inspector?: ServerInspector,
+  server: Server = {},
+  told: (id: string) => Partial<Model> | undefined = () => undefined,
 ): Model {
-  const id = idFor(name, aliases);
-  const local = inspector?.factsOf(id);
-  const facts = factsOf(id);
-  // Only Claude takes the Messages API's settings for thinking and effort.
-  const known = local ?? (facts ? { ...facts, ...(!isClaude(id) && { thinking: false, efforts: [] }) } : listed(id));
-  const isReplaced = id !== name && successorOf(name) && !Object.hasOwn(aliases, name);
-  return { ...PLAIN, id, ...known, ...userModels(workspace)[local?.id ?? id], ...(isReplaced && { replaces: name }) };
+  const { aliases = {} } = server;
+  const wanted = idFor(name, aliases);
+  const id = cloudId(wanted, server);
+  const said = told(id);
+  const known = said?.local || said?.price?.output === 0 ? said : (tableFacts(id, server) ?? said);
+  const isReplaced = wanted !== name && successorOf(name) && !Object.hasOwn(aliases, name);
+  const model = { ...PLAIN, id, ...known };
+  return { ...model, ...userModels(workspace)[model.id], ...(isReplaced && { replaces: name }) };
 }
 
-export function fromListing({ capabilities, max_input_tokens, max_tokens }: ModelInfo): Partial<Model> {
-  return {
-    contextWindow: max_input_tokens ?? PLAIN.contextWindow,
-    maxOutput: max_tokens ?? PLAIN.maxOutput,
-    thinking: capabilities?.thinking.types.adaptive.supported ?? false,
-    efforts: EFFORTS.filter((effort) => capabilities?.effort[effort]?.supported),
-    caching: Boolean(capabilities),
-  };
+/** A named provider's model, under the id that agents and journals use. */
+export function qualified(workspace: Workspace, provider: string, model: Model): Model {
+  const id = `${provider}/${model.id}`;
+  return { ...model, ...userModels(workspace)[id], id };
+}
+
+function tableFacts(id: string, { api, url }: Server): Partial<Model> | undefined {
+  // What VS Code's models cost depends on the user's plan.
+  if (api === 'vscode') return undefined;
+  // The table has an open model's price only at its maker's own server, such as api.deepseek.com.
+  const maker = URL.parse(url ?? '')
+    ?.hostname.split('.')
+    .at(-2);
+  const facts = factsOf(`${maker}/${id}`) ?? factsOf(id);
+  // Claude's settings for thinking and caching belong to the Messages API, and the other models' to OpenAI's.
+  const isNative = isClaude(id) !== Boolean(api?.startsWith('openai'));
+  return facts && (isNative ? facts : { ...facts, thinking: false, efforts: [], caching: false });
+}
+
+/** The clouds have their own ids for Claude's models. On Bedrock, a request stays in the user's part of the world. */
+function cloudId(id: string, { api, region = '', url = '' }: Server): string {
+  if (!id.startsWith('claude-')) return id;
+  if (api === 'vertex') return id.replace(/-(\d{8})$/, '@$1');
+  if (api === 'bedrock') return `${/^(us|eu)(?=-)/.exec(region)?.[0] ?? 'global'}.anthropic.${id}`;
+  return url.startsWith('https://bedrock-mantle.') ? `anthropic.${id}` : id;
 }
 
 export function userModels(workspace: Workspace): Record<string, Partial<Model>> {

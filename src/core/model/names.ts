@@ -1,7 +1,11 @@
 // From the name that an agent, a step or the user gives, to the id that a server is asked for.
+import { MODEL_ALIASES } from '../../protocol/choices.ts';
 import { ALIASES, isAlias, lineOf, successorOf } from './catalogue.ts';
 
 export type Aliases = Readonly<Record<string, string>>;
+
+/** The names that set-up offers to map. */
+export const ALIAS_NAMES: readonly string[] = [...MODEL_ALIASES, 'fast'];
 
 /** Names that stand for an alias until the user maps them. `fast` does Deputy's own small jobs. */
 const ROLES: ReadonlyMap<string, string> = new Map([
@@ -34,4 +38,10 @@ export function idFor(wanted: string, aliases: Aliases): string {
   const followsLine = line && aliases[line] && !aliases[line].includes('claude');
   const alias = ROLES.get(name) ?? successorOf(name) ?? (followsLine ? line : undefined);
   return alias ? idFor(alias, aliases) : name;
+}
+
+/** The parts of `NAME/ID`. Without a slash, the name is empty. */
+export function splitName(model: string): [name: string, id: string] {
+  const slash = model.indexOf('/');
+  return [model.slice(0, Math.max(slash, 0)), model.slice(slash + 1)];
 }

@@ -3,6 +3,7 @@ import type { Effort } from '../../protocol/choices.ts';
 import type { ProviderRecord, RequestSettings } from '../../protocol/events.ts';
 import type { Usage } from '../../protocol/usage.ts';
 import type { Block, Message } from '../../protocol/wire.ts';
+import type { Endpoint } from './endpoint.ts';
 
 /** USD per million tokens. */
 export interface Price {
@@ -64,10 +65,29 @@ export interface Provider {
   model(name: string): Model;
   /** Asks the server about a model, so that `model` gives its real limits from then on. It never throws. */
   inspect?(name: string): Promise<void>;
+  /** Asks the server which models it has. */
+  list?(): Promise<readonly Listing[]>;
+  /** For several providers as one: the address that a model's requests go to, or undefined if none is set up. */
+  serverOf?(name: string): string | undefined;
   /** Blanks the key wherever a file or a command's output repeats it. */
   redact?(text: string): string;
   /** Sends one request, with no retry. Throws a ModelError. A call's `input` may be its arguments as unparsed text. */
   send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
+}
+
+/** What a server tells of a model in its list. */
+export type Listing = Pick<Model, 'id'> & Partial<Model>;
+
+/** How long a server has to give that list. */
+export const LIST_MS = 5000;
+
+export type Transport = Pick<Provider, 'send' | 'list'>;
+
+/** Speaks one API. */
+export interface Driver {
+  /** The body that is sent for a request to the server at this address. */
+  body(request: ModelRequest, server: string): object;
+  connect(endpoint: Endpoint): Transport;
 }
 
 export type ModelErrorKind =

@@ -2,7 +2,9 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Overrides } from '../../protocol/events.ts';
+import { readJsonFile } from './json.ts';
 import { locateProject, type Project } from './project.ts';
+import { recordOf } from './values.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -27,7 +29,8 @@ export interface Workspace {
   readonly trustedFolders?: readonly string[];
 }
 
-export const CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)$/i;
+export const CREDENTIALS =
+  /^(ANTHROPIC_((FOUNDRY_)?(API_KEY|AUTH_TOKEN)|CUSTOM_HEADERS|BASE_URL)|AWS_BEARER_TOKEN_BEDROCK)$/i;
 
 export function locateWorkspace(
   folders: readonly [string, ...string[]],
@@ -45,7 +48,10 @@ export function locateWorkspace(
     managedDir: managedDir(env),
     deputyHome,
     ...locateProject(deputyHome, root),
-    env: Object.fromEntries(Object.entries(env).filter(([name]) => !CREDENTIALS.test(name))),
+    // The user may add a provider while a window is open.
+    get env() {
+      return withoutKeys(env, deputyHome);
+    },
     overrides: { allow: [], deny: [], projectConfig: true, ...overrides },
   };
 }
@@ -53,6 +59,18 @@ export function locateWorkspace(
 /** Holds the project's worktrees, each under the id of its run. */
 export function worktreesDir({ deputyHome, projectStore }: Workspace): string {
   return join(deputyHome, 'worktrees', basename(projectStore));
+}
+
+export function providersPath(deputyHome: string): string {
+  return join(deputyHome, 'providers.json');
+}
+
+function withoutKeys(env: Environment, deputyHome: string): Environment {
+  const providers = Object.values(readJsonFile(providersPath(deputyHome))?.data ?? {});
+  const keys = new Set(providers.map((entry) => String(recordOf(entry).keyEnv).trim().toUpperCase()));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !CREDENTIALS.test(name) && !keys.has(name.toUpperCase())),
+  );
 }
 
 function homeOf(env: Environment): string {

@@ -32,7 +32,7 @@ export const webFetch = defineTool({
       return { content: output.text().trim() || 'The page is empty.' };
     const reply = await context.askModel({
       purpose: 'Reading a long web page',
-      model: 'haiku',
+      model: 'fast',
       system: extraction,
       content: `<page>\n${clip(text, MAX_CONSULTED_CHARACTERS)}\n</page>\n\n${prompt}`,
       maxTokens: 4000,

@@ -24,7 +24,7 @@ export const webSearch = defineTool({
       allowed_domains.length > 0 ? { allowed_domains } : blocked_domains.length > 0 && { blocked_domains };
     const reply = await context.askModel({
       purpose: 'Web search',
-      model: 'haiku',
+      model: 'fast',
       system: guidance,
       content: query,
       maxTokens: 4000,

@@ -78,7 +78,11 @@ async function pick(
   { run }: Page,
   { what, choices }: CallOf<'pick'>,
 ): Promise<Choices | undefined> {
-  const picked = await pickChoice(await services.workspace(), what, choices);
+  const picked = await pickChoice(
+    { workspace: await services.workspace(), secrets: services.context.secrets },
+    what,
+    choices,
+  );
   if (!picked || !run || picked[what] === choices[what]) return picked;
   // A conversation keeps the agent that it began with.
   if (what === 'agent') await vscode.commands.executeCommand('deputy.newChat');

@@ -29,7 +29,7 @@ export function registerRequestDocuments(services: Services): void {
       async provideTextDocumentContent(uri) {
         const [runId, index] = uri.query.split(' ');
         if (!runId) throw new UserError(vscode.l10n.t('This address names no request.'));
-        return JSON.stringify((await services.engine()).request(runId, Number(index)), null, 2);
+        return JSON.stringify(await (await services.engine()).request(runId, Number(index)), null, 2);
       },
     }),
   );

@@ -1,34 +1,35 @@
 import * as vscode from 'vscode';
 import { activeAgents, findAgent, MAIN_AGENT, readConfig } from '../../core/config/index.ts';
-import { ALIASES, factsOf, isAlias } from '../../core/model/index.ts';
 import { resolveMode } from '../../core/permissions/index.ts';
 import { UserError } from '../../core/system/errors.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import { MODEL_ALIASES, PERMISSION_MODES, type PermissionMode } from '../../protocol/choices.ts';
+import { PERMISSION_MODES, type PermissionMode } from '../../protocol/choices.ts';
 import { headline } from '../../protocol/format.ts';
 import type { CallOf, Choices } from '../../protocol/views.ts';
+import { pickModel } from '../setup/model-picker.ts';
+import type { Site } from '../setup/providers.ts';
 
 interface Option extends vscode.QuickPickItem {
-  /** Absent where the user is asked to type a value. */
-  readonly choice?: Choices;
+  readonly choice: Choices;
 }
 
 /** Gives the one choice that the user made, if any. */
 export async function pickChoice(
-  workspace: Workspace,
+  site: Site,
   what: CallOf<'pick'>['what'],
   current: Choices,
 ): Promise<Choices | undefined> {
-  const { placeHolder, options } = { agent: agentOptions, model: modelOptions, mode: modeOptions }[what](workspace);
-  const isCurrent = (value?: string): boolean =>
-    value !== undefined && current[what] === (isAlias(value) && !isAlias(current[what] ?? '') ? ALIASES[value] : value);
+  if (what === 'model') {
+    const model = await pickModel(site, current.model);
+    return model ? { model } : undefined;
+  }
+  const { placeHolder, options } = { agent: agentOptions, mode: modeOptions }[what](site.workspace);
   const marked = options.map((option) => ({
     ...option,
-    iconPath: new vscode.ThemeIcon(isCurrent(option.choice?.[what]) ? 'check' : 'blank'),
+    iconPath: new vscode.ThemeIcon(option.choice[what] === current[what] ? 'check' : 'blank'),
   }));
   const picked = await vscode.window.showQuickPick(marked, { placeHolder, matchOnDetail: true });
-  if (picked && !picked.choice) return typedModel();
-  if (picked?.choice?.mode === 'bypassPermissions' && !(await confirmBypass())) return undefined;
+  if (picked?.choice.mode === 'bypassPermissions' && !(await confirmBypass())) return undefined;
   return picked?.choice;
 }
 
@@ -63,29 +64,6 @@ function agentOptions(workspace: Workspace): Menu {
       choice: { agent: agent === main ? '' : agent.name },
     })),
   };
-}
-
-function modelOptions(): Menu {
-  const options = MODEL_ALIASES.map((alias) => {
-    const price = factsOf(ALIASES[alias])?.price;
-    return {
-      label: alias,
-      description:
-        price && vscode.l10n.t('${0} in, ${1} out per million tokens at Anthropic', price.input, price.output),
-      choice: { model: alias },
-    };
-  });
-  return {
-    placeHolder: vscode.l10n.t('The model to use'),
-    options: [...options, { label: vscode.l10n.t('Another model…') }],
-  };
-}
-
-async function typedModel(): Promise<Choices | undefined> {
-  const model = (
-    await vscode.window.showInputBox({ prompt: vscode.l10n.t('The id of a model on your server') })
-  )?.trim();
-  return model ? { model } : undefined;
 }
 
 function modeOptions(): Menu {

@@ -1,21 +1,29 @@
 // The language models in VS Code, such as GitHub Copilot's, as a provider.
 import * as vscode from 'vscode';
 import type { ModelRequest, Provider, Reply, ReplyListener } from '../../core/model/index.ts';
-import { ModelError } from '../../core/model/index.ts';
+import {
+  foldTools,
+  idFor,
+  lineOf,
+  ModelError,
+  rememberModels,
+  unfoldCalls,
+  userModels,
+} from '../../core/model/index.ts';
 import { messageOf } from '../../core/system/errors.ts';
-import { MODEL_ALIASES } from '../../protocol/choices.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 import { NO_SPEND } from '../../protocol/usage.ts';
-import { type Block, hasSubstance, type Message, type ToolCall } from '../../protocol/wire.ts';
+import { type Block, hasSubstance, type Message, type ToolCall, toBlocks } from '../../protocol/wire.ts';
 import { GuidedError, setUpModelStep } from './next-step.ts';
 
 /** VS Code does not tell. It only sizes what a request reserves of the budget. */
 const MAX_OUTPUT = 16_000;
 
-export function idOf(model: vscode.LanguageModelChat): string {
+function idOf(model: vscode.LanguageModelChat): string {
   return `${model.vendor}/${model.id}`;
 }
 
-export async function editorModels(): Promise<vscode.LanguageModelChat[]> {
+async function editorModels(): Promise<vscode.LanguageModelChat[]> {
   const models = await vscode.lm.selectChatModels();
   if (models.length > 0) return models;
   const message = vscode.l10n.t(
@@ -24,16 +32,19 @@ export async function editorModels(): Promise<vscode.LanguageModelChat[]> {
   throw new GuidedError(message, setUpModelStep());
 }
 
-export async function editorProvider(aliases: Readonly<Record<string, string>>): Promise<Provider> {
+export async function editorProvider(
+  aliases: Readonly<Record<string, string>>,
+  workspace: Workspace,
+): Promise<Provider> {
   const models = await editorModels();
   const find = (name: string): vscode.LanguageModelChat => {
-    const named = (wanted = ''): vscode.LanguageModelChat | undefined =>
-      models.find((model) => [idOf(model), model.id, model.family].includes(wanted));
+    const named = (wanted: string | undefined): vscode.LanguageModelChat | undefined =>
+      models.find((model) => [idOf(model), model.id, model.family].includes(wanted ?? ''));
+    const id = idFor(name, aliases);
     // An agent file names Claude's models, so `claude-opus-5-6` runs as whatever stands for `opus`.
-    const alias = MODEL_ALIASES.find((each) => name === each || (name.startsWith('claude-') && name.includes(each)));
-    const ofLine =
-      alias && (aliases[alias] ? named(aliases[alias]) : models.find(({ family }) => family.includes(alias)));
-    const model = Object.hasOwn(aliases, name) ? named(aliases[name]) : (named(name) ?? ofLine);
+    const line = lineOf(id);
+    const ofLine = line && (aliases[line] ? named(aliases[line]) : models.find(({ family }) => family.includes(line)));
+    const model = (Object.hasOwn(aliases, name) ? undefined : named(name)) ?? named(id) ?? ofLine;
     if (model) return model;
     throw new GuidedError(
       vscode.l10n.t('VS Code has no model for "{0}". Choose one of its models.', name),
@@ -45,7 +56,12 @@ export async function editorProvider(aliases: Readonly<Record<string, string>>):
     model(name) {
       const model = find(name);
       const plain = { maxOutput: MAX_OUTPUT, thinking: false, efforts: [], caching: false };
-      return { id: idOf(model), contextWindow: model.maxInputTokens, ...plain };
+      return { id: idOf(model), contextWindow: model.maxInputTokens, ...plain, ...userModels(workspace)[idOf(model)] };
+    },
+    async list() {
+      const listings = models.map((model) => ({ id: idOf(model), contextWindow: model.maxInputTokens }));
+      rememberModels(workspace, 'vscode', listings);
+      return listings;
     },
     send: (request, listener) =>
       new Promise<Reply>((resolve, reject) => {
@@ -57,7 +73,8 @@ export async function editorProvider(aliases: Readonly<Record<string, string>>):
         };
         if (listener.signal.aborted) return abort();
         listener.signal.addEventListener('abort', abort);
-        exchange(find(request.model), request, listener, cancellation.token)
+        exchange(find(request.model), foldTools(request), listener, cancellation.token)
+          .then(unfoldCalls)
           .then(resolve, (error: unknown) => reject(modelErrorOf(error)))
           .finally(() => listener.signal.removeEventListener('abort', abort));
       }),
@@ -77,10 +94,8 @@ async function exchange(
   });
   const inputTokens = await model.countTokens(countable([request.system, tools, request.messages]), token);
   // There is no role for a system prompt.
-  const messages = [
-    vscode.LanguageModelChatMessage.User(request.system.join('\n\n')),
-    ...request.messages.map(messageFor),
-  ];
+  const system: Message = { role: 'user', content: toBlocks(request.system.join('\n\n')) };
+  const messages = [system, ...request.messages].flatMap(messagesFor);
   const justification = vscode.l10n.t('Deputy runs your agents on this model.');
   const response = await model.sendRequest(messages, { justification, tools }, token);
   listener.onStart(0);
@@ -106,9 +121,14 @@ function countable(value: unknown): string {
   return JSON.stringify(value, (_key, each) => (each?.type === 'base64' ? undefined : each));
 }
 
-function messageFor({ role, content }: Message): vscode.LanguageModelChatMessage {
+/** Some providers throw on a message that holds a tool's result and anything else. */
+function messagesFor({ role, content }: Message): vscode.LanguageModelChatMessage[] {
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;
-  return new vscode.LanguageModelChatMessage(role === 'user' ? User : Assistant, content.flatMap(partsFor));
+  const isResult = (block: Block): boolean => block.type === 'tool_result';
+  return [content.filter(isResult), content.filter((block) => !isResult(block))]
+    .map((blocks) => blocks.flatMap(partsFor))
+    .filter((parts) => parts.length > 0)
+    .map((parts) => new vscode.LanguageModelChatMessage(role === 'user' ? User : Assistant, parts));
 }
 
 function partsFor(block: Block): vscode.LanguageModelInputPart[] {

@@ -1,29 +1,14 @@
-import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { EarlierProvider, Host } from '../../core/engine.ts';
-import type { Endpoint, Provider } from '../../core/model/index.ts';
+import type { Provider } from '../../core/model/index.ts';
+import { ANTHROPIC, moveOf, route } from '../../core/model/index.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import type { ProviderRecord } from '../../protocol/events.ts';
 import { editorDocuments } from './documents.ts';
-import { GuidedError, setUpModelStep } from './next-step.ts';
+import { connectAll, nameOfServer, type Site } from './providers.ts';
 import { editorRipgrep } from './ripgrep.ts';
-import { currentServer, endpointOf } from './server.ts';
-import { setting } from './settings.ts';
 import { requireTrust } from './trust.ts';
 
 export function editorHost(workspace: Workspace, { secrets }: vscode.ExtensionContext): Host {
-  // A provider remembers what it has learnt of its server, so it is kept until its key or aliases change.
-  const known = new Map<string, { endpoint: Endpoint; provider: Provider }>();
-  const connect = async (wanted: ProviderRecord): Promise<Provider | undefined> => {
-    if (wanted.id === 'vscode') return (await import('./editor-models.ts')).editorProvider(wanted.aliases);
-    const endpoint = await endpointOf(wanted, secrets);
-    if (!endpoint) return undefined;
-    const { anthropicProvider } = await import('../../core/model/anthropic.ts');
-    if (!isDeepStrictEqual(known.get(wanted.id)?.endpoint, endpoint)) {
-      known.set(wanted.id, { endpoint, provider: anthropicProvider(endpoint, workspace) });
-    }
-    return known.get(wanted.id)?.provider;
-  };
   return {
     interactive: true,
     documents: editorDocuments,
@@ -31,43 +16,36 @@ export function editorHost(workspace: Workspace, { secrets }: vscode.ExtensionCo
     git: async () => (await import('../worktrees/git.ts')).editorGit(),
     async provider(earlier) {
       requireTrust();
-      const wanted = async (): Promise<ProviderRecord> => (earlier ? goOnWith(earlier) : chosenProvider());
-      let provider = await connect(await wanted());
-      if (!provider && (await (await import('./set-up-model.ts')).setUpModel(secrets))) {
-        provider = await connect(await wanted());
-      }
-      if (provider) return provider;
-      const message = vscode.l10n.t('Deputy needs a model to run agents. Give it an API key or a server.');
-      throw new GuidedError(message, setUpModelStep());
+      return providerFor({ workspace, secrets }, earlier);
     },
   };
 }
 
-/** What the settings name for new conversations. */
-function chosenProvider(): ProviderRecord {
-  return { id: setting('model.provider') === 'vscode' ? 'vscode' : currentServer(), aliases: setting('model.aliases') };
+/** A conversation stays with its servers. If one has failed and another is set up in its place, the user is asked. */
+async function providerFor(site: Site, earlier: EarlierProvider | undefined, mayOfferSetUp = true): Promise<Provider> {
+  const now = await connectAll(site);
+  const move = earlier && moveOf(earlier, now);
+  const stays = move && !(earlier.failed && (await confirmMove(move)));
+  const providers = stays ? await connectAll(site, earlier) : now;
+
+  const { fallback, named } = providers;
+  const hasNothing = 'error' in fallback && fallback.record.id === ANTHROPIC && named.size === 0;
+  if (hasNothing && mayOfferSetUp && (await (await import('./set-up-model.ts')).setUpModel(site))) {
+    // The conversation could not have gone on as it was, which is as good as a failure.
+    return providerFor(site, earlier && { ...earlier, failed: true }, false);
+  }
+  return route(site.workspace, providers, earlier);
 }
 
-/** A conversation stays with its provider. If that has failed and another is set up, the user is asked. */
-async function goOnWith(earlier: EarlierProvider): Promise<ProviderRecord> {
-  const chosen = chosenProvider();
-  if (chosen.id === earlier.id) return chosen;
-  if (!earlier.failed) return earlier;
-  const nameOf = ({ id }: ProviderRecord): string => (id === 'vscode' ? vscode.l10n.t("VS Code's models") : id);
+async function confirmMove({ from, to }: { from: string; to: string }): Promise<boolean> {
   const move = vscode.l10n.t('Move It');
   const stay = vscode.l10n.t('Try the Old One Again');
-  const answer = await vscode.window.showWarningMessage(
-    vscode.l10n.t('Move this conversation to {0}?', nameOf(chosen)),
-    {
-      modal: true,
-      detail: vscode.l10n.t(
-        'It began on {0}. Moving it sends its history, with the files that it read.',
-        nameOf(earlier),
-      ),
-    },
-    move,
-    stay,
+  const detail = vscode.l10n.t(
+    'It began on {0}. Moving it sends its history, with the files that it read.',
+    nameOfServer(from),
   );
+  const question = vscode.l10n.t('Move this conversation to {0}?', nameOfServer(to));
+  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, move, stay);
   if (!answer) throw new vscode.CancellationError();
-  return answer === move ? chosen : earlier;
+  return answer === move;
 }

@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
+import { type RunArgument, runIdOf } from '../runs/argument.ts';
 import type { Services } from '../services.ts';
+import type { Site } from './providers.ts';
 
 export function register(services: Services): void {
   const { context } = services;
   services.command('deputy.showLog', () => services.log.show());
-  services.command('deputy.setUpModel', async () => {
-    const done = await (await import('./set-up-model.ts')).setUpModel(context.secrets);
-    if (done)
-      void vscode.window.showInformationMessage(vscode.l10n.t('The model is set up. The next run will use it.'));
-  });
+  const site = async (): Promise<Site> => ({ workspace: await services.workspace(), secrets: context.secrets });
+  services.command('deputy.setUpModel', async () => (await import('./set-up-model.ts')).setUpModel(await site()));
+  services.command('deputy.resumeWithModel', async (run: RunArgument) =>
+    (await import('./resume-with-model.ts')).resumeWithModel(await services.engine(), await site(), runIdOf(run)),
+  );
 
   const participant = vscode.chat.createChatParticipant('deputy.participant', async (...args) =>
     (await import('./participant.ts')).answerInChat(await services.engine(), ...args),

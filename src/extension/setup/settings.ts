@@ -8,6 +8,7 @@ const SETTINGS = {
   'model.provider': z.enum(['api', 'vscode']),
   'model.url': z.string().trim(),
   'model.aliases': z.record(z.string(), z.string().trim().min(1)),
+  'model.silenceSeconds': z.number().min(0).max(2_000_000),
   'limits.budgetUsd': z.number().positive(),
   'limits.concurrency': z.int().min(1),
   'limits.depth': z.int().min(1),

@@ -13,7 +13,7 @@ test.each([
 ])("the environment's custom headers go to %s", async (_, server, expected) => {
   vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', env.ANTHROPIC_CUSTOM_HEADERS);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const endpoint = { ...environmentFor(server, env), key: KEY };
+  const endpoint = { withheldHeaders: environmentFor(server, env).withheldHeaders, key: KEY };
   const { run, api } = await useEngine(makeProject(), byTurn('Done.'), { endpoint });
   expect(await run('Hello')).toMatchObject({ status: 'completed' });
   const { headers } = api.exchanges[0]!;

@@ -9,7 +9,7 @@ const { workspace } = makeProject(
   {},
   { home: { '.deputy/models.json': { 'gpt-4o': { price: { input: 1, output: 1, cacheRead: 0 } } } } },
 );
-const model = (name, aliases = {}) => resolveModel(workspace, name, aliases, () => undefined);
+const model = (name, aliases = {}) => resolveModel(workspace, name, { aliases });
 const spend = (name, inputTokens = 100_000) =>
   spendOf(model(name), { ...NO_SPEND.usage, inputTokens, outputTokens: 100_000 }, undefined);
 

@@ -34,7 +34,7 @@ test("a request holds the file's body and exactly its tools, and the journal can
   const shown = engine
     .events(run.id)
     .flatMap((event, index) => (event.type === 'request' ? [engine.request(run.id, index)] : []));
-  expect(shown.map((body) => ({ ...(body as object), stream: true }))).toEqual(api.requests);
+  expect((await Promise.all(shown)).map((body) => ({ ...(body as object), stream: true }))).toEqual(api.requests);
 });
 
 test('cost follows from usage at each price', async () => {

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { LaunchOptions, Page } from '@playwright/test';
@@ -72,9 +74,21 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
   const args = privateOptions(folder, options.extensions ?? process.env.DEPUTY_TEST_EXTENSIONS);
   args.push(`--builtin-extensions-dir=${process.env.DEPUTY_TEST_BUILT_INS}`);
   const socket = join(folder, 'driver.sock');
+  // The set-up looks for Ollama and llama.cpp. It finds this, and never a server of the developer's.
+  const nobody = createServer((_request, response) => response.writeHead(404).end()).unref();
+  await once(nobody.listen(0, '127.0.0.1'), 'listening');
+  const { port } = nobody.address() as AddressInfo;
+  const local = { OLLAMA_HOST: `127.0.0.1:${port}`, LLAMA_ARG_PORT: String(port) };
   const server = spawn(node, [entry, ...args, ...(restricted ? [] : ['--disable-workspace-trust'])], {
     cwd: folder,
-    env: { ...project.env, ...api?.env, EXTENSIONS_GALLERY: '{}', TEST_DRIVER_SOCKET: socket, ...options.env },
+    env: {
+      ...project.env,
+      ...local,
+      ...api?.env,
+      EXTENSIONS_GALLERY: '{}',
+      TEST_DRIVER_SOCKET: socket,
+      ...options.env,
+    },
     detached: true,
     stdio: ['ignore', 'pipe', 'ignore'],
   });
@@ -89,6 +103,7 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
   process.once('exit', killGroup);
   const editor = new Editor(page, project, { socket, userData: join(folder, 'data') }, async () => {
     await page.close();
+    nobody.close().closeAllConnections();
     killGroup();
     process.off('exit', killGroup);
     await exited;

@@ -157,7 +157,8 @@ function qualified(name: string, { plugin }: Origin): string {
 function complete(definition: Definition, promptOf: () => string): Definition {
   const name = qualified(definition.name, definition);
   if (definition.problems.some(({ severity }) => severity === 'error')) return { ...definition, name };
-  const { description = '', model, permissionMode, skills = [], ...values } = definition.values;
+  const { description = '', permissionMode, skills = [], ...values } = definition.values;
+  const model = values.deputyModel ?? values.model;
   const fields = {
     name,
     description: description.replaceAll('\r\n', '\n'),

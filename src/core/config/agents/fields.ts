@@ -23,6 +23,8 @@ export interface Row<Schema extends z.ZodType = z.ZodType> {
 
 export interface Field extends Row {
   readonly name: string;
+  /** The key of its value in `Values`, where that is not its name. */
+  readonly valueKey?: string;
 }
 
 type Shape<Value> = Pick<Row<z.ZodType<Value>>, 'schema' | 'expects' | 'values'>;
@@ -85,14 +87,21 @@ const NESTED = {
     doc: 'The most that one run may cost in USD, its subagents included.',
     limit: true,
   },
+  deputyModel: {
+    ...text,
+    expects: 'a model, such as local/qwen3',
+    doc: 'Replaces `model` in Deputy. `NAME/ID` is a model of one of your providers.',
+    limit: true,
+  },
 } satisfies Record<string, Row>;
 
-function group(child: keyof typeof NESTED): Omit<Row, 'doc'> {
-  const row = NESTED[child];
+/** Takes the rows of its children, by the names that they have in a file. */
+function group(rows: Readonly<Record<string, keyof typeof NESTED>>): Omit<Row, 'doc'> {
+  const children = Object.entries(rows).map(([name, valueKey]): Field => ({ ...NESTED[valueKey], name, valueKey }));
   return {
-    schema: z.object({ [child]: row.schema.optional() }),
-    expects: `a map with ${child}`,
-    children: [{ ...row, name: child }],
+    schema: z.object(Object.fromEntries(children.map(({ name, schema }) => [name, schema.optional()]))),
+    expects: `a map with ${Object.keys(rows).join(' or ')}`,
+    children,
   };
 }
 
@@ -168,8 +177,12 @@ export const ROWS = {
     expects: 'a whole number of 100000 or more',
     doc: 'The size in tokens at which its history is replaced by a summary.',
   },
-  experimental: { ...group('cacheTtl'), doc: 'Settings that Claude Code may yet change.' },
-  deputy: { ...group('maxBudgetUsd'), doc: "Deputy's own fields, which Claude Code ignores.", limit: true },
+  experimental: { ...group({ cacheTtl: 'cacheTtl' }), doc: 'Settings that Claude Code may yet change.' },
+  deputy: {
+    ...group({ maxBudgetUsd: 'maxBudgetUsd', model: 'deputyModel' }),
+    doc: "Deputy's own fields, which Claude Code ignores.",
+    limit: true,
+  },
 } satisfies Record<string, Row>;
 
 type Rows = typeof ROWS & typeof NESTED;

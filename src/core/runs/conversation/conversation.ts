@@ -29,7 +29,7 @@ import { Slots } from '../state/slots.ts';
 import type { Delegation } from '../tree/children.ts';
 import { runHookAgent } from '../tree/hook-agent.ts';
 import type { AttemptSpawn, Identity, Spawn } from '../tree/identity.ts';
-import { assertResumable, childIdentity, modelNameOnResume, taskOf } from '../tree/identity.ts';
+import { assertResumable, childIdentity, modelNameOnResume, renewedModel, taskOf } from '../tree/identity.ts';
 import { deliverReports } from '../tree/reports.ts';
 import { moveIntoWorktree } from '../tree/worktree.ts';
 import { runLoop } from '../turn/loop.ts';
@@ -106,12 +106,8 @@ export class Conversation implements Delegation {
 
   /** Sets where its requests go. The journal records a change, and later commands keep to it. */
   connect(connection: Connection): void {
-    const { log } = this;
-    const provider = connection.provider.record;
     this.#connection = connection;
-    if (log.size > 0 && !isDeepStrictEqual(log.run(log.id).provider, provider)) {
-      log.record(log.id, { type: 'configured', provider });
-    }
+    if (this.log.size > 0) for (const id of new Set([this.log.id, ...this.#live.keys()])) this.#recordProvider(id);
   }
 
   /** Starts the first run. `content` is an agent's task, or a chat's first message. */
@@ -267,15 +263,20 @@ export class Conversation implements Delegation {
     });
   }
 
+  #recordProvider(runId: string): void {
+    const provider = this.#connected().provider.record;
+    if (!isDeepStrictEqual(this.log.run(runId).provider, provider))
+      this.log.record(runId, { type: 'configured', provider });
+  }
+
   /** Looks up the run's model again, since the user may have corrected its name. */
   #renewModel(summary: RunSummary): void {
     const { id, modelSource } = summary;
     const { provider } = this.#connected();
-    if (summary.provider?.id !== provider.record.id)
-      this.log.record(id, { type: 'configured', provider: provider.record });
+    this.#recordProvider(id);
     // If the agent or its model is gone, the run says so when it gets there.
     const modelName = attempt(() => modelNameOnResume(this.config.current, this.log, summary));
-    const model = modelName && attempt(() => provider.model(modelName).id);
+    const model = modelName && attempt(() => renewedModel(provider, summary, modelName));
     if (model && model !== summary.model) this.log.record(id, { type: 'configured', model, modelName, modelSource });
   }
 

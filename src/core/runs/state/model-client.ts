@@ -12,6 +12,7 @@ import { cleanReply, cleanRequest, wasPromptCut } from '../../model/clean.ts';
 import { spendOf, worstCase } from '../../model/pricing.ts';
 import type { Model, ModelRequest, Provider, Reply, ReplyListener } from '../../model/provider.ts';
 import { ModelError } from '../../model/provider.ts';
+import { orOwnModel, serverFor } from '../../model/router.ts';
 import type { Scheduler } from '../../model/scheduler.ts';
 import { LONGEST_HOLD_MS } from '../../model/scheduler.ts';
 import type { PromptSize } from '../../model/tokens.ts';
@@ -29,10 +30,10 @@ const RATE_LIMIT_TRIES = 5;
 /** Room for a side request's reasoning, which many models cannot be kept from. */
 const REASONING_TOKENS = 8192;
 
-/** A provider, with the scheduler that all conversations on its server share. */
+/** A provider, with the schedulers that all conversations on each of its servers share. */
 export interface Connection {
   readonly provider: Provider;
-  readonly scheduler: Scheduler;
+  readonly schedulerOf: (server: string) => Scheduler;
 }
 
 /** The run that sends a request and pays for it. */
@@ -119,7 +120,8 @@ export class ModelClient {
       ? AbortSignal.any([caller.signal, AbortSignal.timeout(Math.ceil(timeoutMs))])
       : caller.signal;
     try {
-      const model = await this.inspect(side.model, signal);
+      const own = this.#log.lineage(caller.id).find(({ model }) => model)?.model;
+      const model = await this.inspect(orOwnModel(this.#connection().provider, side.model, own), signal);
       const content = toBlocks(side.content);
       const request = {
         ...settingsFor(model, maxTokens + REASONING_TOKENS, 'low'),
@@ -178,7 +180,7 @@ export class ModelClient {
       return this.#sendOnce(caller, pending);
     }
     const { maxTokens } = reservation;
-    const { provider, scheduler } = this.#connection();
+    const { provider, schedulerOf } = this.#connection();
     const costOf = (usage: Usage, searches = 0): Spend => spendOf(model, usage, request.cacheTtl, searches);
     let streamed = '';
     const onDelta: ReplyListener['onDelta'] = (kind, text) => {
@@ -189,6 +191,7 @@ export class ModelClient {
       const reserved = costOf({ ...NO_SPEND.usage, inputTokens: size.likely, outputTokens: maxTokens });
       const sent = cleanRequest({ ...request, maxTokens, messages: pending.begin(maxTokens, reserved) }, model);
       const load = { model, promptTokens: size.likely };
+      const scheduler = schedulerOf(serverFor(provider, model.id) ?? '');
       const raw = await scheduler.send(provider, sent, load, { signal, onDelta, onStart: () => undefined });
       if (wasPromptCut(raw, model, size)) {
         const cut = `The server cut the prompt to ${promptTokens(raw.usage)} tokens, so its answer was not used`;
@@ -198,7 +201,9 @@ export class ModelClient {
       pending.onReply(reply, costOf(reply.usage, reply.webSearches));
       return { ...reply, maxTokens };
     } catch (error) {
-      const usage = error instanceof ModelError ? error.usage : undefined;
+      const told = error instanceof ModelError ? error.usage : undefined;
+      // Some APIs count the prompt only at the end of the reply, and bill it all the same.
+      const usage = told && promptTokens(told) === 0 ? { ...told, inputTokens: size.likely } : told;
       if (signal.aborted && streamed.trim()) {
         const reply = { content: toBlocks(streamed), stopReason: 'interrupted', usage: usage ?? NO_SPEND.usage };
         pending.onReply(reply, costOf(reply.usage));

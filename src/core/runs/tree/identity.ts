@@ -15,6 +15,7 @@ import { findAgent } from '../../config/agents/discover.ts';
 import type { Config } from '../../config/config.ts';
 import { configUnder } from '../../config/test-setup.ts';
 import type { Provider } from '../../model/provider.ts';
+import { orOwnModel, serverFor } from '../../model/router.ts';
 import { UserError } from '../../system/errors.ts';
 import { agentOfRun } from '../state/context.ts';
 import type { ConversationLog } from '../state/log.ts';
@@ -59,8 +60,16 @@ export function modelNameOnResume(config: Config, log: ConversationLog, summary:
   const { model, modelName = model, modelSource, parentId, cause } = summary;
   if (modelSource === 'agent')
     return agentOfRun(config, summary).model ?? (cause === 'setup' ? DEFAULT_MODEL : modelName);
-  const followsParent = modelSource === 'parent' && parentId !== undefined && cause === 'setup';
+  const followsParent = modelSource === 'parent' && parentId !== undefined && (cause === 'setup' || cause === 'api');
   return followsParent ? modelNameOnResume(config, log, log.run(parentId)) : modelName;
+}
+
+/** The id for that name. A change in an agent's file, which others can make, takes no history to another server. */
+export function renewedModel(provider: Provider, summary: RunSummary, name: string): string {
+  const { model, modelName = model, modelSource, requests } = summary;
+  const moves =
+    modelSource === 'agent' && name !== modelName && serverFor(provider, name) !== serverFor(provider, model);
+  return moves && requests > 0 ? model : provider.model(name).id;
 }
 
 const DEFAULT_MODEL = 'sonnet';
@@ -75,7 +84,9 @@ function subagentIdentity(config: Config, provider: Provider, id: string, spawn:
   if (toBlocks(spawn.task).length === 0) throw new UserError(`Say what ${agent.name} should do.`);
   // All the runs of a test work in its folder, where the graders look.
   const isolated = !parent?.test && (spawn.isolation ?? agent.isolation) === 'worktree';
-  return identity(id, agent, provider, subagentModel(config, agent, spawn, parent), {
+  const { name, source } = subagentModel(config, agent, spawn, parent);
+  const choice = { name: orOwnModel(provider, name, parent?.model), source };
+  return identity(id, agent, provider, choice, {
     kind: 'agent',
     title: headline(spawn.title ?? textOf(spawn.task)),
     parentId: parent?.id,

@@ -32,14 +32,14 @@ export function readValues(field: Field, entry: Entry, problems: Problem[], path
   const choice = choices.find((each) => folded(each) === plain || each === BOOLEANS.get(plain));
   const readings = [choice ?? value, choice && choice === 'true', word, word && Number(word)];
   const valid = firstValid(field, choice === 'true' || choice === 'false' ? readings.slice(1) : readings);
-  if (valid !== undefined && (choice === undefined || choice === word)) return [[field.name, valid]];
+  if (valid !== undefined && (choice === undefined || choice === word)) return [[field.valueKey ?? field.name, valid]];
 
   const span = value == null ? entry.keySpan : path.length > 0 ? entry.locate(path) : spanOfWord(entry, word ?? '');
   if (choice !== undefined) {
     const message = `Claude Code knows this value only as ${choice}. Deputy reads it so.`;
     const edit = span === entry.valueSpan ? entry.rewrite({ [entry.key]: valid }) : { ...span, text: choice };
     problems.push(problem('warning', 'value-spelling', span, message, safeFix(`Change to ${choice}`, edit)));
-    return [[field.name, valid]];
+    return [[field.valueKey ?? field.name, valid]];
   }
   const isFatal = field.required || (field.limit && (value != null || entry.source !== ''));
   const meant = word === undefined ? undefined : nearest(word, choices);
