@@ -8,6 +8,8 @@ export interface ProjectOptions {
   readonly disallowedTools?: string[];
   readonly projectConfig?: boolean;
   readonly trust?: boolean;
+  /** What `--config-from` has copied. */
+  readonly configFolders?: readonly string[];
 }
 
 export interface RunOptions extends ProjectOptions {
@@ -46,7 +48,8 @@ export function workspaceOf(options: ProjectOptions = {}): Workspace {
     agents: options.agents,
     allow: options.allowedTools ?? [],
     deny: options.disallowedTools ?? [],
-    projectConfig: options.projectConfig ?? true,
+    projectConfig: !options.configFolders && (options.projectConfig ?? true),
+    configFolders: options.configFolders,
   });
   return { ...workspace, trustedFolders: options.trust ? workspace.folders : [] };
 }

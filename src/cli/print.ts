@@ -1,7 +1,7 @@
 import { formatCost, formatTokens } from '../protocol/format.ts';
 import { type RunTree, runsOf } from '../protocol/tree.ts';
 import { totalTokens } from '../protocol/usage.ts';
-import { printable, tell } from './terminal.ts';
+import { printable, tell, withoutCommands } from './terminal.ts';
 
 /** `costUsd` and `usage` include the run's descendants. */
 export function runJson(run: RunTree): Record<string, unknown> {
@@ -32,9 +32,9 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** A pipe gets the text exactly as it is. */
+/** A pipe gets the text exactly as it is, except in GitHub Actions. */
 export function printText(text: string): void {
-  if (text) process.stdout.write(`${process.stdout.isTTY ? printable(text) : text}\n`);
+  if (text) process.stdout.write(`${process.stdout.isTTY ? printable(text) : withoutCommands(text)}\n`);
 }
 
 /** The result goes to stdout, and how the run went to stderr. */

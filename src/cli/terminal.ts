@@ -1,6 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 
 export const hasTerminal = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+export const inGitHubActions = process.env.GITHUB_ACTIONS === 'true';
+
+/** GitHub's runner carries out a line of output that looks like a workflow command, which a model could write. */
+export function withoutCommands(text: string): string {
+  return inGitHubActions ? text.replace(/^[^\S\r\n]*:(?=:)|#(?=#\[)/gm, '$& ') : text;
+}
 
 /** Shows control characters and changes of writing direction, so that text from a model or file cannot hide text. */
 export function printable(text: string): string {
@@ -13,7 +19,7 @@ export function printable(text: string): string {
 }
 
 export function tell(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+  process.stderr.write(`${withoutCommands(printable(line))}\n`);
 }
 
 /** Reads one line. Gives the empty text, which every question takes as a no, when the input ends. */

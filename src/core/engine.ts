@@ -233,6 +233,7 @@ export class Engine {
       prompts: this.#prompts,
       orchestrators: ORCHESTRATORS,
       skillCallIn,
+      briefReviewer: async (context, model) => (await import('./review/brief.ts')).briefReviewer(context, model),
       sessions: this.#sessions,
       emit: (update) => this.#emit(update),
       onIdle: () => this.#closeIfIdle(id),
@@ -314,6 +315,7 @@ function resumedOverrides(now: Overrides, stored: Overrides | undefined): Overri
     allow: now.allow,
     deny: [...new Set([...stored.deny, ...now.deny])],
     projectConfig: now.projectConfig && stored.projectConfig,
+    configFolders: stored.configFolders,
   };
 }
 

@@ -1,7 +1,7 @@
 // What a journal holds, one event a line. Users keep these files: add optional fields freely, but a change of
 // meaning needs a new JOURNAL_VERSION and a migration.
 import type { Api, Color, Effort, PermissionMode } from './choices.ts';
-import type { Finding } from './findings.ts';
+import type { Finding, ReviewNotes } from './findings.ts';
 import type { OrchestratedKind, Report } from './launch.ts';
 import type { TestSetup } from './test-setup.ts';
 import type { Spend } from './usage.ts';
@@ -24,10 +24,12 @@ export interface Overrides {
   readonly deny: readonly string[];
   /** False under `--no-project-config`. */
   readonly projectConfig: boolean;
+  /** Under `--config-from`, the copies that stand for the project's folders, nearest first. */
+  readonly configFolders?: readonly string[];
 }
 
 /** What a run hands back. */
-export interface Product {
+export interface Product extends ReviewNotes {
   readonly result: string;
   readonly findings?: readonly Finding[];
   /** The validated value of a JSON report. */
@@ -42,6 +44,8 @@ export interface Outcome extends Partial<Product> {
   readonly cause?: 'budget' | 'api' | 'loop' | 'restart' | 'setup';
   /** A hook rejected the result, or could not check it. */
   readonly caveat?: string;
+  /** False when the caveat is only a remark of a hook that accepted the result. */
+  readonly rejected?: boolean;
 }
 
 /** Which result of a child its parent has received. A child that is resumed finishes again, so `end` counts from 1. */

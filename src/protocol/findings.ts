@@ -8,12 +8,46 @@ export interface Finding {
   /** Counted from 1. Absent when the finding concerns the whole file. */
   readonly line?: number;
   readonly endLine?: number;
+  /** The text of those lines. */
+  readonly code?: string;
   readonly summary: string;
   readonly failure_scenario?: string;
   readonly severity: Severity;
   readonly category?: string;
-  /** Text that replaces the lines from `line` to `endLine`. */
+  /** Text that replaces the lines from `line` to `endLine`. Empty text deletes them. */
   readonly suggestion?: string;
+  /** Who found it, in a list that is merged from several runs. */
+  readonly agent?: string;
+}
+
+/** What a reviewer says beside its findings. */
+export interface ReviewNotes {
+  /** Its own words, and a line for each thing that was left out of its findings. */
+  readonly remarks?: string;
+  /** What it could not check. */
+  readonly unchecked?: string;
+}
+
+export interface ReviewReport extends ReviewNotes {
+  readonly findings: readonly Finding[];
+}
+
+export function mergeReports(reports: readonly Partial<ReviewReport>[]): ReviewReport {
+  const all = (key: keyof ReviewNotes): string | undefined =>
+    [...new Set(reports.flatMap((report) => report[key] ?? []))].join('\n\n') || undefined;
+  return {
+    findings: reports.flatMap(({ findings = [] }) => findings),
+    remarks: all('remarks'),
+    unchecked: all('unchecked'),
+  };
+}
+
+export function reportText({ findings, remarks, unchecked }: ReviewReport): string {
+  return [remarks, findingsText(findings), unchecked && `Not checked: ${unchecked}`].filter(Boolean).join('\n\n');
+}
+
+export function placeOf({ file, line }: Pick<Finding, 'file' | 'line'>): string {
+  return line === undefined ? file : `${file}:${line}`;
 }
 
 export function reaches(severity: Severity, threshold: Severity): boolean {
@@ -24,9 +58,12 @@ export function findingsText(findings: readonly Finding[]): string {
   if (findings.length === 0) return 'No findings.';
   return findings
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
-    .map(({ file, line, severity, summary, failure_scenario: scenario }) => {
-      const place = line === undefined ? file : `${file}:${line}`;
-      return `- [${severity}] ${place}: ${summary}${scenario ? `\n  ${scenario}` : ''}`;
+    .map((finding) => {
+      const { severity, summary, failure_scenario: scenario } = finding;
+      return `- [${severity}] ${placeOf(finding)}: ${summary}${scenario ? `\n  ${scenario}` : ''}`;
     })
     .join('\n');
 }
+
+/** An agent of this name owes a findings report however it is started. */
+export const DEFAULT_REVIEWER = 'code-reviewer';

@@ -3,7 +3,9 @@ import type { Content } from './wire.ts';
 
 /** How a run hands in its result, when not as prose. A valid report ends the run with no further request. */
 export type Report =
-  { readonly kind: 'findings' } | { readonly kind: 'json'; readonly schema: Record<string, unknown> };
+  /** Without `hasCode`, Deputy adds the project's changes to the task. */
+  | { readonly kind: 'findings'; readonly hasCode?: boolean }
+  | { readonly kind: 'json'; readonly schema: Record<string, unknown> };
 
 /** A task for a subagent. */
 export interface Launch {
@@ -16,7 +18,8 @@ export interface Launch {
   readonly isolation?: 'worktree';
   /** Work in the worktree of this earlier run. */
   readonly worktreeOf?: string;
-  readonly report?: Report;
+  /** By default `code-reviewer` reports findings, and any other agent answers in prose. Null asks for prose. */
+  readonly report?: Report | null;
 }
 
 /** Runs that code leads, with no model of their own: a review in several parts, a workflow, and a suite of tests. */

@@ -92,7 +92,16 @@ export function summarize(events: readonly RunEvent[]): RunSummary | undefined {
   return first?.type === 'started' ? events.slice(1).reduce(nextSummary, firstSummary(first)) : undefined;
 }
 
-const NO_OUTCOME = { reason: undefined, cause: undefined, caveat: undefined, findings: undefined, output: undefined };
+const NO_OUTCOME = {
+  reason: undefined,
+  cause: undefined,
+  caveat: undefined,
+  rejected: undefined,
+  findings: undefined,
+  remarks: undefined,
+  unchecked: undefined,
+  output: undefined,
+};
 
 function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
   switch (event.type) {

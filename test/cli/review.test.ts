@@ -1,7 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { call, httpError, type Reply, refusal, systemText, taskText, toolNames } from '../stand-in/server.ts';
+import { rememberDismissal } from '../../src/core/review/index.ts';
+import {
+  byTurn,
+  call,
+  httpError,
+  lastResults,
+  type Reply,
+  refusal,
+  systemText,
+  taskText,
+  toolNames,
+} from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { runCli } from '../support/cli.ts';
 import { agentFile, EXAMPLE, makeProject } from '../support/project.ts';
@@ -54,26 +65,6 @@ test.each([
   expect((await runCli(example(), ['review', 'src', '--fail-on', severity], { api })).exitCode).toBe(status);
 });
 
-test('--sarif gives the place, level and fix of a finding, and the files left out', async () => {
-  const project = example();
-  project.write('src/logo.png', new Uint8Array([0]));
-  const api = await useStandIn(() => report(FINDING));
-  const result = await runCli(project, ['review', 'src', '--sarif'], { api });
-  const place = { artifactLocation: { uri: 'src/cart.js' }, region: { startLine: 9 } };
-  expect(result.json()).toMatchObject({
-    version: '2.1.0',
-    runs: [
-      {
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications: [{ level: 'warning' }] }],
-        results: [
-          { level: 'error', message: { text: FINDING.summary }, locations: [{ physicalLocation: place }], fixes: [{}] },
-        ],
-      },
-    ],
-  });
-  expect(result.stderr).toContain('src/logo.png is binary');
-});
-
 describe('never reads as clean', () => {
   test.each<[string, Reply]>([
     ['refused', refusal('No.')],
@@ -91,23 +82,139 @@ describe('never reads as clean', () => {
     }
   });
 
-  test('when the answer is prose, which is shown and cannot pass --fail-on', async () => {
-    const api = await useStandIn(() => 'Line 9 looks wrong.');
+  test('when the answer is prose, which gets one reminder and is shown', async () => {
+    const api = await useStandIn(() => 'Sorry, I cannot review this.');
     const project = example();
     expect(await runCli(project, ['review', 'src'], { api })).toMatchObject({
       exitCode: 3,
-      stdout: 'Line 9 looks wrong.\n',
+      stdout: 'Sorry, I cannot review this.\n',
     });
-    const gated = await runCli(project, ['review', 'src', '--fail-on', 'critical', '--sarif'], { api });
-    expect(gated).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('prose') });
-    expect(gated.json<{ runs: object[] }>().runs[0]).not.toHaveProperty('results');
+    expect(api.requests).toHaveLength(2);
+    const several = await runCli(project, ['review', 'src', '--agent', 'code-reviewer', '--agent', 'Explore'], { api });
+    expect(several).toMatchObject({
+      exitCode: 3,
+      stdout: expect.stringContaining('Sorry'),
+      stderr: expect.stringContaining('no verdict'),
+    });
   });
+
+  test('when all its findings are in a file that does not exist', async () => {
+    const api = await useStandIn(() => report({ ...FINDING, file: 'nope.ts', line: 4000 }));
+    const result = await runCli(example(), ['review', 'src', '--fail-on', 'high'], { api });
+    expect(result).toMatchObject({ exitCode: 3, stdout: expect.stringContaining('nope.ts:4000') });
+  });
+});
+
+test('a finding in a file that does not exist goes back to the reviewer', async () => {
+  const api = await useStandIn(byTurn(report({ ...FINDING, file: 'nope.ts', line: 4000 }), report()));
+  expect((await runCli(example(), ['review', 'src', '--fail-on', 'high'], { api })).exitCode).toBe(0);
+  expect(api.requests.flatMap(lastResults)).toMatchObject([
+    { isError: true, text: expect.stringMatching(/nope.ts:4000.*does not exist/) },
+  ]);
+});
+
+test('a finding that the reviewer will not rate passes no gate', async () => {
+  const api = await useStandIn(() => report({ ...FINDING, severity: undefined }));
+  expect((await runCli(example(), ['review', 'src', '--fail-on', 'critical'], { api })).exitCode).toBe(1);
+  expect(api.requests).toHaveLength(2);
+});
+
+test('a staged finding is placed in the staged text, and one in a secret file does not carry its lines', async () => {
+  const project = makeProject({ 'src/a.js': 'one();\n', '.env': 'TOKEN=hunter2\n' }, { git: true });
+  project.write('src/a.js', 'one();\ntwo();\n');
+  project.git('add', '.');
+  project.write('src/a.js', '// later\none();\ntwo();\n');
+  const api = await useStandIn(() =>
+    report(
+      { file: 'a.js', line: 7, code: 'two()', summary: 'Twice.', severity: 'low' },
+      { file: '.env', line: 1, summary: 'Tracked.', severity: 'low' },
+    ),
+  );
+  const result = await runCli(project, ['review', '--staged', '--json'], { api });
+  expect(result.json()).toMatchObject({
+    title: 'Review staged changes in src/a.js',
+    findings: [{ file: 'src/a.js', line: 2, code: 'two();' }, { file: '.env' }],
+  });
+  expect(result.stdout).not.toContain('hunter2');
+});
+
+test("a gate reads the agent's own words, and its rejection decides the exit status", async () => {
+  const hooks = { SubagentStop: [{ type: 'command', command: 'grep -q "심각도: Critical" && exit 2; exit 0' }] };
+  const project = makeProject({ 'a.js': 'a\n', '.claude/settings.json': { hooks } });
+  const api = await useStandIn(() => ({
+    ...report({ file: 'a.js', summary: 'Bad.', severity: 'critical' }),
+    text: '심각도: Critical',
+  }));
+  const rejected = await runCli(project, ['review', 'a.js', '--trust'], { api });
+  expect(rejected).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('심각도: Critical') });
+
+  api.script = () => call('ReportFindings', { findings: [], remarks: '심각도: Low', unchecked: 'The callers of a.' });
+  const accepted = await runCli(project, ['review', 'a.js', '--trust'], { api });
+  expect(accepted).toMatchObject({
+    exitCode: 0,
+    stdout: '심각도: Low\n\nNo findings.\n\nNot checked: The callers of a.\n',
+  });
+});
+
+test('a second review reads only the files that changed, and keeps the findings of the others', async () => {
+  const project = makeProject({ 'a.js': 'alpha\n', 'b.js': 'beta\n' });
+  const finding = { file: 'a.js', line: 1, summary: 'Wrong.', severity: 'high' } as const;
+  const api = await useStandIn((request) => (taskText(request).includes('alpha') ? report(finding) : report()));
+  const review = (...more: string[]) =>
+    runCli(project, ['review', 'a.js', 'b.js', '--fail-on', 'high', ...more], { api });
+  await review();
+
+  project.write('b.js', 'gamma\n');
+  expect(await review()).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('a.js:1: Wrong.'),
+    stderr: expect.stringContaining('not read again: 1 of 2 files'),
+  });
+  expect(api.requests.map((request) => taskText(request).match(/alpha|beta|gamma/g))).toEqual([
+    ['alpha', 'beta'],
+    ['gamma'],
+  ]);
+  expect((await review()).exitCode).toBe(1);
+  expect(api.requests).toHaveLength(2);
+
+  rememberDismissal(project.workspace, finding, ['alpha']);
+  expect((await review()).exitCode).toBe(0);
+  expect(await review('--fresh')).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('1 that you dismissed'),
+  });
+  project.write('REVIEW.md', 'Be strict.');
+  await review();
+  expect(api.requests).toHaveLength(4);
+  project.write('a.js', 'alpha + 1\n');
+  expect((await review()).exitCode).toBe(1);
+});
+
+test('--deep has a finder for each kind of fault, and keeps what the verifier cannot refute', async () => {
+  const doubtful = { ...FINDING, summary: 'The sum can overflow.', severity: 'critical' };
+  const api = await useStandIn((request) => {
+    const task = taskText(request);
+    if (task.includes('candidate findings')) return report(FINDING);
+    return task.includes('Yours is security') ? report(doubtful) : report(FINDING);
+  });
+  const result = await runCli(example(), ['review', 'src', '--deep', '--json', '--fail-on', 'critical'], { api });
+  expect(result.stderr).toMatch(/It takes 5 runs, for about \$0\.\d+/);
+  expect(result.exitCode).toBe(0);
+  expect(result.json().findings).toMatchObject([FINDING]);
+  const tasks = api.requests.map(taskText);
+  expect(new Set(tasks).size).toBe(5);
+  expect(tasks.at(-1)).toMatch(/quantity is ignored[^]*can overflow/);
+
+  api.script = (request) => (taskText(request).includes('candidate findings') ? 'Hard to say.' : report(FINDING));
+  const unverified = await runCli(example(), ['review', 'src', '--deep'], { api });
+  expect(unverified.exitCode).toBe(3);
+  expect(unverified.stdout).not.toMatch(/no findings/i);
 });
 
 test('every agent reads every part of a large input', async () => {
   const project = makeProject({ 'a.js': long('a'), 'b.js': long('b'), '.claude/agents/x.md': agentFile('x') });
   const api = await useStandIn((request) =>
-    report({ file: taskText(request).includes('// a') ? 'a.js' : 'b.js', summary: 'Long.' }),
+    report({ file: taskText(request).includes('// a') ? 'a.js' : 'b.js', summary: 'Long.', severity: 'low' }),
   );
   const result = await runCli(
     project,
@@ -122,7 +229,9 @@ test('every agent reads every part of a large input', async () => {
 test('a part that fails is named, keeps the other findings, and is all that a resume repeats', async () => {
   const project = makeProject({ 'a.js': long('a'), 'b.js': long('b') });
   const api = await useStandIn((request) =>
-    taskText(request).includes('// a') ? report({ file: 'a.js', summary: 'Long.' }) : httpError(400, 'Bad'),
+    taskText(request).includes('// a')
+      ? report({ file: 'a.js', summary: 'Long.', severity: 'low' })
+      : httpError(400, 'Bad'),
   );
   const first = await runCli(project, ['review', '.', '--json'], { api });
   expect(first.exitCode).toBe(1);

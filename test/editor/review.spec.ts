@@ -2,11 +2,24 @@ import { spawn } from 'node:child_process';
 import { json } from 'node:stream/consumers';
 import type { Locator } from '@playwright/test';
 import { listConversations } from '../../src/core/journal/store.ts';
+import { changeRecord, notesOf, readRecord } from '../../src/core/review/record.ts';
+import { recordedReviews } from '../../src/core/review/record-files.ts';
 import { readResolutions } from '../../src/core/review/resolutions.ts';
-import { byTurn, call, gate, lastText, type Reply, refusal, systemText, taskText } from '../stand-in/server.ts';
+import {
+  byTurn,
+  call,
+  gate,
+  httpError,
+  lastText,
+  type Reply,
+  refusal,
+  systemText,
+  taskText,
+} from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { REPOSITORY } from '../support/project.ts';
 import { example, QUANTITY } from './example.ts';
+import { openChat, say } from './pages.ts';
 
 const REVIEW = 'Review with code-reviewer';
 const SHIPPING = {
@@ -54,10 +67,14 @@ test('a right-click puts findings on their lines after one request, where they s
   });
 
   await test.step('the command line sends the same task and gives the same findings', async () => {
-    const cli = spawn(process.execPath, [`${REPOSITORY}/dist/cli.js`, 'review', 'src/cart.js', '--json', '--trust'], {
-      cwd: project.dir,
-      env: { ...project.env, ...api.env },
-    });
+    const cli = spawn(
+      process.execPath,
+      [`${REPOSITORY}/dist/cli.js`, 'review', 'src/cart.js', '--json', '--trust', '--fresh'],
+      {
+        cwd: project.dir,
+        env: { ...project.env, ...api.env },
+      },
+    );
     expect(await json(cli.stdout)).toMatchObject({ findings: [SHIPPING, QUANTITY] });
     expect(new Set(api.requests.map(taskText)).size).toBe(1);
   });
@@ -65,7 +82,9 @@ test('a right-click puts findings on their lines after one request, where they s
   await test.step('a second review replaces the first', async () => {
     await editor.clearNotifications();
     await editor.command('deputy.review');
+    await expect(editor.notification('Nothing has changed since the last review')).toBeVisible();
     await expect(listed(editor, 'code-reviewer')).toHaveCount(2);
+    expect(api.requests).toHaveLength(2);
   });
 
   await test.step('they follow edits, a reload and a change on disk', async () => {
@@ -179,7 +198,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
   await test.step('a staged change', async () => {
     await editor.command('workbench.view.scm');
     await editor.contextMenu(editor.row('stock.js').first(), REVIEW);
-    await expect(editor.notification('Review staged changes: no findings')).toBeVisible();
+    await expect(editor.notification('Review staged changes in src/stock.js: no findings')).toBeVisible();
     expect(api.requests.map(taskText)).toEqual([expect.stringContaining('+1\t// staged')]);
     expect(api.requests.map(taskText).join()).not.toContain('// later');
     await editor.clearNotifications();
@@ -190,10 +209,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     api.script = (request) =>
       systemText(request).includes(auditor)
         ? refusal('Not this.')
-        : report(
-            { file: 'stock.js', line: 1, summary: 'A stray comment.' },
-            { file: 'gone.js', summary: 'Still imported.' },
-          );
+        : report({ file: 'stock.js', line: 1, summary: 'A stray comment.', severity: 'low' });
     await editor.start('deputy.review.changes');
     await editor.pick('Uncommitted changes');
     await editor.pick('security-auditor');
@@ -201,11 +217,8 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.screenshot('review-with');
     await editor.page.keyboard.press('Enter');
     await expect(listed(editor, 'A stray comment.')).toBeVisible();
-    await says(/not finished. 1 of 2 reviewers.*security-auditor/);
+    await says(/no verdict. 1 of 2 reviewers.*security-auditor/);
     await expect(thread(editor, 'A stray comment.')).toBeVisible();
-    await listed(editor, 'Still imported.').click();
-    await expect(thread(editor, 'Still imported.')).toContainText('This file does not exist.');
-    await thread(editor, 'Still imported.').getByRole('button', { name: 'Dismiss' }).click();
     await editor.open('src/stock.js');
   });
 
@@ -221,11 +234,13 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     held.open();
   });
 
-  await test.step('an answer in prose', async () => {
+  await test.step('an answer in prose, and Retry', async () => {
     api.script = () => 'The stock can go negative.';
     await editor.command('deputy.review');
-    await editor.webview('text=The stock can go negative.');
     await expect(editor.notification('no findings')).toHaveCount(0);
+    api.script = () => call('ReportFindings', { findings: [], unchecked: 'The callers.' });
+    await editor.notification('no verdict').getByRole('button', { name: 'Retry' }).click();
+    await expect(editor.notification(/no findings.*Not checked: The callers/)).toBeVisible();
   });
 });
 
@@ -263,4 +278,149 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   await editor.page.setViewportSize({ width: 760, height: 800 });
   await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Dismiss' })).toBeInViewport();
   await editor.screenshot('review-narrow');
+});
+
+test('findings survive reformatting, Undo, and a rename and deletion on disk; a dismissal teaches the next review', async ({
+  launch,
+  standIn,
+}) => {
+  const tidy = { file: 'src/cart.js', line: 1, severity: 'low', summary: 'Untidy.' };
+  const fenced = {
+    ...QUANTITY,
+    line: 2,
+    code: 'sum += item.price;',
+    suggestion: `\`\`\`js\n${QUANTITY.suggestion.trim()}\n\`\`\``,
+  };
+  const api = await standIn(() => report(fenced, SHIPPING, tidy));
+  const project = example();
+  const editor = await launch({ project, api });
+  await editor.open('src/cart.js');
+
+  await test.step('Deep Review shows its cost first', async () => {
+    await editor.start('deputy.review.deep');
+    const dialog = editor.page.locator('.monaco-dialog-box');
+    await expect(dialog).toContainText(/5 runs, for about \$/);
+    await editor.screenshot('review-deep');
+    expect(api.requests).toEqual([]);
+    await dialog.getByRole('button', { name: 'Start' }).click();
+    await expect(editor.notification('Deep review of src/cart.js: 3 findings')).toBeVisible();
+    await editor.clearNotifications();
+  });
+
+  await test.step('Undo reopens a finding', async () => {
+    await listed(editor, 'The subtotal ignores').click();
+    await thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' }).click();
+    await expect(listed(editor, 'The subtotal ignores')).toHaveCount(0);
+    expect((await textInEditor(editor))?.split('\n')[8]).toBe(QUANTITY.suggestion);
+    await editor.open('src/cart.js');
+    await editor.command('undo');
+    await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 9');
+    expect(readResolutions(project.workspace)).toMatchObject([{ applied: 0 }]);
+  });
+
+  await test.step('a dismissal with a reason', async () => {
+    await listed(editor, 'Untidy.').click();
+    const finding = thread(editor, 'Untidy.');
+    await finding.locator('.review-thread-reply-button:visible, .comment-form .monaco-editor:visible').first().click();
+    await editor.page.keyboard.type('Leave tidiness to the linter.');
+    await editor.screenshot('review-rule');
+    await finding.getByRole('button', { name: 'Dismiss and Add to REVIEW.md' }).click();
+    await expect(editor.notification('Added to REVIEW.md')).toBeVisible();
+    expect(project.read('REVIEW.md')).toBe('- Leave tidiness to the linter.\n');
+    await editor.open('src/cart.js');
+    await editor.command('deputy.review');
+    await expect(editor.notification('Review src/cart.js: 2 findings')).toBeVisible();
+    await expect(listed(editor, 'code-reviewer')).toHaveCount(2);
+    expect(api.requests.map(taskText).at(-1)).toContain('Leave tidiness to the linter.');
+    await editor.clearNotifications();
+  });
+
+  await test.step('tabs, then a rename with an edit while the file is closed', async () => {
+    await editor.command('editor.action.indentationToTabs');
+    await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' })).toHaveCount(
+      0,
+    );
+    await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 9');
+    await editor.command('workbench.action.revertAndCloseActiveEditor');
+    await editor.command('workbench.action.closeAllEditors');
+    project.git('mv', 'src/cart.js', 'src/basket.js');
+    project.write('src/basket.js', `// moved\n${project.read('src/basket.js').replace(/.*\? 0 : SHIPPING.*\n/, '')}`);
+    await expect(listed(editor, 'basket.js')).toBeVisible();
+    await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 10');
+    await listed(editor, 'pays shipping').click();
+    await expect(thread(editor, 'pays shipping')).toContainText('its code is gone');
+  });
+
+  await test.step('a finding on a deleted file can be closed', async () => {
+    await editor.command('workbench.action.closeAllEditors');
+    project.git('rm', '-f', 'src/basket.js');
+    await expect(async () => {
+      await listed(editor, 'The subtotal ignores').click();
+      await expect(thread(editor, 'The subtotal ignores')).toContainText('This file does not exist.', {
+        timeout: 2000,
+      });
+    }).toPass();
+    await editor.theme('dark');
+    await editor.screenshot('review-deleted');
+    await thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Mark as Fixed' }).click();
+    await expect(listed(editor, 'The subtotal ignores')).toHaveCount(0);
+  });
+});
+
+test("a mention's findings become comments, whose threads take a resumed answer and another window's reply", async ({
+  launch,
+  standIn,
+}) => {
+  const api = await standIn(() => report(QUANTITY));
+  const project = example();
+  project.write('src/cart.js', `${project.read('src/cart.js')}// changed\n`);
+  project.git('commit', '-am', 'Add a comment');
+  const editor = await launch({ project, api });
+  await editor.open('src/cart.js');
+  await say(await openChat(editor), '@code-reviewer 리뷰해줘');
+  const finding = thread(editor, 'The subtotal ignores');
+  await expect(finding).toBeVisible();
+
+  await test.step('a question that fails, and is resumed', async () => {
+    api.script = () => httpError(400, 'Not now');
+    await finding.locator('.review-thread-reply-button:visible, .comment-form .monaco-editor:visible').first().click();
+    await editor.page.keyboard.type('Why?');
+    await finding.getByRole('button', { name: /^Ask( \(|$)/ }).click();
+    await expect(finding).toContainText('Not now');
+    api.script = () => 'Callers pass a quantity.';
+    await editor.command('deputy.resumeRun', listConversations(project.workspace)[0]?.id);
+    await expect(finding).toContainText('Callers pass a quantity.');
+  });
+
+  await test.step('a reply from another window', async () => {
+    const record = readRecord(project.workspace, recordedReviews(project.workspace)[0] ?? '');
+    if (record)
+      changeRecord(project.workspace, record, (stored) =>
+        notesOf(stored)[0]?.replies.push({ text: 'From elsewhere.' }),
+      );
+    await expect(finding).toContainText('From elsewhere.');
+    await editor.screenshot('review-mention');
+  });
+
+  await test.step('a commit, with a focus', async () => {
+    api.script = () => report();
+    await editor.start('deputy.review.changes');
+    await expect(editor.page.locator('.quick-input-widget')).toContainText('Add a comment');
+    await editor.screenshot('review-changes');
+    await editor.pick('Add a comment');
+    await editor.page.getByRole('button', { name: 'Review with a Focus' }).click();
+    await expect(editor.page.locator('.quick-input-widget')).toContainText('look at most');
+    await editor.page.keyboard.type('rounding');
+    await editor.page.keyboard.press('Enter');
+    await expect(editor.notification(/changes of \w+ in src\/cart.js: no findings/)).toBeVisible();
+    expect(api.requests.map(taskText).at(-1)).toMatch(/Add a comment\n.*rounding/);
+    await editor.clearNotifications();
+  });
+
+  await test.step('a commit in the Timeline', async () => {
+    await editor.open('src/cart.js');
+    await editor.command('timeline.focus');
+    await editor.contextMenu(editor.row('Add a comment'), 'Review Commit with code-reviewer');
+    await expect(editor.notification(/changes of \w{7} in src\/cart.js: no findings/)).toBeVisible();
+  });
 });

@@ -1,6 +1,6 @@
 import { rgPath } from '@vscode/ripgrep';
 import { expect, onTestFinished } from 'vitest';
-import type { Documents, EarlierProvider } from '../../src/core/context/host.ts';
+import type { Documents, EarlierProvider, Host } from '../../src/core/context/host.ts';
 import { Engine } from '../../src/core/engine.ts';
 import type { Endpoint } from '../../src/core/model/endpoint.ts';
 import type { Provider } from '../../src/core/model/provider.ts';
@@ -32,6 +32,7 @@ export interface EngineOptions {
 
 export interface TestEngine {
   readonly engine: Engine;
+  readonly host: Host;
   readonly api: StandIn;
   /** Every prompt that was shown. */
   readonly prompts: Prompt[];
@@ -80,6 +81,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
   };
   return {
     engine,
+    host,
     api,
     prompts,
     run,

@@ -1,81 +1,143 @@
+import { appendFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { readConfig } from '../../core/config/index.ts';
-import type { Result, Skipped, Target } from '../../core/review/index.ts';
-import { reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
+import type { Result, Review, Target } from '../../core/review/index.ts';
+import { UserError } from '../../core/system/errors.ts';
+import { DEFAULT_REVIEWER, reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
+import { formatCost } from '../../protocol/format.ts';
+import type { RunTree } from '../../protocol/tree.ts';
 import { collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printOutcome, printText, runJson } from '../print.ts';
-import { tell } from '../terminal.ts';
+import { confirm, hasTerminal, inGitHubActions, tell } from '../terminal.ts';
 
 interface ReviewOptions extends RunOptions {
   readonly staged?: boolean;
   readonly base?: string;
+  readonly commit?: string;
   readonly agent?: string[];
+  readonly focus?: string;
+  readonly deep?: boolean;
+  readonly fresh?: boolean;
+  readonly configFrom?: string;
   readonly failOn?: Severity;
+  readonly allowEmpty?: boolean;
   readonly sarif?: boolean;
 }
 
 export function declare(program: Command): void {
   withRunOptions(program.command('review'))
     .description('review files and folders, or with no path the uncommitted changes')
-    .argument('[paths...]', 'with --staged or --base, only the changes in these')
-    .addOption(new Option('--staged', 'review the staged changes').conflicts('base'))
-    .option('--base <ref>', 'review all changes since this branch left ref')
+    .argument('[paths...]', 'with --staged, --base or --commit, only the changes in these')
+    .addOption(new Option('--staged', 'review the staged changes').conflicts(['base', 'commit']))
+    .addOption(new Option('--base <ref>', 'review all changes since this branch left ref').conflicts('commit'))
+    .option('--commit <ref>', 'review one commit, or a range A..B')
     .option('--agent <name>', 'the reviewer; repeat it for several (default: code-reviewer)', collect)
+    .option('--focus <text>', 'what to look at most')
+    .option('--deep', 'use a finder for each kind of fault, then a verifier')
+    .option('--fresh', 'also read the files that are unchanged since an earlier review')
+    .option('--config-from <ref>', "take the project's agents and rules from this commit")
     .addOption(new Option('--fail-on <severity>', 'exit with 1 on a finding this severe or worse').choices(SEVERITIES))
+    .option('--allow-empty', 'exit with 0 when there is nothing to review')
     .addOption(new Option('--sarif', 'print the result as SARIF').conflicts('json'))
-    .action(review);
+    .action((paths: string[], options: ReviewOptions) =>
+      review(paths, options).catch(async (error: unknown) => {
+        const { NothingToReview } = await import('../../core/review/index.ts');
+        if (options.allowEmpty && error instanceof NothingToReview) tell(error.message);
+        else throw error;
+      }),
+    );
 }
 
-async function review(paths: string[], options: ReviewOptions): Promise<void> {
-  const [{ execute }, { commandLineHost }, { DEFAULT_REVIEWER, prepareReview }, { resultOf }, { skippedText }] =
-    await Promise.all([
-      import('../execute.ts'),
-      import('../host.ts'),
-      import('../../core/review/index.ts'),
-      import('../../core/review/index.ts'),
-      import('../../core/review/index.ts'),
-    ]);
-  const { agent: agents = [DEFAULT_REVIEWER], model, permissionMode: mode, maxTurns } = options;
+async function review(paths: string[], given: ReviewOptions): Promise<void> {
+  const [{ execute }, { commandLineHost }, { configFrom, prepareReview, rememberReview, resultOf }] = await Promise.all(
+    [import('../execute.ts'), import('../host.ts'), import('../../core/review/index.ts')],
+  );
+  const { agent: agents = [DEFAULT_REVIEWER], model, focus, deep, permissionMode: mode, maxTurns } = given;
+  const host = commandLineHost(workspaceOf(given));
+  const configFolders =
+    given.configFrom === undefined ? undefined : await configFrom(workspaceOf(given), host, given.configFrom);
+  const options = { ...given, configFolders };
   const workspace = workspaceOf(options);
-  let skipped: readonly Skipped[] = [];
+
+  let prepared!: Review;
   // Inside `execute`, so that nothing is read or run before the project is trusted.
   const run = await execute(options, async (engine) => {
-    const prepared = await prepareReview(readConfig(workspace), commandLineHost(workspace), {
-      target: targetOf(paths, options),
-      agents,
-      model,
-    });
-    skipped = prepared.skipped;
+    const request = { target: targetOf(paths, options), agents, model, focus, deep, incremental: !options.fresh };
+    prepared = await prepareReview(readConfig(workspace), host, request);
+    await introduce(prepared, options);
     return engine.send({ ...prepared.command, mode, maxTurns });
   });
 
   const result = resultOf(run);
-  if (options.sarif) printJson((await import('../../core/review/index.ts')).sarifLog(workspace.root, result, skipped));
-  else if (options.json) printJson({ ...runJson(run), skipped });
-  else printText(run.result);
-  for (const file of skipped) tell(`Not reviewed: ${skippedText(file)}`);
-  printOutcome(run);
-
+  await print(workspace.root, run, prepared, result, options);
   const objection = run.status === 'completed' && objectionTo(result, options.failOn);
   if (objection) {
     tell(objection);
     process.exitCode = 1;
   }
+  rememberReview(workspace, prepared.keys, result);
 }
 
-function targetOf(given: readonly string[], { staged, base }: ReviewOptions): Target {
+function targetOf(given: readonly string[], { staged, base, commit }: ReviewOptions): Target {
   const paths = given.map((path) => resolve(path));
-  const of = base === undefined ? (staged ? 'staged' : 'uncommitted') : { base };
+  const of =
+    base !== undefined ? { base } : commit !== undefined ? { commits: commit } : staged ? 'staged' : 'uncommitted';
   if (of === 'uncommitted' && paths.length > 0) return { kind: 'files', paths };
   return { kind: 'changes', folder: process.cwd(), of, paths, unsaved: [] };
 }
 
+/** Says what will be read, and for a deep review what it will cost. */
+async function introduce(
+  { command, warnings, unchanged, excerpts, estimate }: Review,
+  { deep }: ReviewOptions,
+): Promise<void> {
+  tell(command.title);
+  for (const warning of warnings) tell(`warning: ${warning}`);
+  if (unchanged.length > 0) {
+    tell(
+      `Unchanged since an earlier review, and not read again: ${unchanged.length} of ${excerpts.length} files. --fresh reads all.`,
+    );
+  }
+  if (!deep || estimate.runs === 0) return;
+  const cost = estimate.costUsd === null ? 'at a cost that is unknown' : `for about ${formatCost(estimate.costUsd)}`;
+  tell(`It takes ${estimate.runs} runs, ${cost}. Reading further code costs more, up to the budget.`);
+  if (hasTerminal && !(await confirm('Go on?'))) throw new UserError('The review was declined.');
+}
+
+async function print(
+  root: string,
+  run: RunTree,
+  prepared: Review,
+  result: Result,
+  options: ReviewOptions,
+): Promise<void> {
+  const { annotationsOf, sarifLog, skippedText, summaryOf } = await import('../../core/review/index.ts');
+  const { skipped, unchanged, excerpts } = prepared;
+  if (options.sarif) printJson(sarifLog(root, result, skipped));
+  else if (options.json)
+    printJson({
+      ...runJson(run),
+      unchecked: result.unchecked,
+      files: excerpts.map(({ file }) => file),
+      unchanged,
+      skipped,
+    });
+  else printText(run.result);
+  for (const file of skipped) tell(`Not reviewed: ${skippedText(file)}`);
+  printOutcome(run);
+  if (!inGitHubActions) return;
+
+  // GitHub reads commands from both streams, and JSON needs stdout for itself.
+  const stream = options.sarif || options.json ? process.stderr : process.stdout;
+  const { GITHUB_WORKSPACE: checkout = root, GITHUB_STEP_SUMMARY: summary } = process.env;
+  for (const line of annotationsOf(root, checkout, result)) stream.write(`${line}\n`);
+  if (summary) appendFileSync(summary, summaryOf(run.title, result, skipped));
+}
+
 /** Why a review that ran to its end does not pass. */
-function objectionTo({ findings, answers, gaps }: Result, threshold?: Severity): string | undefined {
-  if (gaps.length > 0) return `The review gave no verdict. ${gaps.join(' ')}`;
-  if (threshold === undefined) return undefined;
-  const count = findings.filter(({ finding }) => reaches(finding.severity, threshold)).length;
-  if (count > 0) return `${count === 1 ? '1 finding is' : `${count} findings are`} ${threshold} or worse.`;
-  return answers[0] && `${answers[0].agent} answered in prose, which --fail-on cannot judge. Read it, or review again.`;
+function objectionTo({ findings, gaps }: Result, threshold?: Severity): string | undefined {
+  if (gaps.length > 0) return `The review does not pass. ${gaps.join(' ')}`;
+  const count = threshold ? findings.filter(({ finding }) => reaches(finding.severity, threshold)).length : 0;
+  return count > 0 ? `${count === 1 ? '1 finding is' : `${count} findings are`} ${threshold} or worse.` : undefined;
 }

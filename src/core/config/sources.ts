@@ -19,7 +19,8 @@ export interface SettingsFile extends JsonFile {
 
 /** Each open folder and those above it, up to the root of its repository, nearest first. */
 export function projectFolders(workspace: Workspace): string[] {
-  if (!workspace.overrides.projectConfig) return [];
+  const { configFolders, projectConfig } = workspace.overrides;
+  if (configFolders || !projectConfig) return [...(configFolders ?? [])];
   const folders = workspace.folders.flatMap((start) => {
     const way = [start];
     for (let folder = start; !existsSync(join(folder, '.git')); way.push(folder)) {
@@ -50,8 +51,11 @@ export function findSources(
     const file = readJsonFile(path);
     return file ? [{ ...file, scope, base }] : [];
   };
-  const inProject = (base: string): Source => {
-    const folder = join(base, '.claude');
+  const inProject = (project: string): Source => {
+    const folder = join(project, '.claude');
+    // The rules in a copy of the configuration are about the project's own files.
+    const copy = workspace.overrides.configFolders?.[0];
+    const base = copy ? join(root, relative(copy, project)) : project;
     const local = read('local', base, join(folder, 'settings.local.json'));
     return { kind: 'project', folder, settings: [...local, ...read('project', base, join(folder, 'settings.json'))] };
   };

@@ -7,6 +7,13 @@ const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', lin
 
 /** `shared` is the same for sibling runs of one agent, so that they share a cached prefix. */
 export function systemPrompt(context: RunContext, tools: readonly string[]): { shared: string; environment: string } {
+  return { shared: sharedPrompt(context, tools), environment: environment(context) };
+}
+
+export function sharedPrompt(
+  context: Pick<RunContext, 'agent' | 'config' | 'instructions' | 'isSubagent'>,
+  tools: readonly string[],
+): string {
   const agent = context.agent();
   const parts = [
     agent.prompt,
@@ -15,10 +22,7 @@ export function systemPrompt(context: RunContext, tools: readonly string[]): { s
     ...skillSections(context.config(), agent, tools.includes('Skill')),
     memorySection(context.config(), agent),
   ];
-  return {
-    shared: parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n'),
-    environment: environment(context),
-  };
+  return parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n');
 }
 
 function environment({ cwd, worktree, workspace }: RunContext): string {

@@ -1,5 +1,6 @@
 // One attempt at a case: its folder, its run and its grades.
 import type { StartCommand } from '../../protocol/commands.ts';
+import { DEFAULT_REVIEWER } from '../../protocol/findings.ts';
 import type { TestSetup } from '../../protocol/test-setup.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { runsOf } from '../../protocol/tree.ts';
@@ -9,7 +10,7 @@ import { configUnder } from '../config/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { readTree } from '../journal/store.ts';
 import { ModelError } from '../model/provider.ts';
-import { DEFAULT_REVIEWER, prepareReview } from '../review/prepare.ts';
+import { prepareReview } from '../review/prepare.ts';
 import type { Orchestration } from '../runs/conversation/orchestration.ts';
 import { Halt } from '../runs/state/halt.ts';
 import { attempt, messageOf } from '../system/errors.ts';

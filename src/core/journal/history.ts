@@ -1,5 +1,5 @@
 import type { EventOf, Product, RunEvent, ToolResult } from '../../protocol/events.ts';
-import { findingsText } from '../../protocol/findings.ts';
+import { mergeReports, reportText } from '../../protocol/findings.ts';
 import { hasEnded } from '../../protocol/summary.ts';
 import { promptTokens, totalTokens } from '../../protocol/usage.ts';
 import {
@@ -211,15 +211,15 @@ export class History {
       .map((call) => this.#results.get(call.id)?.product);
     if (parts.length === 0 || !parts.every((part) => part !== undefined)) return;
     this.product = parts.reduce(mergeProducts);
-    this.hasReported = true;
+    this.hasReported = this.product.findings !== undefined || this.product.output !== undefined;
     this.#midTurn = false;
   }
 }
 
 function mergeProducts(earlier: Product, later: Product): Product {
   if (!earlier.findings || !later.findings) return later;
-  const findings = [...earlier.findings, ...later.findings];
-  return { findings, result: findingsText(findings) };
+  const report = mergeReports([earlier, later]);
+  return { ...report, result: reportText(report) };
 }
 
 function resultBlock(callId: string, result: ToolResult | undefined): Block[] {

@@ -4,11 +4,12 @@ import { basename, dirname, join } from 'node:path';
 import { ifPresent, UserError } from '../system/errors.ts';
 import { fieldsOf } from '../system/git.ts';
 import { isInside, shownPath } from '../system/paths.ts';
+import { linesOf } from '../tools/findings/lines.ts';
 import { compare } from './compare.ts';
 import { changedLines, type Excerpt } from './excerpt.ts';
 import { tooManyFiles } from './files.ts';
-import { linesOf } from './lines.ts';
-import { openRepository, type Repository } from './repository.ts';
+import { readVersions } from './filters.ts';
+import { openRepository, type Range, type Repository } from './repository.ts';
 import {
   type Gathered,
   GENERATED,
@@ -24,8 +25,8 @@ import {
 export interface Changes {
   /** Any folder in the repository. */
   readonly folder: string;
-  /** A branch's changes are all since it left `base`, committed or not. */
-  readonly of: 'uncommitted' | 'staged' | { readonly base: string };
+  /** A branch's changes are all since it left `base`, committed or not. `commits` is one commit, or `A..B`. */
+  readonly of: 'uncommitted' | 'staged' | { readonly base: string } | { readonly commits: string };
   /** Files and folders to keep to. Empty means all. */
   readonly paths: readonly string[];
   /** Files with unsaved edits, which git cannot see. */
@@ -48,42 +49,74 @@ const LINK = 'is a link. Review the file that it points to.';
 const REPOSITORY = 'is a repository of its own. Review its changes from inside it.';
 const UNREADABLE_MODES: Readonly<Record<string, string>> = { '120000': LINK, '160000': REPOSITORY };
 
-export async function gatherChanges(sources: Sources, wanted: Changes): Promise<Gathered> {
+export async function gatherChanges(
+  sources: Sources,
+  wanted: Changes,
+): Promise<{ files: Gathered; commits: string[] }> {
   const repository = await openRepository(sources.workspace, sources.host, real(wanted.folder));
   const roots = new Set(wanted.paths.map(real));
   const isWanted = (path: string): boolean => roots.has(path) || (dirname(path) !== path && isWanted(dirname(path)));
-  const changes = (await listChanges(repository, wanted)).filter(({ path }) => roots.size === 0 || isWanted(path));
+  const range = await rangeOf(repository, wanted.of);
+  const changes = (await listChanges(repository, range, wanted)).filter(
+    ({ path }) => roots.size === 0 || isWanted(path),
+  );
   if (changes.length > MAX_FILES) throw tooManyFiles();
   for (const root of roots) {
     if (!existsSync(root) && !changes.some(({ path }) => isInside(root, path))) {
       throw new UserError(`${root} does not exist. Check the path.`);
     }
   }
-  const blobs = await repository.blobs(changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  const isVisible = ({ path, renamedFrom }: Change): boolean =>
+    sources.visible(path) && (!renamedFrom || sources.visible(renamedFrom));
+  const visible = new Set(changes.filter(isVisible));
+  const [versionOf, commits] = await Promise.all([
+    readVersions(
+      repository,
+      [...visible].flatMap(({ path, before, after }) =>
+        [before, after].flatMap((blob) => (blob ? { path, blob } : [])),
+      ),
+    ),
+    typeof wanted.of === 'string' ? [] : repository.messages(range),
+  ]);
 
-  const read = ({ path, renamedFrom, before, after, deleted, unreadable }: Change): Excerpt | Skipped => {
+  const read = (change: Change): Excerpt | Skipped => {
+    const { path, renamedFrom, before, after, deleted, unreadable } = change;
     const file = shownPath(sources.workspace.root, path);
-    if (!sources.visible(path) || (renamedFrom && !sources.visible(renamedFrom))) return { file, ...HIDDEN };
+    if (!visible.has(change)) return { file, ...HIDDEN };
     if (unreadable) return { file, reason: unreadable };
     if (isGenerated(file) && !roots.has(path)) return { file, ...GENERATED };
-    const text: Text = deleted ? '' : after ? blobs(after) : presentText(sources.host.documents, path);
-    const old: Text = before ? blobs(before) : '';
-    if (typeof text !== 'string') return { file, ...text };
+    const text: Text = deleted
+      ? ''
+      : after
+        ? versionOf({ path, blob: after })
+        : presentText(sources.host.documents, path);
+    const old = before ? versionOf({ path, blob: before }) : '';
+    if (typeof text !== 'string') return { file, reason: text.reason };
+    if (typeof old !== 'string' && 'filter' in old && !deleted) return { file, reason: old.reason };
     if (deleted && typeof old !== 'string') return { file, status: 'deleted', text, rows: [], spans: [] };
     const excerpt = changedLines(file, text, compare(typeof old === 'string' ? linesOf(old) : [], linesOf(text)));
     const renamed = renamedFrom && `renamed from ${shownPath(sources.workspace.root, renamedFrom)}`;
     const status = deleted ? 'deleted' : before ? renamed : 'new';
     return status || excerpt.rows.length > 0 ? { ...excerpt, status } : { file, reason: NO_TEXT_CHANGE };
   };
-  return (function* () {
+  const files = (function* () {
     for (const change of changes) yield read(change);
   })();
+  return { files, commits };
 }
 
-async function listChanges(repository: Repository, { of, unsaved }: Changes): Promise<Change[]> {
-  const { top, git } = repository;
-  const start = await (typeof of === 'string' ? repository.head() : repository.forkPoint(of.base));
+async function rangeOf(repository: Repository, of: Changes['of']): Promise<Range> {
+  if (typeof of === 'string') return { start: await repository.head() };
+  return 'base' in of ? { start: await repository.forkPoint(of.base) } : repository.range(of.commits);
+}
+
+async function listChanges(
+  { top, git }: Repository,
+  { start, end }: Range,
+  { of, unsaved }: Changes,
+): Promise<Change[]> {
   const diff = ['diff', '--raw', '-z', '--no-abbrev', '--find-renames', '--ignore-submodules=dirty'];
+  if (end) return parseRawDiff(top, await git([...diff, start, end, '--']), true);
   if (of === 'staged') return parseRawDiff(top, await git([...diff, '--cached', start, '--']), true);
 
   const edited = unsaved.filter((path) => isInside(top, path));
@@ -109,7 +142,7 @@ async function listChanges(repository: Repository, { of, unsaved }: Changes): Pr
 }
 
 /** Each change is `:mode mode blob blob status` and its path, or two paths for a rename. */
-function parseRawDiff(top: string, output: string, staged: boolean): Change[] {
+function parseRawDiff(top: string, output: string, isStored: boolean): Change[] {
   const fields = fieldsOf(output).values();
   const nextPath = (): string => join(top, fields.next().value ?? '');
   return Array.from(fields, (header) => {
@@ -120,7 +153,7 @@ function parseRawDiff(top: string, output: string, staged: boolean): Change[] {
       path: nextPath(),
       renamedFrom,
       before: oldMode.startsWith('100') ? before : undefined,
-      after: staged && mode.startsWith('100') ? after : undefined,
+      after: isStored && mode.startsWith('100') ? after : undefined,
       deleted,
       unreadable:
         status === 'U' ? 'has a merge conflict. Resolve it first.' : UNREADABLE_MODES[deleted ? oldMode : mode],

@@ -1,5 +1,4 @@
 import { diffArrays } from 'diff';
-import type { Span } from './lines.ts';
 
 export interface Stretch {
   readonly kind: 'same' | 'added' | 'removed';
@@ -34,25 +33,4 @@ export function compare(before: readonly string[], after: readonly string[]): St
     { kind: 'same', lines: before.slice(before.length - tail) },
   ];
   return all.filter(({ lines }) => lines.length > 0);
-}
-
-export interface TrackedSpan extends Span {
-  /** Whether the lines still read as they did, with nothing put between them. */
-  readonly intact: boolean;
-}
-
-/** Gives a function that tells where lines of an earlier text are now. */
-export function lineTracker(before: readonly string[], after: readonly string[]): (span: Span) => TrackedSpan {
-  const moved: number[] = [];
-  let line = 1;
-  for (const { kind, lines } of compare(before, after)) {
-    if (kind !== 'added') for (const index of lines.keys()) moved.push(kind === 'same' ? line + index : line);
-    if (kind !== 'removed') line += lines.length;
-  }
-  const now = (old: number): number => Math.max(1, Math.min(moved[old - 1] ?? after.length, after.length));
-  return (span) => {
-    const [start, end] = [now(span.start), now(span.end)];
-    const unchanged = before.slice(span.start - 1, span.end).every((text, index) => text === after[start - 1 + index]);
-    return { start, end, intact: span.end <= before.length && end - start === span.end - span.start && unchanged };
-  };
 }

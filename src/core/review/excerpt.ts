@@ -1,6 +1,7 @@
-// Code as a reviewer reads it. Every row begins with a mark or a number, so no file can pass for part of the task.
+// The rows of a file that a reviewer reads.
+
+import { linesOf, type Span } from '../tools/findings/lines.ts';
 import type { Stretch } from './compare.ts';
-import { linesOf, type Span } from './lines.ts';
 
 export interface Excerpt {
   /** As findings name it. */
@@ -15,6 +16,11 @@ export interface Excerpt {
 }
 
 const CONTEXT_LINES = 25;
+
+/** Whether a row is selected, added or removed. */
+export function isMarked(row: string): boolean {
+  return /^[>+-]/.test(row);
+}
 
 export function wholeFile(file: string, text: string): Excerpt {
   const rows = linesOf(text).map((line, index) => `${index + 1}\t${line}`);
@@ -43,7 +49,7 @@ function nearMarks(rows: readonly string[]): string[] {
   const kept: string[] = [];
   let upTo = 0;
   rows.forEach((row, index) => {
-    if (/^\d/.test(row)) return;
+    if (!isMarked(row)) return;
     const from = Math.max(upTo, index - CONTEXT_LINES);
     if (from > upTo) kept.push('...');
     upTo = index + CONTEXT_LINES + 1;

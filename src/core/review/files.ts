@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { ifPresent, UserError } from '../system/errors.ts';
 import { shownPath } from '../system/paths.ts';
 import { listFiles } from '../system/ripgrep.ts';
+import type { Span } from '../tools/findings/lines.ts';
 import { type Excerpt, selectedLines, wholeFile } from './excerpt.ts';
-import type { Span } from './lines.ts';
 import {
   type Gathered,
   GENERATED,

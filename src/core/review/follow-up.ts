@@ -6,20 +6,20 @@ import type { Config } from '../config/config.ts';
 import { visibility } from '../permissions/visibility.ts';
 import { UserError } from '../system/errors.ts';
 import { shownPath } from '../system/paths.ts';
+import { listingOf } from '../tools/findings/listing.ts';
 import { selectedLines } from './excerpt.ts';
-import type { Span } from './lines.ts';
-import { tagged } from './parts.ts';
 import discuss from './prompts/discuss.md';
 import fix from './prompts/fix.md';
 import type { Note } from './record.ts';
 import { HIDDEN } from './source.ts';
+import type { TrackedSpan } from './track.ts';
 
 /** A finding where it is now, in the file as it reads now. */
 export interface Located {
   readonly note: Note;
   readonly path: string;
   readonly text: string;
-  readonly span: Span;
+  readonly span: TrackedSpan;
 }
 
 const PURPOSES = { Discuss: discuss, Fix: fix };
@@ -33,18 +33,26 @@ export function followUp(
 ): Launch {
   const file = shownPath(config.workspace.root, path);
   if (!visibility(config, findAgent(config, agent))(path)) throw new UserError(`${file} ${HIDDEN.reason}`);
-  const finding: Finding = { ...note.finding, file, line: note.finding.line && span.start };
+  const { line, code, suggestion } = note.finding;
+  const isGone = line !== undefined && span.state === 'gone';
+  const finding: Finding = { ...note.finding, file, line: isGone ? undefined : line && span.start };
   const excerpt = selectedLines(file, text, [span]);
+  const remark =
+    span.state === 'same'
+      ? suggestion !== undefined && `Suggested in place of the lines marked with >:\n${suggestion || '(nothing)'}`
+      : code &&
+        `${isGone ? 'Its code is no longer in this file' : 'Its code has changed since the review'}. It read:\n${code}`;
   const task = [
     PURPOSES[purpose].trim(),
     findingsText([finding]),
-    ...(finding.suggestion ? [`Suggested in place of the lines marked with >:\n${finding.suggestion}`] : []),
-    tagged(excerpt, excerpt.rows),
+    ...(remark ? [remark] : []),
+    ...(isGone ? [] : [listingOf(excerpt, excerpt.rows)]),
     ...note.replies.map((reply) => `${reply.agent ?? 'The user'} wrote: ${reply.text}`),
   ];
   return {
     agent,
     title: `${purpose}: ${headline(finding.summary.replaceAll('`', ''), 60).replace(/\.$/, '')}`,
     task: task.join('\n\n'),
+    report: null,
   };
 }

@@ -3,12 +3,16 @@ import { join } from 'node:path';
 import { ifPresent } from '../system/errors.ts';
 import type { Workspace } from '../system/workspace.ts';
 
+export function recordFolder(workspace: Workspace): string {
+  return join(workspace.projectStore, 'reviews');
+}
+
 export function recordFile(workspace: Workspace, runId: string): string {
-  return join(workspace.projectStore, 'reviews', `${runId}.json`);
+  return join(recordFolder(workspace), `${runId}.json`);
 }
 
 /** The reviews that have a record. Apart from `record.ts`, since every window asks this as it starts. */
 export function recordedReviews(workspace: Workspace): string[] {
-  const names = ifPresent(() => readdirSync(join(workspace.projectStore, 'reviews'))) ?? [];
+  const names = ifPresent(() => readdirSync(recordFolder(workspace))) ?? [];
   return names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
 }

@@ -1,36 +1,42 @@
 // What the editor keeps of a review until its last finding is closed. It holds the reviewed text, so that a finding's
 // present place is always a comparison away, whoever has changed the file and whenever.
-import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { SEVERITIES } from '../../protocol/findings.ts';
-import { readStored, writeStored } from '../system/stored.ts';
+import { type Finding, SEVERITIES } from '../../protocol/findings.ts';
+import { movedPath } from '../system/project.ts';
+import { readStored, updateStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
-import { lineTracker } from './compare.ts';
-import { linesOf, overlap, type Span } from './lines.ts';
-import type { Review } from './prepare.ts';
+import { linesOf, overlap, type Span, textAt } from '../tools/findings/lines.ts';
+import { placeFinding } from '../tools/findings/place.ts';
+import type { Material } from './gather.ts';
 import { recordFile } from './record-files.ts';
 import type { Result } from './result.ts';
+import { lineTracker } from './track.ts';
+
+export const storedFinding = z.object({
+  file: z.string(),
+  line: z.int().optional(),
+  endLine: z.int().optional(),
+  code: z.string().optional(),
+  summary: z.string(),
+  failure_scenario: z.string().optional(),
+  severity: z.enum(SEVERITIES),
+  category: z.string().optional(),
+  suggestion: z.string().optional(),
+  agent: z.string().optional(),
+});
 
 const note = z.object({
   agent: z.string(),
-  /** The reviewer's run. */
+  /** The run that reported it. */
   runId: z.string(),
-  finding: z.object({
-    file: z.string(),
-    line: z.int().optional(),
-    endLine: z.int().optional(),
-    summary: z.string(),
-    failure_scenario: z.string().optional(),
-    severity: z.enum(SEVERITIES),
-    category: z.string().optional(),
-    suggestion: z.string().optional(),
-  }),
+  finding: storedFinding,
   open: z.boolean(),
   /** The user's have no agent. */
   replies: z.array(z.object({ agent: z.string().optional(), text: z.string() })),
-  /** The run that answers in the thread. */
+  /** The runs that answer in the thread: the reviewer's discussion, and the latest agent that was asked for a fix. */
   discussionId: z.string().optional(),
+  fixId: z.string().optional(),
 });
 
 const reviewedFile = z.object({
@@ -43,11 +49,12 @@ const reviewedFile = z.object({
 });
 
 const record = z.object({
+  /** The id of the conversation. */
   runId: z.string(),
   startedAt: z.number(),
   /** Until then it may be resumed, and report on any of its files. */
   complete: z.boolean(),
-  files: z.array(reviewedFile),
+  files: z.array(reviewedFile.transform(withFittedSuggestions)),
   skipped: z.array(z.object({ file: z.string(), reason: z.string() })),
 });
 
@@ -56,22 +63,40 @@ export type ReviewedFile = z.infer<typeof reviewedFile>;
 export type ReviewRecord = z.infer<typeof record>;
 
 const RESUMABLE_MS = 7 * 24 * 3600 * 1000;
+const format = { version: 1, schema: record };
 
-export function newRecord({ root }: Workspace, runId: string, { excerpts, skipped }: Review): ReviewRecord {
-  const files = excerpts.map(({ file, text, spans }) => ({
+/** Deputy 0.1 stored no `code`, and stored suggestions as the model wrote them. */
+function withFittedSuggestions(file: ReviewedFile): ReviewedFile {
+  for (const each of file.notes.filter(({ finding }) => finding.code === undefined)) {
+    each.finding = placeFinding(each.finding, linesOf(file.text)) ?? { ...each.finding, suggestion: undefined };
+  }
+  return file;
+}
+
+/** Without a `review`, it is for the findings of a run that was given only a task. */
+export function newRecord(
+  { root }: Workspace,
+  runId: string,
+  review?: Pick<Material, 'excerpts' | 'skipped'>,
+): ReviewRecord {
+  const files = (review?.excerpts ?? []).map(({ file, text, spans }) => ({
     file,
     path: resolve(root, file),
     text,
     spans: [...spans],
     notes: [],
   }));
-  return { runId, startedAt: Date.now(), complete: false, files, skipped: [...skipped] };
+  return { runId, startedAt: Date.now(), complete: !review, files, skipped: [...(review?.skipped ?? [])] };
 }
 
-const format = { version: 1, schema: record };
-
 export function readRecord(workspace: Workspace, runId: string): ReviewRecord | undefined {
-  return readStored(recordFile(workspace, runId), format);
+  const stored = readStored(recordFile(workspace, runId), format);
+  return stored && withPresentPaths(workspace, stored);
+}
+
+/** The project's folder may have been renamed since. */
+function withPresentPaths({ project }: Workspace, review: ReviewRecord): ReviewRecord {
+  return { ...review, files: review.files.map((file) => ({ ...file, path: movedPath(project, file.path) })) };
 }
 
 export function isSpent({ complete, startedAt, files }: ReviewRecord): boolean {
@@ -79,43 +104,74 @@ export function isSpent({ complete, startedAt, files }: ReviewRecord): boolean {
   return !resumable && !files.some(({ notes }) => notes.some(({ open }) => open));
 }
 
-/** Saves it, or removes it once it is spent. */
-export function saveRecord(workspace: Workspace, review: ReviewRecord): void {
-  const path = recordFile(workspace, review.runId);
-  const files = review.files.filter(({ notes }) => notes.length > 0 || !review.complete);
-  if (isSpent(review)) rmSync(path, { force: true });
-  else writeStored(path, format, { ...review, files });
+/**
+ * Changes a record as it is on disk, since another window may have changed it too, and removes it once it is spent.
+ * `known` stands in if it is not there, with its findings closed: a record goes when its last one is.
+ */
+export function changeRecord(
+  workspace: Workspace,
+  known: ReviewRecord,
+  change: (review: ReviewRecord) => void,
+): ReviewRecord {
+  let changed = known;
+  updateStored(recordFile(workspace, known.runId), format, (stored) => {
+    const closed = (file: ReviewedFile): ReviewedFile => ({
+      ...file,
+      notes: file.notes.map((each) => ({ ...structuredClone(each), open: false })),
+    });
+    changed = stored ? withPresentPaths(workspace, stored) : { ...known, files: known.files.map(closed) };
+    change(changed);
+    changed.files = changed.files.filter(({ notes }) => notes.length > 0 || !changed.complete);
+    return isSpent(changed) ? undefined : changed;
+  });
+  return changed;
 }
 
-/** Adds the findings that it lacks. `textOf` reads a file that a reviewer reported on without having been given it. */
+/** Names a note within its record. */
+export function keyOf({ agent, finding: { file, line, summary } }: Pick<Note, 'agent' | 'finding'>): string {
+  return JSON.stringify([agent, file, line, summary]);
+}
+
+export function notesOf({ files }: ReviewRecord): Note[] {
+  return files.flatMap(({ notes }) => notes);
+}
+
+/** Adds the findings that it lacks. `textOf` reads a file whose reviewed text the record does not have. */
 export function addFindings(
   { root }: Workspace,
   review: ReviewRecord,
-  result: Result,
+  runId: string,
+  { findings }: Result,
   textOf: (path: string) => string,
 ): void {
-  const files = new Map(review.files.map((file) => [file.file, file]));
-  for (const { finding, run } of result.findings) {
+  const known = new Set(notesOf(review).map(keyOf));
+  for (const { finding, agent } of findings) {
+    if (known.size === known.add(keyOf({ agent, finding })).size) continue;
+    const added: Note = { agent, runId, finding, open: true, replies: [] };
+    const holds = (text: string): boolean =>
+      finding.code === undefined || textAt(linesOf(text), spanOf(added)) === finding.code;
+    const given = review.files.find(({ file, text }) => file === finding.file && holds(text));
+    if (given) {
+      given.notes.push(added);
+      continue;
+    }
     const path = resolve(root, finding.file);
-    const given = files.get(finding.file) ?? (existsSync(path) ? undefined : meantBy(finding.file, review.files));
-    const file = given ?? { file: finding.file, path, text: textOf(path), spans: [], notes: [] };
-    files.set(file.file, file);
-    const same = (known: Note): boolean =>
-      known.agent === run.agent && known.finding.line === finding.line && known.finding.summary === finding.summary;
-    if (!file.notes.some(same)) file.notes.push({ agent: run.agent, runId: run.id, finding, open: true, replies: [] });
+    const present = textOf(path);
+    if (holds(present)) review.files.push({ file: finding.file, path, text: present, spans: [], notes: [added] });
+    else review.files.push(quoteAsFile(added, path));
   }
-  review.files = [...files.values()];
 }
 
-/** Small models shorten `src/cart.js` to `cart.js`. */
-function meantBy(name: string, files: readonly ReviewedFile[]): ReviewedFile | undefined {
-  const [only, ...more] = files.filter(({ file }) => file.endsWith(`/${name}`));
-  return more.length === 0 ? only : undefined;
+/** Where the file has changed since the reviewer saw it, the quote is all that is known of the reviewed text. */
+function quoteAsFile(added: Note, path: string): ReviewedFile {
+  const { file, code, line = 1 } = added.finding;
+  const notes = [{ ...added, finding: { ...added.finding, suggestion: undefined } }];
+  return { file, path, text: `${'\n'.repeat(line - 1)}${code}\n`, spans: [], notes };
 }
 
 /** The earlier notes that a newer review replaces: the same agents' on lines that it has read, unless discussed. */
 export function supersededNotes(earlier: ReviewRecord, newer: ReviewRecord, agents: ReadonlySet<string>): Note[] {
-  const readAgain = new Map(newer.files.map((file) => [file.path, file]));
+  const readAgain = new Map(newer.files.filter(({ spans }) => spans.length > 0).map((file) => [file.path, file]));
   return earlier.files.flatMap((file) => {
     const again = readAgain.get(file.path);
     const notes = file.notes.filter(({ open, agent, replies }) => open && agents.has(agent) && replies.length === 0);
@@ -131,11 +187,11 @@ export function supersededNotes(earlier: ReviewRecord, newer: ReviewRecord, agen
 }
 
 /** A finding on a whole file sits on its first line. */
-export function spanOf({ finding: { line = 1, endLine = line } }: Note): Span {
+export function spanOf({ finding: { line = 1, endLine = line } }: { readonly finding: Finding }): Span {
   return { start: line, end: Math.max(line, endLine) };
 }
 
-/** The lines that a suggestion puts in, if the finding has one that can be applied. */
-export function suggestionOf({ finding }: Note): string[] | undefined {
-  return finding.line !== undefined && finding.suggestion ? linesOf(finding.suggestion) : undefined;
+/** The lines that a suggestion puts in, if the finding has one. None means that it deletes. */
+export function suggestionOf({ finding: { suggestion } }: Note): string[] | undefined {
+  return suggestion === undefined ? undefined : linesOf(suggestion);
 }

@@ -1,7 +1,7 @@
 // How many of each agent's findings the user took and turned down, for statistics.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readStored, writeStored } from '../system/stored.ts';
+import { readStored, updateStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
 
 export type Resolution = 'applied' | 'dismissed';
@@ -15,9 +15,12 @@ export function readResolutions(workspace: Workspace): Tally[] {
   return readStored(pathOf(workspace), format)?.agents ?? [];
 }
 
-export function recordResolution(workspace: Workspace, agent: string, verdict: Resolution): void {
-  const agents = readResolutions(workspace);
-  const tally = agents.find((each) => each.agent === agent) ?? { agent, applied: 0, dismissed: 0 };
-  tally[verdict]++;
-  writeStored(pathOf(workspace), format, { agents: [...agents.filter((each) => each !== tally), tally] });
+/** A count of -1 takes one back. */
+export function recordResolution(workspace: Workspace, agent: string, verdict: Resolution, count = 1): void {
+  updateStored(pathOf(workspace), format, (stored) => {
+    const agents = stored?.agents ?? [];
+    const tally = agents.find((each) => each.agent === agent) ?? { agent, applied: 0, dismissed: 0 };
+    tally[verdict] = Math.max(0, tally[verdict] + count);
+    return { agents: [...agents.filter((each) => each !== tally), tally] };
+  });
 }

@@ -1,45 +1,51 @@
-import type { Finding } from '../../protocol/findings.ts';
+import { type Finding, mergeReports, type ReviewReport } from '../../protocol/findings.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 
-/** What a review came to. It found nothing only when all three lists are empty. */
+/** Begins the key of a deep review's finder, whose findings are only candidates. */
+export const FINDER = 'find-';
+
+const UNFINISHED = 'The review was stopped before its end. Resume it, or review again.';
+
+/** What a review came to. It found nothing only when it has neither findings nor gaps. */
 export interface Result {
-  readonly findings: readonly { readonly finding: Finding; readonly run: RunSummary }[];
-  /** The reviewers that answered in prose. */
-  readonly answers: readonly RunSummary[];
+  readonly findings: readonly { readonly finding: Finding; readonly agent: string }[];
   /** Why some or all of the code has no verdict. */
   readonly gaps: readonly string[];
+  /** What the reviewers say that they could not check. */
+  readonly unchecked?: string;
 }
 
 export function resultOf(review: RunTree): Result {
-  if (review.kind !== 'review') return resultOfReviewers([review]);
-  const result = resultOfReviewers(review.children);
-  return review.status === 'completed' ? result : { ...result, gaps: [review.reason ?? UNFINISHED] };
-}
-
-export function resultOfReviewers(runs: readonly RunSummary[]): Result {
-  // The pieces of a long file overlap, so one agent may report the same thing twice.
-  const distinct = new Map<string, Result['findings'][number]>();
-  for (const summary of runs) {
-    for (const finding of summary.findings ?? []) {
-      distinct.set(JSON.stringify([summary.agent, finding.file, finding.line, finding.summary]), {
-        finding,
-        run: summary,
-      });
-    }
-  }
+  const isLed = review.kind === 'review';
+  // A review that was paused or stopped has merged nothing yet.
+  const { findings, unchecked } = isLed && !review.findings ? reportOf(review.children) : mergeReports([review]);
   return {
-    findings: [...distinct.values()],
-    answers: runs.filter((summary) => !summary.findings && summary.result.trim() && gapOf(summary) === undefined),
-    gaps: runs.flatMap((summary) => gapOf(summary) ?? []),
+    findings: findings.map(({ agent = review.agent, ...finding }) => ({ finding, agent })),
+    gaps: [gapOf(review) ?? []].flat(),
+    unchecked,
   };
 }
 
-export function gapOf(summary: RunSummary): string | undefined {
-  if (summary.status !== 'completed') return summary.reason ?? UNFINISHED;
-  if (!summary.findings && !summary.result.trim())
-    return `${summary.agent} gave no answer. Review again, or try another model.`;
-  return summary.caveat;
+/** Several runs' reports as one, with the agent of each finding. */
+export function reportOf(runs: readonly RunSummary[]): ReviewReport {
+  const report = mergeReports(
+    runs.map(({ key, agent, findings, remarks, unchecked }) =>
+      key?.startsWith(FINDER)
+        ? { unchecked }
+        : { findings: findings?.map((each) => ({ ...each, agent })), remarks, unchecked },
+    ),
+  );
+  // The pieces of a long file overlap, so one agent may report the same thing twice.
+  const distinct = report.findings.map(
+    (each) => [JSON.stringify([each.agent, each.file, each.line, each.summary]), each] as const,
+  );
+  return { ...report, findings: [...new Map(distinct).values()] };
 }
 
-const UNFINISHED = 'The review was stopped before its end. Resume it, or review again.';
+/** Why a reviewer's run gives no verdict. */
+export function gapOf({ status, reason, findings, agent, caveat, rejected }: RunSummary): string | undefined {
+  if (status !== 'completed') return reason ?? UNFINISHED;
+  if (!findings) return `${agent} handed in no findings report. Review again, or try another model.`;
+  return rejected === false ? undefined : caveat;
+}

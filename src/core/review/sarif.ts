@@ -13,18 +13,15 @@ const LEVELS: Readonly<Record<Severity, Sarif.Result.level>> = {
 };
 
 /** A review as a SARIF 2.1.0 log, which code scanning services read. */
-export function sarifLog(root: string, { findings, answers, gaps }: Result, skipped: readonly Skipped[]): Sarif.Log {
+export function sarifLog(root: string, { findings, gaps, unchecked }: Result, skipped: readonly Skipped[]): Sarif.Log {
   const notes = (level: Sarif.Notification.level, texts: readonly string[]): Sarif.Notification[] =>
     texts.map((text) => ({ level, message: message(text) }));
-  const results = findings.map(({ finding, run }) => resultFor(finding, run.agent));
+  const results = findings.map(({ finding, agent }) => resultFor(finding, agent));
   const rules = [...new Set(findings.map(({ finding }) => ruleOf(finding)))].map((id) => ({ id }));
-  const complete = answers.length + gaps.length === 0;
+  const complete = gaps.length === 0;
   const toolExecutionNotifications = [
     ...notes('error', gaps),
-    ...notes(
-      'error',
-      answers.map((summary) => `${summary.agent} answered in prose: ${summary.result}`),
-    ),
+    ...notes('warning', unchecked ? [`Not checked: ${unchecked}`] : []),
     ...notes('warning', skipped.map(skippedText)),
   ];
   const run = {
@@ -38,18 +35,22 @@ export function sarifLog(root: string, { findings, answers, gaps }: Result, skip
 }
 
 function resultFor(finding: Finding, agent: string): Sarif.Result {
-  const { file, line, endLine, summary, failure_scenario: scenario, severity, suggestion } = finding;
+  const { file, line, endLine, code, summary, failure_scenario: scenario, severity, suggestion } = finding;
   const artifactLocation = isAbsolute(file)
     ? { uri: pathToFileURL(file).href }
     : { uri: file.split('/').map(encodeURIComponent).join('/'), uriBaseId: 'SRCROOT' };
   const region = line === undefined ? undefined : { startLine: line, endLine: endLine ?? line };
-  const replacement = region &&
-    suggestion !== undefined && { deletedRegion: region, insertedContent: { text: suggestion } };
+  // A region of whole lines leaves out the last line break, which a deletion must take too.
+  const deletedRegion =
+    region && suggestion === '' ? { ...region, startColumn: 1, endLine: region.endLine + 1, endColumn: 1 } : region;
+  const replacement = deletedRegion &&
+    suggestion !== undefined && { deletedRegion, insertedContent: { text: suggestion } };
+  const snippet = code === undefined ? undefined : { text: code };
   return {
     ruleId: ruleOf(finding),
     level: LEVELS[severity],
     message: message(scenario ? `${summary}\n\n${scenario}` : summary),
-    locations: [{ physicalLocation: { artifactLocation, region } }],
+    locations: [{ physicalLocation: { artifactLocation, region: region && { ...region, snippet } } }],
     ...(replacement ? { fixes: [{ artifactChanges: [{ artifactLocation, replacements: [replacement] }] }] } : {}),
     properties: { severity, agent },
   };

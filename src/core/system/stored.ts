@@ -31,11 +31,15 @@ export function writeStored(path: string, { version }: StoredFormat<unknown>, va
   writeAtomically(path, JSON.stringify({ version, ...value }), 0o600);
 }
 
-/** Changes the value as it is stored now, so that what another window wrote meanwhile is kept. */
+/** Changes the value as it is stored now, so that what another window wrote meanwhile is kept. No value removes it. */
 export function updateStored<Value extends object>(
   path: string,
   format: StoredFormat<Value>,
-  change: (value: Value | undefined) => Value,
+  change: (value: Value | undefined) => Value | undefined,
 ): void {
-  updateFile(path, () => JSON.stringify({ version: format.version, ...change(readStored(path, format)) }), 0o600);
+  const changed = (): string | undefined => {
+    const value = change(readStored(path, format));
+    return value && JSON.stringify({ version: format.version, ...value });
+  };
+  updateFile(path, changed, 0o600);
 }

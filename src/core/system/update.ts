@@ -9,14 +9,20 @@ const STALE_MS = 3000;
 
 /**
  * Reads, changes and writes a file while no other process does. `change` gets undefined when there is no file, and
- * must be quick, since others wait for it. `mode` is for a new file.
+ * may give undefined to remove it. It must be quick, since others wait for it. `mode` is for a new file.
  */
-export function updateFile(path: string, change: (text: string | undefined) => string, mode?: number): void {
+export function updateFile(
+  path: string,
+  change: (text: string | undefined) => string | undefined,
+  mode?: number,
+): void {
   const lock = `${path}.lock`;
   mkdirSync(dirname(path), { recursive: true });
   while (!take(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
   try {
-    writeAtomically(path, change(ifPresent(() => readFileSync(path, 'utf8'))), mode);
+    const text = change(ifPresent(() => readFileSync(path, 'utf8')));
+    if (text === undefined) rmSync(path, { force: true });
+    else writeAtomically(path, text, mode);
   } finally {
     rmSync(lock, { recursive: true, force: true });
   }

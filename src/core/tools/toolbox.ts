@@ -37,6 +37,10 @@ const BUILT_IN: readonly Tool[] = [
 ];
 const FOR_MEMORY: readonly Tool[] = [read, write, edit];
 
+export function builtInTools(offered: (name: string) => boolean): Tool[] {
+  return BUILT_IN.filter((tool) => offered(tool.name));
+}
+
 /** The tools of a run, in a stable order. What they start is ended with the run. */
 export async function openTools(
   context: RunContext,
@@ -90,6 +94,6 @@ export function reportTool(report: Report): Tool {
 
 export function reportInstruction(report: Report): string {
   return report.kind === 'findings'
-    ? 'Finish by calling ReportFindings once with all your findings, or with an empty list if there are none. It replaces any other format for your answer.'
+    ? 'Finish by calling ReportFindings once with all your findings, or with an empty list if there are none. If your instructions give a format for your answer, put that answer in its `remarks`.'
     : 'Finish by calling ReportResult once with your result. It replaces any other format for your answer.';
 }

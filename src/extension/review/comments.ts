@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Note, ReviewedFile } from '../../core/review/index.ts';
+import type { Note, ReviewedFile, TrackedSpan } from '../../core/review/index.ts';
 import { linesOf, spanOf, suggestionOf } from '../../core/review/index.ts';
 import type { Severity } from '../../protocol/findings.ts';
 import { headline } from '../../protocol/format.ts';
@@ -12,8 +12,18 @@ const SEVERITY_NAMES: Readonly<Record<Severity, string>> = {
   low: vscode.l10n.t('Low'),
 };
 
-export function threadLabel({ finding }: Note, remark: string | false): string {
-  return [SEVERITY_NAMES[finding.severity], headline(finding.category ?? '', 40), remark].filter(Boolean).join(' · ');
+const STATE_NAMES = {
+  same: '',
+  reformatted: '',
+  edited: vscode.l10n.t('changed since the review'),
+  gone: vscode.l10n.t('its code is gone'),
+  missing: vscode.l10n.t('This file does not exist.'),
+};
+
+export function threadLabel({ finding }: Note, state: TrackedSpan['state'] | 'missing'): string {
+  return [SEVERITY_NAMES[finding.severity], headline(finding.category ?? '', 40), STATE_NAMES[state]]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 /** The finding, the replies to it, and a line for the agent that is at work on it. */

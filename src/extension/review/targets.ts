@@ -39,6 +39,11 @@ export function changesTarget(folder: string, of: Changes['of'], paths: readonly
   return { kind: 'changes', folder, of, paths, unsaved: unsavedDocuments().map(({ uri }) => pathOf(uri)) };
 }
 
+/** All that a commit changed, in the repository that holds a file. */
+export function commitTarget(commits: string, file: vscode.Uri): Target {
+  return changesTarget(dirname(file.fsPath), { commits });
+}
+
 function changedFilesIn(arg: unknown): ChangedFile[] {
   if (isGroup(arg)) return arg.resourceStates;
   return typeof arg === 'object' && arg !== null && 'resourceUri' in arg ? [arg as ChangedFile] : [];

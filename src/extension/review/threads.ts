@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import type { Note, ReviewedFile, ReviewRecord } from '../../core/review/index.ts';
-import { linesOf, lineTracker, presentText, saveRecord, spanOf, suggestionOf } from '../../core/review/index.ts';
-import { isInside } from '../../core/system/paths.ts';
-import type { Workspace } from '../../core/system/workspace.ts';
-import { editorDocuments, openDocument, pathOf, uriOf } from '../setup/documents.ts';
+import type { Note, ReviewedFile, ReviewRecord, TrackedSpan } from '../../core/review/index.ts';
+import { keyOf, linesOf, lineTracker, presentText, spanOf, suggestionOf } from '../../core/review/index.ts';
+import { editorDocuments, openDocument, uriOf } from '../setup/documents.ts';
 import { commentsOf, threadLabel } from './comments.ts';
 
 /** An open finding on the screen. */
@@ -16,123 +13,94 @@ export interface Shown {
   readonly thread: vscode.CommentThread;
 }
 
-const TYPING_PAUSE_MS = 250;
-/** A thread can be read and closed only in an editor, so a deleted file gets an empty page to stand in for it. */
+/** A thread can be read and closed only in an editor, so a deleted file gets a page with its reviewed text. */
 const MISSING = 'deputy-missing';
 
-/** Open findings as comment threads, each kept on the lines that it concerns. */
+/** A file's text as the user sees it, or undefined when it does not exist. */
+export function textNow(path: string): string | undefined {
+  const document = openDocument(path);
+  if (!document?.isDirty && !existsSync(path)) return undefined;
+  const text = document?.getText() ?? presentText(editorDocuments, path);
+  return typeof text === 'string' ? text : '';
+}
+
+export function placeNow({ file, note }: Shown): TrackedSpan {
+  return lineTracker(linesOf(file.text), linesOf(textNow(file.path) ?? ''))(spanOf(note));
+}
+
+/** Draws the records' open findings as comment threads, each on the lines that it concerns now. */
 export class Threads {
   readonly #controller = vscode.comments.createCommentController('deputy', 'Deputy');
-  readonly #shown = new Map<Note, Shown>();
-  readonly #changed = new Set<string>();
-  readonly #workspace: Workspace;
+  /** By review, then by note. */
+  readonly #shown = new Map<string, Map<string, Shown>>();
+  /** What each thread shows. Setting its comments again would make it flicker. */
+  readonly #drawn = new WeakMap<vscode.CommentThread, string>();
   readonly #media: vscode.Uri;
-  #timer: NodeJS.Timeout | undefined;
 
-  constructor(context: vscode.ExtensionContext, workspace: Workspace) {
-    this.#workspace = workspace;
+  constructor(context: vscode.ExtensionContext) {
     this.#media = vscode.Uri.joinPath(context.extensionUri, 'media', 'comments');
-    this.#controller.options = {
-      prompt: vscode.l10n.t('Ask about this finding…'),
-      placeHolder: vscode.l10n.t('Ask about this finding…'),
-    };
+    const prompt = vscode.l10n.t('Ask about this finding, or say why it is wrong…');
+    this.#controller.options = { prompt, placeHolder: prompt };
     context.subscriptions.push(
       this.#controller,
       vscode.workspace.registerTextDocumentContentProvider(MISSING, {
-        provideTextDocumentContent: () => '',
-      }),
-      { dispose: () => clearTimeout(this.#timer) },
-      vscode.workspace.onDidChangeTextDocument(({ document }) => this.#followSoon(document)),
-      vscode.workspace.onDidOpenTextDocument((document) => this.#followSoon(document)),
-      vscode.workspace.onDidCloseTextDocument((document) => this.#followSoon(document)),
-      vscode.workspace.onDidRenameFiles(({ files }) => {
-        for (const { oldUri, newUri } of files) this.#rename(oldUri, newUri);
+        provideTextDocumentContent: (uri) =>
+          this.all().find(({ thread }) => thread.uri.toString() === uri.toString())?.file.text ?? '',
       }),
     );
   }
 
   all(): Shown[] {
-    return [...this.#shown.values()];
+    return [...this.#shown.values()].flatMap((notes) => [...notes.values()]);
   }
 
-  /** Gives the review's open findings that lack a thread one. */
-  show(review: ReviewRecord): void {
+  /** Makes a review's threads match it. `workerOf` names the agent whose reply a note awaits. */
+  draw(review: ReviewRecord, workerOf: (note: Note) => string | undefined): void {
+    const earlier = this.#shown.get(review.runId) ?? new Map<string, Shown>();
+    const shown = new Map<string, Shown>();
     for (const file of review.files) {
-      const notes = file.notes.filter((note) => note.open && !this.#shown.has(note));
+      const notes = file.notes.filter(({ open }) => open);
       if (notes.length === 0) continue;
-      const present = existsSync(file.path) || openDocument(file.path);
-      const uri = present ? uriOf(file.path) : vscode.Uri.file(file.path).with({ scheme: MISSING });
+      const text = textNow(file.path);
+      const uri =
+        text === undefined
+          ? vscode.Uri.file(file.path).with({ scheme: MISSING, query: review.runId })
+          : uriOf(file.path);
+      const lines = linesOf(text ?? file.text);
+      const follow = lineTracker(linesOf(file.text), lines);
       for (const note of notes) {
-        const line = spanOf(note).start - 1;
-        const comments = commentsOf(this.#media, file, note);
-        const thread = this.#controller.createCommentThread(uri, new vscode.Range(line, 0, line, 0), comments);
-        thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-        thread.state = vscode.CommentThreadState.Unresolved;
-        this.#shown.set(note, { review, file, note, thread });
+        const { start, end, state } = note.finding.line === undefined ? WHOLE_FILE : follow(spanOf(note));
+        const range = new vscode.Range(start - 1, 0, end - 1, lines[end - 1]?.length ?? 0);
+        // A thread's file is fixed, so a finding whose file has moved gets a new one.
+        const old = earlier.get(keyOf(note))?.thread;
+        const thread = old?.uri.toString() === uri.toString() ? old : this.#create(uri, range);
+        if (!thread.range?.isEqual(range)) thread.range = range;
+        const each = { review, file, note, thread };
+        this.#fill(each, text === undefined ? 'missing' : state, workerOf(note));
+        shown.set(keyOf(note), each);
       }
-      this.#follow(file);
     }
+    for (const [key, { thread }] of earlier) if (shown.get(key)?.thread !== thread) thread.dispose();
+    this.#shown.set(review.runId, shown);
   }
 
-  /** Shows and saves a thread's replies. `working` is the agent whose reply is awaited. */
-  update({ review, file, note }: Shown, working?: string): void {
-    const thread = this.#shown.get(note)?.thread;
-    if (!thread) return;
-    thread.comments = commentsOf(this.#media, file, note, working);
-    thread.canReply = !working;
-    saveRecord(this.#workspace, review);
+  #create(uri: vscode.Uri, range: vscode.Range): vscode.CommentThread {
+    const thread = this.#controller.createCommentThread(uri, range, []);
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    thread.state = vscode.CommentThreadState.Unresolved;
+    return thread;
   }
 
-  close(notes: readonly Note[]): void {
-    const closing = notes.flatMap((note) => this.#shown.get(note) ?? []);
-    for (const { note, thread } of closing) {
-      note.open = false;
-      thread.dispose();
-      this.#shown.delete(note);
-    }
-    for (const review of new Set(closing.map((shown) => shown.review))) saveRecord(this.#workspace, review);
-  }
-
-  #follow(file: ReviewedFile): void {
-    const text = openDocument(file.path)?.getText() ?? presentText(editorDocuments, file.path);
-    const lines = linesOf(typeof text === 'string' ? text : '');
-    const follow = lineTracker(linesOf(file.text), lines);
-    for (const { note, thread } of file.notes.flatMap((each) => this.#shown.get(each) ?? [])) {
-      const { start, end, intact } = follow(spanOf(note));
-      const range = new vscode.Range(start - 1, 0, end - 1, lines[end - 1]?.length ?? 0);
-      if (!thread.range?.isEqual(range)) thread.range = range;
-      const changed = note.finding.line !== undefined && !intact && vscode.l10n.t('changed since the review');
-      thread.label = threadLabel(
-        note,
-        thread.uri.scheme === MISSING ? vscode.l10n.t('This file does not exist.') : changed,
-      );
-      thread.contextValue = intact && suggestionOf(note) ? 'suggestion' : 'finding';
-    }
-  }
-
-  #followSoon({ uri }: vscode.TextDocument): void {
-    if (uri.scheme !== 'file' || this.#shown.size === 0) return;
-    this.#changed.add(pathOf(uri));
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      for (const file of new Set(this.all().map((shown) => shown.file))) {
-        if (this.#changed.has(file.path)) this.#follow(file);
-      }
-      this.#changed.clear();
-    }, TYPING_PAUSE_MS);
-  }
-
-  /** A thread's file is fixed, so it is made again. */
-  #rename(from: vscode.Uri, to: vscode.Uri): void {
-    const moved = this.all().filter(({ thread }) => isInside(from.fsPath, thread.uri.fsPath));
-    for (const { file, note, thread } of moved) {
-      file.path = join(pathOf(to), relative(from.fsPath, thread.uri.fsPath));
-      thread.dispose();
-      this.#shown.delete(note);
-    }
-    for (const review of new Set(moved.map((shown) => shown.review))) {
-      this.show(review);
-      saveRecord(this.#workspace, review);
-    }
+  #fill({ file, note, thread }: Shown, state: TrackedSpan['state'] | 'missing', worker: string | undefined): void {
+    const content = JSON.stringify([note.replies.length, worker]);
+    if (this.#drawn.get(thread) !== content) thread.comments = commentsOf(this.#media, file, note, worker);
+    this.#drawn.set(thread, content);
+    const label = threadLabel(note, state);
+    const contextValue = state === 'same' && suggestionOf(note) ? 'suggestion' : 'finding';
+    if (thread.label !== label) thread.label = label;
+    if (thread.contextValue !== contextValue) thread.contextValue = contextValue;
+    if (thread.canReply !== !worker) thread.canReply = !worker;
   }
 }
+
+const WHOLE_FILE: TrackedSpan = { start: 1, end: 1, state: 'same' };

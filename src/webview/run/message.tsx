@@ -78,7 +78,7 @@ function Result({ id, event: { delivers, content, quiet } }: { id: string; event
     <Disclosure id={id} summary={summary} startsOpen={quiet && child?.status !== 'cancelled'}>
       {() =>
         latest?.findings ? (
-          <Findings findings={latest.findings} />
+          <Findings {...latest} findings={latest.findings} />
         ) : (
           <Markdown text={latest?.result || resultIn(textOf(content))} />
         )

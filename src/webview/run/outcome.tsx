@@ -1,7 +1,7 @@
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import type { EventOf } from '../../protocol/events.ts';
-import { type Finding, findingsText } from '../../protocol/findings.ts';
+import { findingsText, type ReviewReport } from '../../protocol/findings.ts';
 import { progressOf } from '../../protocol/progress.ts';
 import { Code } from '../markdown/code.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
@@ -30,7 +30,7 @@ export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }
 /** What a run handed in that no reply has shown. A workflow makes no request, so that is its whole result. */
 function Product({ event }: { event: EventOf<'outcome'> }): JSX.Element | undefined {
   const { result = '', findings, output } = event;
-  if (findings) return <Findings findings={findings} />;
+  if (findings) return <Findings {...event} findings={findings} />;
   const ranking =
     run.value &&
     progressOf(run.value, events.value).find((step) => step.ranking && json(step.ranking) === json(output))?.ranking;
@@ -41,6 +41,8 @@ function Product({ event }: { event: EventOf<'outcome'> }): JSX.Element | undefi
   return output === undefined ? undefined : <Code text={json(output)} language="json" />;
 }
 
-export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
-  return <Markdown text={findings.length > 0 ? findingsText(findings) : l10n.t('No findings.')} />;
+export function Findings({ findings, remarks, unchecked }: ReviewReport): JSX.Element {
+  const list = findings.length > 0 ? findingsText(findings) : l10n.t('No findings.');
+  const parts = [remarks, list, unchecked && l10n.t('Not checked: {0}', unchecked)];
+  return <Markdown text={parts.filter(Boolean).join('\n\n')} />;
 }

@@ -1,11 +1,12 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { commandLineHost } from '../../../src/cli/host.ts';
 import type { Changes } from '../../../src/core/review/changes.ts';
 import { wholeFile } from '../../../src/core/review/excerpt.ts';
+import type { Target } from '../../../src/core/review/gather.ts';
 import { splitIntoParts } from '../../../src/core/review/parts.ts';
-import { prepareReview, type Target } from '../../../src/core/review/prepare.ts';
+import { prepareReview } from '../../../src/core/review/prepare.ts';
+import { useEngine } from '../../support/engine.ts';
 import { agentFile, makeProject, type Project } from '../../support/project.ts';
 
 const numbered = (count: number): string => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
@@ -18,7 +19,7 @@ async function prepare(
 ) {
   const texts = new Map(Object.entries(unsaved).map(([file, text]) => [project.path(file), text]));
   const documents = { unsaved: (path: string) => texts.get(path), replace: async () => false };
-  const host = { ...commandLineHost(project.workspace), documents };
+  const { host } = await useEngine(project, () => '', { documents });
   const review = await prepareReview(project.config, host, { target, agents });
   return {
     ...review,
@@ -172,6 +173,48 @@ describe('changes', () => {
     expect(one.rows).toEqual({ 'gone/a.js': ['-\ta'] });
   });
 
+  test('reads one commit, the first commit and a range, whatever the working tree holds', async () => {
+    const project = makeProject({ 'a.js': 'one\n' }, { git: true });
+    for (const word of ['two', 'three']) {
+      project.write('a.js', `${word}\n`);
+      project.git('commit', '-am', `Say ${word}`);
+    }
+    project.write('a.js', 'four\n');
+    const of = (commits: string) => prepare(project, changes(project, { commits }));
+    expect((await of('HEAD~1')).rows).toEqual({ 'a.js': ['-\tone', '+1\ttwo'] });
+    expect((await of('HEAD~2')).rows).toEqual({ 'a.js': ['+1\tone'] });
+    const range = await of('HEAD~2..HEAD');
+    expect(range.rows).toEqual({ 'a.js': ['-\tone', '+1\tthree'] });
+    expect(range.command).toMatchObject({
+      title: 'Review changes of HEAD~2..HEAD in a.js',
+      task: expect.stringContaining('* Say three\n* Say two\n'),
+    });
+    await expect(of('--all')).rejects.toThrow(/no branch or commit "--all"/);
+  });
+
+  test('gives a file behind a git filter its real change, or leaves it out by name', async () => {
+    const project = makeProject(
+      { '.gitattributes': 'secret.js filter=hide\nplain.js filter=unknown\n' },
+      { git: true },
+    );
+    project.git('config', 'filter.hide.clean', 'gzip -n');
+    project.git('config', 'filter.hide.smudge', 'gzip -d');
+    project.write({ 'secret.js': 'a\nb\n', 'plain.js': 'a\n' });
+    project.git('add', '.');
+    project.git('commit', '-m', 'Hide');
+    project.write({ 'secret.js': 'a\nB\n', 'plain.js': 'b\n' });
+
+    const untrusted = await prepare(project, changes(project, 'uncommitted'));
+    expect(untrusted.rows).toEqual({ 'plain.js': ['-\ta', '+1\tb'] });
+    expect(untrusted.reasons).toEqual({ 'secret.js': expect.stringContaining('git filter "hide"') });
+
+    Object.assign(project.workspace, { trustedFolders: [project.dir] });
+    project.git('add', '.');
+    for (const of of ['uncommitted', 'staged'] as const) {
+      expect((await prepare(project, changes(project, of))).rows['secret.js']).toEqual(['1\ta', '-\tb', '+2\tB']);
+    }
+  });
+
   test('works before the first commit', async () => {
     const project = makeProject({ 'a.js': 'a\n' });
     project.git('init');
@@ -197,10 +240,13 @@ test('splitting loses no row and keeps each part small', async () => {
     const excerpts = all.map((lines, file) =>
       wholeFile(`${file}`, lines.map((length) => `${file}`.padEnd(length, 'x')).join('\n')),
     );
-    const parts = splitIntoParts(excerpts);
+    const parts = splitIntoParts(
+      excerpts.map((excerpt) => ({ excerpt, rules: ['r'.repeat(5000)], pointers: ['p'] })),
+      120_000,
+    );
     const sent = new Set(parts.flatMap(({ code }) => code.split('\n')));
     expect(excerpts.flatMap(({ rows }) => rows).every((row) => sent.has(row))).toBe(true);
-    expect(Math.max(...parts.map(({ code }) => code.length))).toBeLessThan(121_000);
+    expect(Math.max(...parts.map(({ code }) => code.length))).toBeLessThanOrEqual(120_000);
   });
   await fc.assert(property, { seed: 1, numRuns: 30 });
 });

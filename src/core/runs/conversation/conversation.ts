@@ -9,8 +9,9 @@ import type { Content, InputBlock } from '../../../protocol/wire.ts';
 import { toBlocks } from '../../../protocol/wire.ts';
 import { LiveConfig } from '../../config/config.ts';
 import type { Host } from '../../context/host.ts';
+import type { RunContext } from '../../context/run-context.ts';
 import { fireHooks } from '../../hooks/fire.ts';
-import { ModelError } from '../../model/provider.ts';
+import { type Model, ModelError } from '../../model/provider.ts';
 import { attempt, messageOf, UserError } from '../../system/errors.ts';
 import { Jobs } from '../../system/jobs.ts';
 import { ProcessScope } from '../../system/process.ts';
@@ -61,6 +62,8 @@ export interface ConversationOptions extends ChatServices {
   readonly limits: Limits;
   readonly prompts: PendingPrompts;
   readonly orchestrators: Readonly<Record<OrchestratedKind, () => Promise<Orchestrator>>>;
+  /** Gives the changes and rules to a reviewer that has only a task. */
+  readonly briefReviewer: (context: RunContext, model: Model) => Promise<void>;
   readonly emit: (update: Update) => void;
   /** Called when its last live run has ended or paused. */
   readonly onIdle: () => void;
@@ -314,6 +317,10 @@ export class Conversation implements Delegation {
     if (kind !== 'chat' && kind !== 'agent')
       return orchestrate(run, await this.#options.orchestrators[kind](), this, client);
     await moveIntoWorktree(run);
+    const { report, model } = run.summary;
+    if (report?.kind === 'findings' && !report.hasCode && !run.history.prepared) {
+      await this.#options.briefReviewer(run.context, await client.inspect(model, run.signal));
+    }
     return runLoop(
       run,
       client,

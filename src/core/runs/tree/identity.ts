@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import type { StartCommand } from '../../../protocol/commands.ts';
 import type { ModelSource, Started } from '../../../protocol/events.ts';
 import { JOURNAL_VERSION } from '../../../protocol/events.ts';
+import { DEFAULT_REVIEWER } from '../../../protocol/findings.ts';
 import { headline } from '../../../protocol/format.ts';
-import type { Launch } from '../../../protocol/launch.ts';
+import type { Launch, Report } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import type { TestSetup } from '../../../protocol/test-setup.ts';
 import { type InputBlock, textOf, toBlocks } from '../../../protocol/wire.ts';
@@ -96,7 +97,7 @@ function subagentIdentity(config: Config, provider: Provider, id: string, spawn:
     effort: spawn.effort ?? agent.effort,
     background: Boolean(parent && (spawn.background ?? agent.background)) && config.settings().allowsBackground,
     worktreeOf: spawn.worktreeOf ?? (isolated ? id : parent?.worktreeOf),
-    report: spawn.report,
+    report: spawn.report === undefined ? usualReport(agent) : (spawn.report ?? undefined),
     maxTurns: spawn.maxTurns,
     test: parent?.test,
   });
@@ -219,4 +220,9 @@ function identity(
     ...fields,
   };
   return { started, replaces: model?.replaces };
+}
+
+/** A reviewer's work is a review however it is started. A plugin's agents have its name before their own. */
+function usualReport({ name }: Agent): Report | undefined {
+  return name.split(':').at(-1) === DEFAULT_REVIEWER ? { kind: 'findings' } : undefined;
 }

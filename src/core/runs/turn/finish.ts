@@ -30,8 +30,8 @@ export function finisher(run: Run): () => Promise<Outcome | undefined> {
         run.addMessage('note', owed ? reportInstruction(owed) : 'Your reply was empty. Give your answer as text.');
         return undefined;
       }
-      const what =
-        owed && product.result ? `answered in prose, and did not call ${reportTool(owed).name}` : 'gave no answer';
+      const prose = owed && product.result && `answered in prose, and did not call ${reportTool(owed).name}`;
+      const what = history.calls.length > 0 ? 'handed in no report that could be used' : prose || 'gave no answer';
       return { ...product, status: 'partial', reason: `The model ${what}. Resume to ask again, or try another model.` };
     }
     const hooks = await fireHooks(run.context, run.context.isSubagent ? 'SubagentStop' : 'Stop', {
@@ -45,14 +45,14 @@ export function finisher(run: Run): () => Promise<Outcome | undefined> {
       return undefined;
     }
 
-    const caveats = [
+    const objections = [
       block !== undefined && `A hook still rejected the result after ${MAX_BLOCKS} more tries: ${block}`,
       hooks.gate !== undefined && `A quality gate rejected the result: ${hooks.gate}`,
       hooks.unverified !== undefined && `The result is unverified: ${hooks.unverified}`,
-      ...hooks.additionalContext,
-    ];
+    ].filter(Boolean);
+    const caveat = [...objections, ...hooks.additionalContext].join('\n') || undefined;
     const result = hooks.updatedResult ?? product.result;
-    return { ...product, status: 'completed', result, caveat: caveats.filter(Boolean).join('\n') || undefined };
+    return { ...product, status: 'completed', result, caveat, ...(caveat && { rejected: objections.length > 0 }) };
   };
 }
 
