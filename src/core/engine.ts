@@ -142,8 +142,8 @@ export class Engine {
     config.settings();
     if (command.type === 'chat') {
       const workflow = await checkCommand(config, this.#host, command.content);
-      if (workflow)
-        return this.#begin({ ...workflow, model: command.model, mode: command.mode, maxTurns: command.maxTurns });
+      const { model, mode, maxTurns, isolation } = command;
+      if (workflow) return this.#begin({ ...workflow, model, mode, maxTurns, isolation });
     }
     const connection = await this.#connect();
     const id = randomBytes(5).toString('hex');
@@ -160,11 +160,12 @@ export class Engine {
   /** A workflow that is named in a chat is a conversation of its own, in the chat's mode. */
   async #workflowInChat(runId: string, content: Content): Promise<StartCommand | undefined> {
     if (!isLikeCommand(content)) return undefined;
-    const { kind, mode, modelSource, modelName, overrides } = this.tree(runId);
+    const { kind, mode, modelSource, modelName, overrides, worktreeOf } = this.tree(runId);
     if (kind !== 'chat') return undefined;
     const config = readConfig({ ...this.workspace, overrides: resumedOverrides(this.workspace.overrides, overrides) });
     const workflow = await checkCommand(config, this.#host, content);
-    return workflow && { ...workflow, mode, model: modelSource === 'user' ? modelName : undefined };
+    const isolation = worktreeOf ? 'worktree' : undefined;
+    return workflow && { ...workflow, mode, isolation, model: modelSource === 'user' ? modelName : undefined };
   }
 
   async #carryOut(command: Exclude<RunCommand, { type: 'answer' }>): Promise<void> {

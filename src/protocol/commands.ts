@@ -7,14 +7,12 @@ import type { RunSummary } from './summary.ts';
 import type { Content } from './wire.ts';
 
 /** Each of these begins a conversation. */
-export type StartCommand = { readonly mode?: PermissionMode; readonly maxTurns?: number } & (
-  | {
-      readonly type: 'chat';
-      readonly content: Content;
-      readonly agent?: string;
-      readonly model?: string;
-      readonly isolation?: 'worktree';
-    }
+export type StartCommand = {
+  readonly mode?: PermissionMode;
+  readonly maxTurns?: number;
+  readonly isolation?: 'worktree';
+} & (
+  | { readonly type: 'chat'; readonly content: Content; readonly agent?: string; readonly model?: string }
   | ({ readonly type: 'launch' } & Launch)
   | {
       readonly type: 'orchestrate';

@@ -37,6 +37,7 @@ const choices = z.object({
   agent: z.string().optional(),
   model: z.string().optional(),
   mode: z.enum(PERMISSION_MODES).optional(),
+  isolation: z.literal('worktree').optional(),
 });
 export type Choices = z.infer<typeof choices>;
 

@@ -87,6 +87,16 @@ test.each(['Go.', '@plain Go.'])('--worktree isolates the conversation "%s"', as
   expect((await worktree(project, 'apply')).stdout).toContain('Applied 2 files');
 });
 
+test("--worktree holds a command's own shell lines too, and starts no workflow outside it", async () => {
+  const project = makeProject({ '.claude/commands/mark.md': 'Look: !`echo x > mark.txt`' }, { git: true });
+  const before = checkoutOf(project);
+  const api = await useStandIn(byTurn('Done.'));
+  const run = (prompt: string) => runCli(project, ['run', prompt, '--worktree', '--trust', ...RUN], { api });
+  expect((await run('/mark')).json()).toMatchObject({ worktree: { changedFiles: ['mark.txt'] } });
+  expect(await run('/feature Add a cart')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('worktree') });
+  expect(checkoutOf(project)).toEqual(before);
+});
+
 test('a conflict gives status 1 and changes nothing until it is resolved', async () => {
   const { project, id } = await ran('fixer');
   project.write('a.txt', lines({ 1: 'user' }));

@@ -5,6 +5,7 @@ import { checkoutOf, lines } from '../core/worktrees/bench.ts';
 import { byTurn, call, type Script, taskText, together } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { agentFile, makeProject, type Project } from '../support/project.ts';
+import { button, inspect, openChat, say } from './pages.ts';
 
 const CHANGES = { 2: 'the agent', 8: 'no conflict' };
 const read = call('Read', { file_path: 'cart.txt' });
@@ -101,8 +102,17 @@ test('unsaved edits and conflicts change nothing until they are dealt with', asy
   await expect(editor.page.locator('.merge-editor')).toContainText(/the.agent/);
   await expect(editor.page.locator('.merge-editor')).toContainText('1 Conflict Remaining');
   await editor.screenshot('worktrees-merge');
+  const complete = editor.page.locator('.editor-actions').getByRole('button', { name: 'Complete Merge' });
+  for (const second of [/Cancel/, /with Conflicts/i]) {
+    await complete.click();
+    await editor.dialog.getByRole('button', { name: 'Complete with Conflicts' }).click();
+    await editor.dialog.filter({ hasText: /close/i }).getByRole('button', { name: second }).click();
+  }
+  await expect(editor.notification('has neither change')).toBeVisible();
+  await editor.screenshot('worktrees-unresolved');
+  expect([project.read('cart.txt'), existsSync(project.path('새 파일.txt'))]).toEqual([lines({ 2: 'line 2!' }), false]);
   await editor.page.locator('.merge-editor').getByText('Accept fixer').first().click();
-  await editor.page.locator('.editor-actions').getByRole('button', { name: 'Complete Merge' }).click();
+  await complete.click();
   await expect(row).toContainText('Applied');
   expect(project.read('cart.txt')).toBe(lines(CHANGES));
   expect(project.read('새 파일.txt')).toBe('new\n');
@@ -117,14 +127,48 @@ test('unsaved edits and conflicts change nothing until they are dealt with', asy
   expect([project.read('cart.txt'), project.read('새 파일.txt')]).toEqual(['merged by an agent\n', 'new\n']);
 });
 
-test('the edits of a run without a worktree are reviewed and reverted', async ({ launch, standIn }) => {
+test('the switch isolates a chat, whose work leaves as a branch', async ({ launch, standIn }) => {
   const project = shop();
   const editor = await launch({ project, api: await standIn(EDITS) });
+  const chat = await openChat(editor);
+  const toggle = chat.getByRole('switch', { name: 'Worktree' });
+  await expect(toggle).not.toBeChecked();
+  await editor.screenshot('worktrees-switch-off');
+  await toggle.click();
+  await say(chat, 'Fix the cart');
+  await expect(chat.locator('.row-text')).toHaveText('Done.');
+  await expect(button(chat, 'Apply')).toBeVisible();
+  await expect(toggle).toBeChecked();
+  await inspect(editor, chat, 'worktrees-switch');
+  expect(project.read('cart.txt')).toBe(lines());
+
+  await editor.command('deputy.runs.focus');
+  await editor.contextMenu(editor.row('Fix the cart'), 'Commit to New Branch');
+  await expect(editor.quickInput.getByRole('textbox')).toHaveValue('fix-the-cart');
+  await editor.screenshot('worktrees-branch');
+  await editor.answer('Name the branch', 'cart');
+  await editor.answer('Describe the commit', 'Mend the cart');
+  await expect(editor.notification('to the branch cart')).toBeVisible();
+  expect(project.git('show', '--format=%s', '--name-only', 'cart')).toMatch(/^Mend the cart\n+cart.txt\n[^\n]+$/);
+});
+
+test('the edits of a run without a worktree are reviewed and reverted', async ({ launch, standIn }) => {
+  const project = shop();
+  project.write({ 'tool.sh': 'echo x > made.txt', '.claude/settings.json': { permissions: { allow: ['Bash'] } } });
+  const changes = together(
+    write('cart.txt', lines(CHANGES)),
+    write('새 파일.txt', 'new\n'),
+    call('Bash', { command: 'rm mine.txt; sh tool.sh' }),
+  );
+  const editor = await launch({ project, api: await standIn(byTurn(read, changes, 'Done.')) });
   await editor.contextMenu(await run(editor, 'plain', 'Edit in place'), 'Review Changes');
   await expect(editor.page.locator('.multiDiffEditor')).toContainText(/the.agent/);
   project.write('새 파일.txt', 'the user went on');
   await editor.page.locator('.editor-actions').getByRole('button', { name: 'Revert Edits' }).click();
+  await expect(editor.quickInput).toContainText('made.txt');
+  await editor.screenshot('worktrees-revert');
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await expect(editor.notification('still in 새 파일.txt')).toBeVisible();
+  await expect(editor.notification('still in 새 파일.txt')).toContainText('still in made.txt');
+  expect([project.read('mine.txt'), project.read('made.txt')]).toEqual(['uncommitted\n', 'x\n']);
   expect([project.read('cart.txt'), project.read('새 파일.txt')]).toEqual([lines(), 'the user went on']);
 });

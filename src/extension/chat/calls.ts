@@ -61,7 +61,9 @@ async function send(services: Services, page: Page, { text, attachments, choices
   const orchestrated = page.run && isOrchestrated(page.run) ? page.run : undefined;
   const run = orchestrated ? undefined : page.run;
   const { agent, model, mode } = choices;
-  if (typeof command === 'object') return page.show(await engine.send({ ...command, model, mode: run?.mode ?? mode }));
+  const isolation = run ? (run.worktreeOf ? 'worktree' : undefined) : choices.isolation;
+  if (typeof command === 'object')
+    return page.show(await engine.send({ ...command, model, mode: run?.mode ?? mode, isolation }));
   const content = await contentOf(
     workspace,
     text,
@@ -69,7 +71,7 @@ async function send(services: Services, page: Page, { text, attachments, choices
   );
   if (run) await engine.send({ type: 'message', runId: run.id, content, to });
   else if (page.name === 'chat')
-    await page.show(await engine.send({ type: 'chat', content, agent: agent || undefined, model, mode }));
+    await page.show(await engine.send({ type: 'chat', content, agent: agent || undefined, model, mode, isolation }));
   else throw new UserError(vscode.l10n.t('This run is no longer there. Start a new one in the chat.'));
 }
 

@@ -37,7 +37,11 @@ export function defaultChoices(workspace: Workspace, name: string | undefined): 
   try {
     const agent = name ? findAgent(readConfig(workspace), name) : MAIN_AGENT;
     const model = agent.model === 'inherit' ? undefined : agent.model;
-    return { model: model ?? 'sonnet', mode: resolveMode({ config: readConfig(workspace), agent }) };
+    return {
+      model: model ?? 'sonnet',
+      mode: resolveMode({ config: readConfig(workspace), agent }),
+      isolation: agent.isolation,
+    };
   } catch (error) {
     // A broken agent or settings file is reported when the user sends a message, not when they look at a chat.
     if (error instanceof UserError) return {};

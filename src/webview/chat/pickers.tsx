@@ -2,7 +2,7 @@ import { computed, effect, signal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import type { PermissionMode } from '../../protocol/choices.ts';
-import type { Choices } from '../../protocol/views.ts';
+import type { CallOf, Choices } from '../../protocol/views.ts';
 import { Icon } from '../base/controls.tsx';
 import { ask, stored } from '../base/host.ts';
 import { run, runId, shown } from '../run/store.ts';
@@ -50,7 +50,36 @@ export function Pickers(): JSX.Element {
         text={modeLabel(mode)}
         risky={mode === 'bypassPermissions'}
       />
+      <WorktreeSwitch />
     </>
+  );
+}
+
+/** A conversation stays where it began, and an agent's own file can demand a worktree. */
+function WorktreeSwitch(): JSX.Element | undefined {
+  const isFixed = Boolean(run.value ?? defaults.value.isolation);
+  const isOn = Boolean(run.value ? run.value.worktreeOf : (defaults.value.isolation ?? choices.value.isolation));
+  if (isFixed && !isOn) return undefined;
+  const toggle = (): void => {
+    if (!isFixed) choices.value = { ...choices.value, isolation: isOn ? undefined : 'worktree' };
+  };
+  const hint = isOn
+    ? l10n.t('Works in a worktree. Your files stay as they are until you apply the changes.')
+    : l10n.t('Work in a worktree, and leave your files as they are');
+  return (
+    <button
+      type="button"
+      class="picker worktree"
+      role="switch"
+      title={hint}
+      aria-label={l10n.t('Worktree')}
+      aria-checked={isOn}
+      aria-disabled={isFixed}
+      onClick={toggle}
+    >
+      <Icon name="git-branch" />
+      <span>{l10n.t('Worktree')}</span>
+    </button>
   );
 }
 
@@ -60,7 +89,7 @@ function Picker({
   text,
   risky,
 }: {
-  what: keyof Choices;
+  what: CallOf<'pick'>['what'];
   label: string;
   text: string;
   risky?: boolean;

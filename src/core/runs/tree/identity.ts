@@ -178,6 +178,12 @@ function rootIdentity(
   command: Exclude<StartCommand, { type: 'launch' }>,
 ): Identity {
   if (command.type === 'orchestrate') {
+    if (command.isolation) {
+      throw new UserError(
+        `The ${command.kind} ${command.name} cannot run in this conversation's worktree. ` +
+          'Start it without one, and give `isolation: worktree` to the steps that need it.',
+      );
+    }
     const { kind, name: agent, title, plan, model } = command;
     const choice = model ? firstChoice([['user', model]]) : undefined;
     return identity(id, MAIN_AGENT, provider, choice, { kind, agent, title, plan });
