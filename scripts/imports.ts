@@ -32,7 +32,9 @@ const SURFACE = [
   'journal/claude-transcripts/sessions.ts',
   'review/record-files.ts',
   'stats/stats.ts',
-  ...['errors', 'files', 'git', 'network', 'paths', 'ripgrep', 'text', 'workspace'].map((name) => `system/${name}.ts`),
+  ...['errors', 'files', 'git', 'network', 'paths', 'ripgrep', 'stored', 'text', 'workspace'].map(
+    (name) => `system/${name}.ts`,
+  ),
 ];
 
 /** Libraries that only some places may import. */

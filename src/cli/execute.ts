@@ -55,7 +55,7 @@ function exitStatus({ status, cause }: RunTree): number {
   return cause === 'setup' ? 2 : 1;
 }
 
-async function requireTrust(workspace: Workspace, more: readonly Feature[], asks = hasTerminal): Promise<void> {
+export async function requireTrust(workspace: Workspace, more: readonly Feature[], asks = hasTerminal): Promise<void> {
   const config = readConfig(workspace);
   const features = untrustedFeatures(config, more);
   if (features.length === 0) return;

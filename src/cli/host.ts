@@ -2,6 +2,7 @@ import type { Host } from '../core/engine.ts';
 import type { Provider, Providers, Unusable } from '../core/model/index.ts';
 import { UserError } from '../core/system/errors.ts';
 import { providersPath, type Workspace } from '../core/system/workspace.ts';
+import { commandLineOAuth } from './oauth.ts';
 import { hasTerminal } from './terminal.ts';
 
 const ADVICE = {
@@ -16,6 +17,7 @@ export function commandLineHost(workspace: Workspace, maySwitchServer = false): 
   return {
     interactive: hasTerminal,
     documents: { unsaved: () => undefined, replace: async () => false },
+    oauth: commandLineOAuth(workspace),
     async provider(earlier) {
       const { moveOf, route } = await import('../core/model/index.ts');
       providers ??= commandLineProviders(workspace);

@@ -11,6 +11,7 @@ import * as check from './commands/check.ts';
 import * as commands from './commands/commands.ts';
 import * as evaluate from './commands/eval.ts';
 import * as languageServer from './commands/language-server.ts';
+import * as mcp from './commands/mcp.ts';
 import * as models from './commands/models.ts';
 import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
@@ -41,6 +42,7 @@ for (const { declare } of [
   stats,
   models,
   worktree,
+  mcp,
   languageServer,
 ])
   declare(program);

@@ -24,6 +24,7 @@ import { driverOf } from './model/server-provider.ts';
 import type { Limits } from './runs/conversation/conversation.ts';
 import { Conversation } from './runs/conversation/conversation.ts';
 import { leadingMentions } from './runs/conversation/mentions.ts';
+import { ResourceKeeper } from './runs/conversation/resources.ts';
 import { agentOfRun } from './runs/state/context.ts';
 import { STOPPED } from './runs/state/halt.ts';
 import type { ConversationLog } from './runs/state/log.ts';
@@ -36,7 +37,7 @@ import { UserError } from './system/errors.ts';
 import { lockFolder } from './system/lock.ts';
 import type { Workspace } from './system/workspace.ts';
 
-export type { Documents, EarlierProvider, Host } from './context/host.ts';
+export type { Documents, EarlierProvider, Host, OAuthHost } from './context/host.ts';
 export type { Limits };
 
 const DEFAULT_LIMITS: Limits = { budgetUsd: 10, concurrency: 16, depth: 2, retries: 10 };
@@ -57,6 +58,7 @@ export class Engine {
   readonly #open = new Map<string, { readonly conversation: Conversation; commands: number }>();
   /** One for each server, since each has its own rate limits and cache. */
   readonly #schedulers = new Map<string, Scheduler>();
+  readonly #resources = new ResourceKeeper();
   readonly #sessions = new Set<string>();
 
   /** `limits` is read whenever a conversation begins or resumes. */
@@ -134,6 +136,7 @@ export class Engine {
     const sessions = [...this.#sessions];
     this.#sessions.clear();
     await Promise.allSettled(sessions.map((id) => this.#use(id, (conversation) => conversation.endSession())));
+    await this.#resources.endAll();
   }
 
   /** A command that is refused leaves no conversation behind. */
@@ -207,6 +210,7 @@ export class Engine {
     const dir = conversationDir(this.workspace, id);
     // This throws if another process is running the conversation.
     lockFolder(dir)();
+    await this.#resources.end(id);
     rmSync(dir, { recursive: true, force: true });
     this.#sessions.delete(id);
     this.#emit({ type: 'deleted', runId: id });
@@ -216,6 +220,7 @@ export class Engine {
   async #use(id: string, work: (conversation: Conversation) => unknown, overrides?: Overrides): Promise<void> {
     const entry = this.#open.get(id) ?? { conversation: this.#load(id, overrides), commands: 0 };
     this.#open.set(id, entry);
+    this.#resources.hold(id);
     entry.commands++;
     try {
       await work(entry.conversation);
@@ -232,6 +237,7 @@ export class Engine {
       host: this.#host,
       limits: this.#currentLimits(),
       prompts: this.#prompts,
+      resources: this.#resources.of(id),
       orchestrators: ORCHESTRATORS,
       skillCallIn,
       briefReviewer: async (context, model) => (await import('./review/brief.ts')).briefReviewer(context, model),
@@ -245,7 +251,9 @@ export class Engine {
     const entry = this.#open.get(id);
     if (!entry || entry.commands > 0 || !entry.conversation.isIdle) return;
     this.#open.delete(id);
-    entry.conversation.log.close();
+    const { log } = entry.conversation;
+    this.#resources.release(id, log.size > 0 && log.run(id).kind === 'chat');
+    log.close();
   }
 
   #logOf(runId: string): ConversationLog | undefined {

@@ -1,6 +1,6 @@
 import { rgPath } from '@vscode/ripgrep';
 import { expect, onTestFinished } from 'vitest';
-import type { Documents, EarlierProvider, Host } from '../../src/core/context/host.ts';
+import type { Documents, EarlierProvider, Host, OAuthHost } from '../../src/core/context/host.ts';
 import { Engine } from '../../src/core/engine.ts';
 import type { Endpoint } from '../../src/core/model/endpoint.ts';
 import type { Provider } from '../../src/core/model/provider.ts';
@@ -19,6 +19,7 @@ export interface EngineOptions {
   readonly answer?: (prompt: Prompt) => Answer | undefined | Promise<Answer | undefined>;
   readonly limits?: Partial<Limits>;
   readonly documents?: Documents;
+  readonly oauth?: OAuthHost;
   readonly standIn?: StandInOptions;
   readonly endpoint?: Partial<Endpoint>;
   /** Plays the front end's choice of a provider. `connect` gives one for the stand-in, or for another endpoint. */
@@ -54,6 +55,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
     interactive: options.answer !== undefined,
     documents: options.documents ?? { unsaved: () => undefined, replace: async () => false },
     provider: async (earlier?: EarlierProvider) => options.provider?.(connect, earlier) ?? provider,
+    oauth: options.oauth,
     ripgrep: async () => rgPath,
     git: async () => ({ path: 'git' }),
   };

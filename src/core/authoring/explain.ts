@@ -78,7 +78,7 @@ export async function explainAgent(config: Config, name: string): Promise<Explan
 
 function tools({ config, agent, at }: Subject): Fact[] {
   const builtIn = TOOL_NAMES.map(({ name }) => name);
-  const offered = (agent.tools ?? builtIn).filter((rule) => {
+  const offered = (agent.tools ?? builtIn.filter((name) => !name.includes('McpResource'))).filter((rule) => {
     const tool = parseRule(rule)?.tool ?? rule;
     const exists = builtIn.includes(tool) || tool.startsWith('mcp__') || tool.includes('*');
     return exists && isOffered(config, agent, tool);
@@ -86,7 +86,8 @@ function tools({ config, agent, at }: Subject): Fact[] {
   const facts: Fact[] = [
     { text: offered.join(', ') || 'None', from: agent.tools ? at('tools') : 'it lists no tools, so it has all' },
   ];
-  if (!agent.tools) facts.push({ text: 'The tools of configured MCP servers. As a subagent, it starts no agents.' });
+  if (!agent.tools)
+    facts.push({ text: 'The tools and resources of configured MCP servers. As a subagent, it starts no agents.' });
   if (agent.disallowedTools.length > 0) {
     facts.push({ text: `Refused: ${agent.disallowedTools.join(', ')}`, from: at('disallowedTools') });
   }

@@ -1,4 +1,4 @@
-// The one space of `/name`: commands, skills, workflows and what the chat itself does.
+// The one space of `/name`: commands, skills, workflows, MCP prompts and what the chat itself does.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import type { Skill, SkillCall } from '../config/skills/skill.ts';
 import { type Feature, skillFeatures } from '../config/trust.ts';
 import { UserError } from '../system/errors.ts';
 import { shownPath } from '../system/paths.ts';
+import { type KnownPrompt, knownPrompts, type PromptCall, serverOfCommand } from '../tools/mcp/prompts.ts';
 import { discoverWorkflows, findWorkflow, type WorkflowEntry } from '../workflows/discover.ts';
 import { commandsOf } from '../workflows/format.ts';
 import { inputsFromText, workflowCommand } from '../workflows/start.ts';
@@ -22,8 +23,8 @@ export interface CommandEntry {
   readonly description: string;
   /** What to type after the name. */
   readonly hint?: string;
-  readonly kind: 'command' | 'skill' | 'workflow' | 'built-in';
-  readonly source: Skill['source'] | 'built-in';
+  readonly kind: 'command' | 'skill' | 'workflow' | 'prompt' | 'built-in';
+  readonly source: Skill['source'] | 'mcp' | 'built-in';
   readonly file?: string;
   /** `model-only` is a skill that the user cannot type. */
   readonly status: 'active' | 'model-only' | 'shadowed' | 'broken';
@@ -35,6 +36,7 @@ export type Resolved = { readonly toTrust: readonly Feature[] } & (
   | { readonly kind: 'built-in'; readonly name: BuiltInName }
   | { readonly kind: 'workflow'; readonly start: ReturnType<typeof workflowCommand> }
   | { readonly kind: 'skill'; readonly call: SkillCall }
+  | { readonly kind: 'prompt'; readonly call: PromptCall }
 );
 
 interface Candidate {
@@ -72,6 +74,9 @@ export function resolveCommand(config: Config, text: string): Resolved | undefin
     const names = [found, ...others].map(({ entry }) => `/${entry.name}`).sort();
     throw new UserError(`/${written} can mean ${names.join(' or ')}. Give the whole name.`);
   }
+  // Its server may not have run yet, and then says itself whether it has the prompt.
+  const server = serverOfCommand(config, written);
+  if (server) return { kind: 'prompt', call: { server, name: written, args }, toTrust: [] };
   if (existsSync(`/${written}`) || existsSync(join(config.workspace.root, written))) return undefined;
   const meant = nearestName(written, [...byName.keys()]);
   // "/login is slow" is about a route, but a lone word or a plugin's name can only be meant as a command.
@@ -86,6 +91,7 @@ function candidates(config: Config): Candidate[] {
   return [
     ...workflows.filter(({ entry }) => entry.file),
     ...config.skillFiles().map((skill) => ofSkill(config, skill)),
+    ...knownPrompts(config).map(ofPrompt),
     ...(Object.keys(BUILT_IN) as BuiltInName[]).map(ofBuiltIn),
     ...workflows.filter(({ entry }) => !entry.file),
   ];
@@ -95,6 +101,13 @@ function ofBuiltIn(name: BuiltInName): Candidate {
   return {
     entry: { name, description: BUILT_IN[name], kind: 'built-in', source: 'built-in', status: 'active' },
     resolve: () => ({ kind: 'built-in', name, toTrust: [] }),
+  };
+}
+
+function ofPrompt({ server, name, description, hint, file }: KnownPrompt): Candidate {
+  return {
+    entry: { name, description, hint: hint || undefined, kind: 'prompt', source: 'mcp', file, status: 'active' },
+    resolve: (args) => ({ kind: 'prompt', call: { server, name, args }, toTrust: [] }),
   };
 }
 

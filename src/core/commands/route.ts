@@ -7,6 +7,7 @@ import type { SkillCall } from '../config/skills/skill.ts';
 import type { Host } from '../context/host.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { UserError } from '../system/errors.ts';
+import type { PromptCall } from '../tools/mcp/prompts.ts';
 import type { Resolved } from './index.ts';
 
 export function isLikeCommand(content: Content): boolean {
@@ -31,10 +32,10 @@ export async function checkCommand(
   return resolved.kind === 'workflow' ? resolved.start : undefined;
 }
 
-/** The command or skill that a message names, as its file is when the chat gets to the message. */
-export async function skillCallIn(context: RunContext, content: Content): Promise<SkillCall | undefined> {
+/** The command, skill or MCP prompt that a message names, as its file is when the chat gets to the message. */
+export async function skillCallIn(context: RunContext, content: Content): Promise<SkillCall | PromptCall | undefined> {
   const resolved = await resolve(context.config(), content);
-  if (resolved?.kind !== 'skill') return undefined;
+  if (resolved?.kind !== 'skill' && resolved?.kind !== 'prompt') return undefined;
   await context.host.requireTrust?.(resolved.toTrust, false);
   return resolved.call;
 }

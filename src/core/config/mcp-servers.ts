@@ -22,6 +22,15 @@ export const serverConfig = z.union([
     type: z.enum(['http', 'streamable-http', 'sse']).default('http'),
     url: z.string().min(1),
     headers: variables,
+    /** For a server that lets no client register itself. */
+    oauth: z
+      .object({
+        clientId: scalar.optional(),
+        clientSecret: scalar.optional(),
+        callbackPort: z.coerce.number().int().min(1).max(65_535).optional(),
+        scopes: z.union([z.string(), z.array(z.string()).transform((each) => each.join(' '))]).optional(),
+      })
+      .default({}),
   }),
 ]);
 

@@ -24,6 +24,18 @@ export interface Documents {
   replace(path: string, text: string): Promise<boolean>;
 }
 
+/** What signing in to an MCP server needs of the front end. */
+export interface OAuthHost {
+  readonly secrets: {
+    get(key: string): PromiseLike<string | undefined>;
+    store(key: string, value: string): PromiseLike<void>;
+    delete(key: string): PromiseLike<void>;
+  };
+  openBrowser(url: string): Promise<void>;
+  /** The address at which the user's browser reaches one on this machine, which may be a remote one. */
+  reachable?(url: string): Promise<string>;
+}
+
 export interface EarlierProvider extends ProviderRecord {
   /** The names and ids of the models that the conversation has used. */
   readonly models: readonly string[];
@@ -36,6 +48,7 @@ export interface Host {
   /** Whether somebody can answer prompts. */
   readonly interactive: boolean;
   readonly documents: Documents;
+  readonly oauth?: OAuthHost;
   /**
    * The provider for a new conversation, or for one that has run on `earlier`. It is another than `earlier` only if
    * the user has asked for that. Throws a UserError when no model is set up.

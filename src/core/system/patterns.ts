@@ -13,16 +13,19 @@ const timed = once(() => ({ script: new Script('work()'), context: createContext
 
 /** `expression.exec(text)`. Throws a UserError when that takes more than half a second. */
 export function matchRegExp(expression: RegExp, text: string): RegExpExecArray | null {
+  return withRegExpLimit(`The regular expression ${clip(String(expression), 200)}`, () => expression.exec(text));
+}
+
+/** The same limit for work that runs regular expressions itself. It may be cut off anywhere, so it must change nothing. */
+export function withRegExpLimit<Result>(subject: string, work: () => Result): Result {
   const { script, context } = timed();
-  context.work = (): RegExpExecArray | null => expression.exec(text);
+  context.work = work;
   try {
-    return script.runInContext(context, { timeout: REGEXP_LIMIT_MS }) as RegExpExecArray | null;
+    return script.runInContext(context, { timeout: REGEXP_LIMIT_MS }) as Result;
   } catch (error) {
     if (recordOf(error).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new UserError(
-      `The regular expression ${clip(String(expression), 200)} took more than ${REGEXP_LIMIT_MS} ms. ` +
-        'Write it without a repeat inside a repeat, such as (a+)+.',
-    );
+    const advice = 'Write it without a repeat inside a repeat, such as (a+)+.';
+    throw new UserError(`${subject} took more than ${REGEXP_LIMIT_MS} ms. ${advice}`);
   } finally {
     context.work = undefined;
   }

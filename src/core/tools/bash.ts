@@ -32,7 +32,7 @@ export const bash = defineTool({
   description:
     'Runs a bash command in the working folder and gives its output. Each call is a new shell with no input, so ' +
     'cd and variables do not last. Prefer the file tools for reading, searching and editing. ' +
-    'Whatever still runs when you finish is ended.',
+    'What a command leaves running is ended when you finish.',
   input,
   access: ({ command }) => ({ kind: 'shell', command }),
   async run({ command, timeout, run_in_background }, context) {
@@ -88,7 +88,7 @@ interface Ending {
 
 async function execute(
   context: ToolContext,
-  job: { readonly command: string } & Pick<ProcessRequest, 'timeoutMs' | 'signal' | 'onStart'>,
+  job: { readonly command: string } & Pick<ProcessRequest, 'timeoutMs' | 'signal' | 'onStart' | 'scope'>,
   output: Output,
   show?: (text: string) => void,
 ): Promise<Ending> {
@@ -104,7 +104,7 @@ async function execute(
     command: `exec 2>&1; ${job.command}`,
     cwd: context.cwd,
     env: environmentOf(context),
-    scope: context.processes,
+    scope: job.scope ?? context.processes,
     onOutput(text) {
       output.add(text);
       show?.(text);
@@ -131,15 +131,16 @@ async function startJob(context: ToolContext, command: string, timeoutMs: number
   const output = new Output(context);
   const outputFile = output.save();
   const id = `job-${output.id}`;
-  const signal = jobs.add(context.id, id);
+  // A worktree is committed, and a sandbox closed, when the run ends.
+  const lasts = !context.isSubagent && !context.worktree && !context.executor?.isSandboxed;
+  const signal = jobs.add(context.id, id, lasts);
   const pid = await new Promise<number | undefined>((onStart) => {
-    void execute(context, { command, timeoutMs, signal, onStart }, output)
+    void execute(context, { command, timeoutMs, signal, onStart, scope: lasts ? jobs.scope : undefined }, output)
       .then(({ ending, remarks }) => [`${ending}.`, ...remarks].join(' '), messageOf)
       .then((ending) => {
         onStart(undefined);
-        jobs.remove(id);
-        if (signal.aborted) return;
-        context.addNote(
+        jobs.remove(
+          id,
           `Background command ${id} (${headline(command)}) has ended: ${ending} Its output is in ${outputFile}`,
         );
       });
@@ -147,8 +148,11 @@ async function startJob(context: ToolContext, command: string, timeoutMs: number
   // Only an agent that delegates has TaskStop. One sandboxed command cannot see another's processes.
   const canKill = pid !== undefined && process.platform !== 'win32' && !context.executor?.isSandboxed;
   const howToStop = canKill ? ` To stop it sooner: kill -- -${pid}` : '';
+  const life = lasts
+    ? 'It goes on after your answer, until the chat is stopped or closed. Its end does not wake you.'
+    : 'It is ended when you finish, so do not finish in order to wait for it.';
   return {
-    content: `Started as ${id}, with its output in ${outputFile}\nIt is ended when you finish, so do not finish in order to wait for it.${howToStop}`,
+    content: `Started as ${id}, with its output in ${outputFile}\n${life}${howToStop}`,
     details: { kind: 'shell', exitCode: null, outputFile },
   };
 }

@@ -23,7 +23,7 @@ export const edit = changeTool({
     const [plain, wanted] = [withLineFeeds(text), withLineFeeds(old_string)];
     const kept = plain.split(wanted);
     if (kept.length === 1) throw new UserError(`old_string is not in ${file_path}. ${hint(plain, wanted)}`);
-    if (!replace_all && plain.indexOf(wanted) !== plain.lastIndexOf(wanted)) {
+    if (!replace_all && plain.includes(wanted, plain.indexOf(wanted) + 1)) {
       const times = Math.max(2, kept.length - 1);
       throw new UserError(`old_string occurs ${times} times in ${file_path}. Add nearby lines, or set replace_all.`);
     }

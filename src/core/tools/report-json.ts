@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, UserError } from '../system/errors.ts';
+import { withRegExpLimit } from '../system/patterns.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 /** Hands in a value that fits a JSON schema. A tool's input must be a plain object, so any other goes in `value`. */
@@ -24,8 +25,20 @@ export function reportJson(schema: Record<string, unknown>): Tool {
 
 function validator(schema: Record<string, unknown>): z.ZodType {
   try {
-    return z.fromJSONSchema(schema);
+    const type = z.fromJSONSchema(schema);
+    return JSON.stringify(schema).includes('"pattern') ? timeLimited(type) : type;
   } catch (error) {
     throw new UserError(`The JSON schema of the result cannot be used: ${messageOf(error)}`);
   }
+}
+
+function timeLimited(type: z.ZodType): z.ZodType {
+  const isQuick = z.unknown().superRefine((value, issues) => {
+    try {
+      withRegExpLimit('A `pattern` in the schema', () => type.safeParse(value));
+    } catch (error) {
+      issues.addIssue(messageOf(error));
+    }
+  });
+  return isQuick.pipe(type);
 }

@@ -40,6 +40,8 @@ export interface Tool<Input = unknown> {
   readonly name: string;
   readonly description: string;
   readonly input: z.ZodType<Input>;
+  /** A section for the system prompt. Tools that share one get it once. */
+  readonly guidance?: string;
   /** Replaces the JSON schema made from `input`. */
   readonly jsonSchema?: ToolSpec['input_schema'];
   /** Running the same call again joins the work that it began, so it is safe after a pause or a crash. */

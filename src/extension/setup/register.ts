@@ -11,6 +11,8 @@ export function register(services: Services): void {
   services.command('deputy.resumeWithModel', async (run: RunArgument) =>
     (await import('./resume-with-model.ts')).resumeWithModel(await services.engine(), await site(), runIdOf(run)),
   );
+  services.command('deputy.signInToServer', async () => (await import('./mcp-sign-in.ts')).signInToServer(services));
+  services.command('deputy.signOutOfServer', async () => (await import('./mcp-sign-in.ts')).signOutOfServer(services));
 
   const participant = vscode.chat.createChatParticipant('deputy.participant', async (...args) =>
     (await import('./participant.ts')).answerInChat(await services.engine(), ...args),

@@ -5,7 +5,10 @@ import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 /** Serves a handler on loopback until the test has finished, and gives its address. */
-export async function serve(handler: (request: Request) => Response | Promise<Response>): Promise<string> {
+export async function serve(
+  handler: (request: Request) => Response | Promise<Response>,
+  onClose: (close: () => void) => void = onTestFinished,
+): Promise<string> {
   const server = createServer(async (incoming, outgoing) => {
     const { method, url, headers } = incoming;
     const body = method === 'POST' ? await buffer(incoming) : undefined;
@@ -17,6 +20,6 @@ export async function serve(handler: (request: Request) => Response | Promise<Re
     outgoing.end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
+  onClose(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

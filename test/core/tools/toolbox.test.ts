@@ -92,3 +92,10 @@ test('TodoWrite shows its list, and AskUserQuestion brings the answer and is not
   ]);
   expect(alone.tree.status).toBe('completed');
 });
+
+test("a slow pattern in a result's schema refuses the value, and holds nothing up", async () => {
+  const schema = { type: 'object', properties: { name: { type: 'string', pattern: '^(a+)+$' } } };
+  const calls = [`${'a'.repeat(60)}!`, 'aa'].map((name) => call('ReportResult', { name }));
+  const { texts, tree } = await drive(makeProject(), calls, { report: { kind: 'json', schema } });
+  expect([texts[0], tree.output]).toEqual([expect.stringContaining('took more than 500 ms'), { name: 'aa' }]);
+});

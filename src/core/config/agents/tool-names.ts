@@ -29,6 +29,8 @@ export const TOOL_NAMES: readonly ToolName[] = [
   },
   { name: 'SendMessage', doc: 'Steers a running subagent, or resumes one that has ended.' },
   { name: 'TaskStop', doc: 'Stops a subagent or a background command.' },
+  { name: 'ListMcpResourcesTool', doc: 'Lists the resources of MCP servers.' },
+  { name: 'ReadMcpResourceTool', doc: 'Reads a resource of an MCP server.' },
 ];
 
 /** Tools that are gone, each with the one that does its work now. */
@@ -45,7 +47,7 @@ export const FORMER_TOOLS: ReadonlyMap<string, string> = new Map([
 /** Valid in a file that is shared with Claude Code, and without effect in Deputy. */
 export const CLAUDE_CODE_TOOLS: ReadonlySet<string> = new Set(
   `TaskCreate TaskGet TaskList TaskUpdate TaskOutput LSP PowerShell Monitor ToolSearch EnterPlanMode ExitPlanMode
-  EnterWorktree ExitWorktree ListMcpResourcesTool ReadMcpResourceTool`.split(/\s+/),
+  EnterWorktree ExitWorktree`.split(/\s+/),
 );
 
 const SPELLINGS = new Map([...TOOL_NAMES.map(({ name }) => name), 'Task'].map((name) => [folded(name), name]));

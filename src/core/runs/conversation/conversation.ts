@@ -13,11 +13,9 @@ import type { RunContext } from '../../context/run-context.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { type Model, ModelError } from '../../model/provider.ts';
 import { attempt, messageOf, UserError } from '../../system/errors.ts';
-import { Jobs } from '../../system/jobs.ts';
 import { ProcessScope } from '../../system/process.ts';
 import { once } from '../../system/values.ts';
 import type { Workspace } from '../../system/workspace.ts';
-import { ServerPool } from '../../tools/mcp/pool.ts';
 import type { RunServices } from '../state/context.ts';
 import { createContext } from '../state/context.ts';
 import { Halt, STOPPED } from '../state/halt.ts';
@@ -38,6 +36,7 @@ import { modeNote, prepare } from '../turn/prepare.ts';
 import { closeOpenCalls } from '../turn/tool-call.ts';
 import type { Orchestrator } from './orchestration.ts';
 import { orchestrate } from './orchestration.ts';
+import type { Resources } from './resources.ts';
 import { announceSetup } from './setup-notices.ts';
 import { type ChatServices, chatMessage } from './user-message.ts';
 
@@ -61,6 +60,7 @@ export interface ConversationOptions extends ChatServices {
   readonly host: Host;
   readonly limits: Limits;
   readonly prompts: PendingPrompts;
+  readonly resources: Resources;
   readonly orchestrators: Readonly<Record<OrchestratedKind, () => Promise<Orchestrator>>>;
   /** Gives the changes and rules to a reviewer that has only a task. */
   readonly briefReviewer: (context: RunContext, model: Model) => Promise<void>;
@@ -76,7 +76,6 @@ export class Conversation implements Delegation {
   readonly maxDepth: number;
   readonly #options: ConversationOptions;
   readonly #services: RunServices;
-  readonly #servers = new ServerPool();
   readonly #live = new Map<string, Run>();
   #connection: Connection | undefined;
   #lastNumber: number;
@@ -97,7 +96,7 @@ export class Conversation implements Delegation {
       client,
       prompts,
       slots: new Slots(limits.concurrency),
-      jobs: new Jobs(),
+      ...options.resources,
       runHookAgent: (runId, task) => runHookAgent(this.#live.get(runId), this, task),
     };
     this.#lastNumber = Math.max(0, ...log.all().map((summary) => Number(summary.id.split('-')[1] ?? 0)));
@@ -174,6 +173,7 @@ export class Conversation implements Delegation {
   }
 
   stop(runId: string): void {
+    if (runId === this.log.id) void this.#services.jobs.close('The user stopped the chat.');
     for (const { id, status } of this.log.family(runId)) {
       this.#live.get(id)?.halt(STOPPED);
       if (status === 'paused') this.#recordEnd(id, STOPPED);
@@ -324,7 +324,7 @@ export class Conversation implements Delegation {
     return runLoop(
       run,
       client,
-      once(() => prepare(run, { client, delegation: this, servers: this.#servers })),
+      once(() => prepare(run, { client, delegation: this })),
     );
   }
 

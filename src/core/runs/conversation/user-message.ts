@@ -10,24 +10,25 @@ import type { RunContext } from '../../context/run-context.ts';
 import type { Payload } from '../../hooks/execute.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { fireSessionStart } from '../../hooks/session.ts';
+import type { PromptCall } from '../../tools/mcp/prompts.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
 import { announceRoster } from '../tree/roster.ts';
-import { expandSkill, recordSkill } from '../turn/skills.ts';
+import { expandPrompt, expandSkill, recordSkill } from '../turn/skills.ts';
 import { leadingMentions, type Mentions } from './mentions.ts';
 
 export interface ChatServices {
   /** The chats whose SessionStart hooks have fired in this process. */
   readonly sessions: Set<string>;
   /** The command or skill that a message names, if any. */
-  readonly skillCallIn: (context: RunContext, content: Content) => Promise<SkillCall | undefined>;
+  readonly skillCallIn: (context: RunContext, content: Content) => Promise<SkillCall | PromptCall | undefined>;
 }
 
 interface Routing extends Mentions {
   /** As in the `message` command. */
   readonly to?: readonly string[];
   /** The command or skill that the message names. */
-  readonly call?: SkillCall;
+  readonly call?: SkillCall | PromptCall;
 }
 
 /** Checks a message's mentions, and gives the function that puts it in the chat's inbox. */
@@ -78,17 +79,17 @@ async function runCommand(
   run: Run,
   delegation: Delegation,
   content: readonly InputBlock[],
-  call: SkillCall,
+  call: SkillCall | PromptCall,
   remarks: readonly string[],
 ): Promise<void> {
   const more = await passHooks(run, 'UserPromptExpansion', {
     prompt: textOf(content),
-    expansion_type: 'slash_command',
-    command_name: call.skill.name,
     command_args: call.args,
-    command_source: call.skill.source,
+    ...('skill' in call
+      ? { expansion_type: 'slash_command', command_name: call.skill.name, command_source: call.skill.source }
+      : { expansion_type: 'mcp_prompt', command_name: call.name, command_source: 'mcp' }),
   });
-  const expansion = await expandSkill(run, call, content.slice(1));
+  const expansion = await ('skill' in call ? expandSkill(run, call, content.slice(1)) : expandPrompt(run, call));
   const { fork } = expansion;
   if (!fork) announceRoster(run);
   run.addMessage('user', content, { quiet: fork !== undefined });

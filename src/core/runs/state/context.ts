@@ -19,6 +19,7 @@ import { resolveMode } from '../../permissions/mode.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Jobs } from '../../system/jobs.ts';
 import { once } from '../../system/values.ts';
+import type { ServerPool } from '../../tools/mcp/pool.ts';
 import { Halt } from './halt.ts';
 import type { ConversationLog } from './log.ts';
 import type { Caller, ModelClient } from './model-client.ts';
@@ -34,6 +35,7 @@ export interface RunServices {
   readonly prompts: PendingPrompts;
   readonly slots: Slots;
   readonly jobs: Jobs;
+  readonly servers: ServerPool;
   readonly runHookAgent: (runId: string, task: HookTask) => Promise<unknown>;
 }
 

@@ -26,6 +26,7 @@ export class Run {
   readonly history: History;
   readonly signal: AbortSignal;
   readonly inbox: Inbox;
+  readonly servers: RunServices['servers'];
   /** The limit that the user set, which replaces the agent's own. */
   readonly maxTurns: number | undefined;
   #phase: Phase = 'open';
@@ -43,6 +44,7 @@ export class Run {
     setMaxListeners(0, this.signal);
     this.maxTurns = maxTurns ?? this.summary.maxTurns;
     this.#slots = services.slots;
+    this.servers = services.servers;
     this.inbox = new Inbox(
       (text) => this.record({ type: 'notice', level: 'warning', text }),
       () => this.log.wake(),
@@ -150,7 +152,7 @@ export class Run {
     await this.inbox.drain();
     const problems: unknown[] = [];
     // In reverse order. Processes go first, since a worktree is committed only once nothing writes to it.
-    this.#context.jobs.stopAll(this.id);
+    this.#context.jobs.endRun(this.id);
     this.#cleanUps.push(() => this.#context.processes.close());
     for (let cleanUp = this.#cleanUps.pop(); cleanUp; cleanUp = this.#cleanUps.pop()) {
       try {

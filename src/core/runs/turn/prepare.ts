@@ -12,7 +12,6 @@ import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
 import { bash, sandboxedBash } from '../../tools/bash.ts';
-import type { ServerPool } from '../../tools/mcp/pool.ts';
 import { mockTool } from '../../tools/mock.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { openTools, reportInstruction, reportTool, specOf } from '../../tools/toolbox.ts';
@@ -29,11 +28,10 @@ import type { Tools } from './tool-call.ts';
 export interface ToolServices {
   readonly client: ModelClient;
   readonly delegation: Delegation;
-  readonly servers: ServerPool;
 }
 
 /** Gives the tools that the run's model may call, by name. */
-export async function prepare(run: Run, { client, delegation, servers }: ToolServices): Promise<Tools> {
+export async function prepare(run: Run, { client, delegation }: ToolServices): Promise<Tools> {
   const { context, history } = run;
   const agent = context.agent();
   const isResumed = history.prepared !== undefined;
@@ -42,6 +40,7 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
     for (const text of launchWarnings(context.config(), agent)) run.record({ type: 'notice', level: 'warning', text });
   }
   noteMove(run);
+  context.onEnd(context.jobs.listen(context.id, (note) => context.addNote(note)));
   await askUpFront(context, isResumed);
 
   const offered = (name: string): boolean => isOffered(context.config(), agent, name);
@@ -54,7 +53,9 @@ export async function prepare(run: Run, { client, delegation, servers }: ToolSer
   const sandbox = isReal('Bash') ? await sandboxOf(context) : undefined;
   const hasSkills = isReal('Skill') && invocableSkills(context.config()).length > 0;
   const working = [
-    ...(await openTools(context, servers, isUseful)).map((tool) => (sandbox && tool === bash ? sandboxedBash : tool)),
+    ...(await openTools(context, run.servers, isUseful)).map((tool) =>
+      sandbox && tool === bash ? sandboxedBash : tool,
+    ),
     ...(hasSkills ? [skillTool(run, delegates ? delegation : undefined)] : []),
     ...mocks.map(mockTool),
     ...(delegates ? delegationTools(run, delegation, client) : []),
@@ -105,6 +106,7 @@ async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly s
   );
   const sections = [
     shared,
+    ...new Set(tools.map(({ guidance }) => guidance)),
     roster.length > 0 && rosterSection(roster),
     summary.report && reportInstruction(summary.report),
   ];

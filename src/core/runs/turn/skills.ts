@@ -20,6 +20,7 @@ import { mayDelegateTo } from '../../permissions/offer.ts';
 import { attempt, UserError } from '../../system/errors.ts';
 import { didYouMean } from '../../system/spelling.ts';
 import { bash } from '../../tools/bash.ts';
+import type { PromptCall } from '../../tools/mcp/prompts.ts';
 import { read } from '../../tools/read.ts';
 import { defineTool, type Tool, type ToolContext } from '../../tools/tool.ts';
 import type { Run } from '../state/run.ts';
@@ -49,8 +50,7 @@ export interface Expansion {
  */
 export async function expandSkill(run: Run, call: SkillCall, attached: readonly InputBlock[] = []): Promise<Expansion> {
   const { skill } = call;
-  // The message of an isolated chat arrives before its worktree is made.
-  await run.waitUntil(() => run.summary.worktreeOf === undefined || run.context.worktree !== undefined);
+  await inItsFolder(run);
   const session = {
     CLAUDE_SESSION_ID: run.context.conversationId,
     CLAUDE_EFFORT: skill.effort ?? run.effort ?? 'medium',
@@ -80,6 +80,18 @@ export async function expandSkill(run: Run, call: SkillCall, attached: readonly 
   // The subagent starts on the skill's model, and keeps it.
   const skills = [{ ...use, model: undefined, effort: undefined }];
   return { content, use, fork: { agent, task: [...content, ...attached], title, model, effort, background, skills } };
+}
+
+/** An MCP server's prompt is only text: nothing in it runs, and it approves nothing. */
+export async function expandPrompt(run: Run, call: PromptCall): Promise<Expansion> {
+  await inItsFolder(run);
+  const { promptContent } = await import('../../tools/mcp/prompts.ts');
+  return { content: await promptContent(run.context, run.servers, call), use: { name: call.name } };
+}
+
+/** The message of an isolated chat arrives before its worktree is made. */
+function inItsFolder(run: Run): Promise<void> {
+  return run.waitUntil(() => run.summary.worktreeOf === undefined || run.context.worktree !== undefined);
 }
 
 export function recordSkill(run: Run, { content, use }: Expansion): void {

@@ -1,4 +1,6 @@
 import { resolve } from 'node:path';
+import type * as z from 'zod';
+import type { Config } from '../../config/config.ts';
 import { serverConfig } from '../../config/mcp-servers.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Environment } from '../../system/workspace.ts';
@@ -11,7 +13,18 @@ export type Address =
       readonly cwd: string;
       readonly env: Environment;
     }
-  | { readonly type: 'http' | 'sse'; readonly url: string; readonly headers: Record<string, string> };
+  | HttpAddress;
+
+export interface HttpAddress {
+  readonly type: 'http' | 'sse';
+  readonly url: string;
+  readonly headers: Record<string, string>;
+  readonly oauth: Extract<z.infer<typeof serverConfig>, { url: string }>['oauth'];
+}
+
+export function serverEnvironment({ settings, workspace }: Config): Environment {
+  return { ...settings().env, CLAUDE_PROJECT_DIR: workspace.root };
+}
 
 /** A server's configuration with its variables filled in. */
 export function addressOf(name: string, configuration: unknown, cwd: string, env: Environment): Address {
@@ -39,5 +52,11 @@ export function addressOf(name: string, configuration: unknown, cwd: string, env
   }
   const url = expand(config.url);
   if (!URL.canParse(url)) throw fault(`has a url that is not an address: ${config.url}`);
-  return { type: config.type === 'sse' ? 'sse' : 'http', url, headers: expandAll(config.headers) };
+  const { clientId, clientSecret } = config.oauth;
+  const oauth = {
+    ...config.oauth,
+    clientId: clientId && expand(clientId),
+    clientSecret: clientSecret && expand(clientSecret),
+  };
+  return { type: config.type === 'sse' ? 'sse' : 'http', url, headers: expandAll(config.headers), oauth };
 }

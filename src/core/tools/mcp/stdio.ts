@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { attempt } from '../../system/errors.ts';
 import { type Program, startProcess } from '../../system/process.ts';
 
 /** Unlike the SDK's own transport, it ends a server's descendants too (npx has some), even when Deputy is killed. */
@@ -24,11 +25,11 @@ export class ProcessTransport implements Transport {
     child.stdout?.on('data', (chunk: Buffer) => {
       try {
         buffer.append(chunk);
-        for (let message = buffer.readMessage(); message; message = buffer.readMessage()) this.onmessage?.(message);
-      } catch (error) {
-        this.lastWords = `It sent what is not MCP, or too much at once: ${String(error).slice(0, 200)}`;
+      } catch {
+        this.lastWords = 'It sent a message of more than 10 MB.';
         void this.close();
       }
+      for (let message = nextMessage(buffer); message; message = nextMessage(buffer)) this.onmessage?.(message);
     });
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.lastWords = (this.lastWords + text).slice(-600);
@@ -45,5 +46,13 @@ export class ProcessTransport implements Transport {
     this.#process?.child.stdin?.end();
     this.#stopped ??= this.#process?.stop();
     return this.#stopped ?? Promise.resolve();
+  }
+}
+
+/** Passes over lines that are no messages, such as a log in JSON. */
+function nextMessage(buffer: ReadBuffer): JSONRPCMessage | null {
+  for (;;) {
+    const message = attempt(() => buffer.readMessage());
+    if (message !== undefined) return message;
   }
 }

@@ -66,18 +66,19 @@ test('reaches an HTTP server with its headers', async () => {
   expect(tree).toMatchObject({ status: 'failed', reason: expect.stringContaining('401') });
 });
 
-test('the agents of a conversation share one process, which ends with the last, and others start none', async () => {
+test('the agents of a conversation share one process, which ends with it, and others start none', async () => {
   const project = makeProject(configured(WRAPPED));
   await drive(project, [], { agent: { tools: 'Read' } });
   await drive(project, [], { agent: { disallowedTools: 'mcp__notes' } });
   expect(pidsOf(project)).toEqual([]);
 
   const workers = [1, 2, 3].map((number) => delegate('general-purpose', `Task ${number}`));
-  const { api, run } = await useEngine(project, (request) =>
+  const { api, run, engine } = await useEngine(project, (request) =>
     (taskText(request).startsWith('Task') ? byTurn(add, 'Added.') : byTurn(together(...workers), 'Done.'))(request),
   );
   await run('Go', { mode: 'bypassPermissions' });
   expect(api.requests.flatMap(lastResults).filter(({ text }) => text === '3')).toHaveLength(3);
+  await engine.close();
   await allEnded(project, 1);
 });
 

@@ -1,0 +1,74 @@
+import { readFileSync } from 'node:fs';
+import { guardedServer } from '../core/tools/mcp/guarded-server.ts';
+import { allResults, byTurn, call } from '../stand-in/server.ts';
+import { expect, test } from '../support/editor.ts';
+import { makeProject } from '../support/project.ts';
+import { openChat, say } from './pages.ts';
+
+/** 가, 나 and 다 in CP949. */
+const [GA, NA, DA] = ['b0a1', 'b3aa', 'b4d9'];
+
+test("the file tools keep a file's encoding, open or not, and search unsaved edits", async ({ launch, standIn }) => {
+  const korean = Buffer.from(`${GA}0a${NA}0a`, 'hex');
+  const settings = { permissions: { allow: ['Edit'] } };
+  const project = makeProject({
+    'closed.c': korean,
+    'open.c': korean,
+    'typed.txt': '',
+    '.claude/settings.json': settings,
+  });
+  const edit = (file_path: string, new_string: string) => call('Edit', { file_path, old_string: '나', new_string });
+  const calls = [
+    call('Read', { file_path: 'closed.c' }),
+    edit('closed.c', '😀'),
+    edit('closed.c', '다'),
+    edit('open.c', '다'),
+  ];
+  const api = await standIn(byTurn(...calls, call('Grep', { pattern: 'needle' }), 'All done.'));
+  const editor = await launch({ project, api, settings: { 'files.encoding': 'euckr', 'files.autoSave': 'off' } });
+  await editor.open('open.c');
+  await editor.open('typed.txt');
+  await editor.host(({ vscode }) =>
+    vscode.window.activeTextEditor!.edit((change) => change.insert(new vscode.Position(0, 0), 'needle')),
+  );
+  const chat = await openChat(editor);
+  await say(chat, 'Go');
+  await expect(chat.getByText('All done.').first()).toBeVisible();
+  expect(allResults(api.requests.at(-1)!).map(({ text }) => text)).toEqual([
+    '1\t가\n2\t나\n',
+    expect.stringContaining('euckr, which has no "😀"'),
+    'Changed closed.c.',
+    'Changed open.c.',
+    'typed.txt',
+  ]);
+  for (const file of ['closed.c', 'open.c']) expect(readFileSync(project.path(file), 'hex')).toBe(`${GA}0a${DA}0a`);
+});
+
+test('a chat signs in to an MCP server through the browser, and the user can sign out', async ({
+  launch,
+  standIn,
+  context,
+}) => {
+  const { files, state } = await guardedServer((close) => context.on('close', close));
+  const project = makeProject({ ...files, '.claude/settings.json': { permissions: { allow: ['mcp__notes'] } } });
+  const api = await standIn(
+    byTurn(call('mcp__notes__add', { a: 1, b: 2 }), (request) => `Sum: ${allResults(request)[0]?.text}`),
+  );
+  const editor = await launch({ project, api });
+  const chat = await openChat(editor);
+  await say(chat, 'Add');
+  const prompt = chat.locator('.prompt');
+  await expect(prompt).toContainText('needs you to sign in');
+  await editor.screenshot('mcp-sign-in');
+  await prompt.getByText('Sign in', { exact: true }).click();
+  await prompt.getByRole('button', { name: 'Answer' }).click();
+  await expect(chat.getByText('Sum: 3').first()).toBeVisible();
+
+  await editor.start('deputy.signOutOfServer');
+  await editor.pick('notes');
+  await expect(editor.notification('Signed out of notes.')).toBeVisible();
+  await editor.start('deputy.signInToServer');
+  await editor.pick('notes');
+  await expect(editor.notification('Signed in to notes.')).toBeVisible();
+  expect(state.issued).toBe(2);
+});
