@@ -1,4 +1,7 @@
+import { isAbsolute } from 'node:path';
+import { shownPath } from '../core/system/paths.ts';
 import { formatCost, formatTokens } from '../protocol/format.ts';
+import { changedFilesOf } from '../protocol/summary.ts';
 import { type RunTree, runsOf } from '../protocol/tree.ts';
 import { totalTokens } from '../protocol/usage.ts';
 import { printable, tell, withoutCommands } from './terminal.ts';
@@ -24,6 +27,14 @@ export function runJson(run: RunTree): Record<string, unknown> {
     startedAt: new Date(run.startedAt).toISOString(),
     worktree: worktree?.changedFiles?.length === 0 ? undefined : worktree,
     sandboxed: run.sandboxed,
+    facts: {
+      files: changedFilesOf(run).map((path) =>
+        isAbsolute(path) ? shownPath(worktree?.path ?? process.cwd(), path) : path,
+      ),
+      commands: run.facts.commands,
+      refused: run.facts.refused,
+      hasMore: run.facts.hasMore,
+    },
     children: run.children.map(runJson),
   };
 }

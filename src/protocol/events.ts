@@ -40,8 +40,8 @@ export interface Outcome extends Partial<Product> {
   readonly status: EndStatus | 'paused';
   /** Why it did not complete, with the next step. */
   readonly reason?: string;
-  /** `setup` is a wrong key, address or model. `loop` is a model that repeats itself. */
-  readonly cause?: 'budget' | 'api' | 'loop' | 'restart' | 'setup';
+  /** `rejected` is by a hook. `setup` is a wrong key, address or model. `loop` is a model that repeats itself. */
+  readonly cause?: 'budget' | 'api' | 'loop' | 'restart' | 'setup' | 'rejected';
   /** A hook rejected the result, or could not check it. */
   readonly caveat?: string;
   /** False when the caveat is only a remark of a hook that accepted the result. */
@@ -76,7 +76,13 @@ export type ToolDetails =
       readonly patch: string;
       readonly unread?: readonly LineRange[];
     }
-  | { readonly kind: 'shell'; readonly exitCode: number | null; readonly outputFile?: string }
+  /** `command` is its first line, and is absent in journals of Deputy 0.1. */
+  | {
+      readonly kind: 'shell';
+      readonly command?: string;
+      readonly exitCode: number | null;
+      readonly outputFile?: string;
+    }
   | { readonly kind: 'todos'; readonly todos: readonly Todo[] };
 
 /** A file before and after a call, each side a stored blob or null for no file. File tools record no mode. */
@@ -249,6 +255,8 @@ export type NewEvent =
       readonly by: 'rule' | 'mode' | 'user' | 'hook' | 'model' | 'sandbox' | 'nobody';
       /** Names the rule and its file. */
       readonly reason: string;
+      /** For the run's facts: the call, the rules that would allow it, and whether it was known to change a file. */
+      readonly refused?: { readonly call: string; readonly rules: readonly string[]; readonly isChange: boolean };
     }
   /** Allow rules that the user gave this run. On a conversation's first run they hold for all its runs. */
   | { readonly type: 'granted'; readonly rules: readonly string[] }

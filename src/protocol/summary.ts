@@ -1,4 +1,5 @@
 import type { EndStatus, EventOf, Outcome, RunEvent, RunStatus, Started, WorktreeState } from './events.ts';
+import { joinFacts, NO_FACTS, nextFacts, type RunFacts } from './facts.ts';
 import { subjectOf } from './format.ts';
 import { addSpend, chargeOf, NO_SPEND, type Spend, totalTokens } from './usage.ts';
 import { callsOf } from './wire.ts';
@@ -30,6 +31,7 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly unasked: number;
   /** Changes that its file tools and commands made to files. */
   readonly edits: number;
+  readonly facts: RunFacts;
   readonly grants: readonly string[];
   readonly worktree?: WorktreeState;
   /** Absent for a run that wanted no sandbox. */
@@ -70,17 +72,20 @@ export function firstSummary(event: EventOf<'started'>): RunSummary {
     activeTimes: [],
     eventCount: 1,
     edits: 0,
+    facts: NO_FACTS,
     grants: [],
   };
 }
 
 export function nextSummary(summary: RunSummary, event: RunEvent): RunSummary {
   const activeMs = summary.activeMs + (summary.status === 'running' ? event.at - summary.updatedAt : 0);
+  const startsAnew = event.type === 'status' && hasEnded(summary.status);
   const next = {
     ...summary,
     updatedAt: event.at,
     activeMs,
     eventCount: summary.eventCount + 1,
+    facts: startsAnew ? { ...NO_FACTS, since: event.at } : nextFacts(summary.facts, event),
     ...changeBy(event, summary),
   };
   const hasTurned = (next.status === 'running') !== (summary.status === 'running');
@@ -169,6 +174,17 @@ function skillsAfter({ from, skill }: EventOf<'message'>, { kind, skills }: RunS
 
 function spend(run: RunSummary, more: Spend): Partial<RunSummary> {
   return { ...addSpend(run, more), reserved: undefined, chargedUsd: run.chargedUsd + chargeOf(more) };
+}
+
+/** A run's facts together with what its descendants have done since it began. `family` begins with the run. */
+export function familyFacts([run, ...descendants]: readonly RunSummary[]): RunFacts {
+  const own = run?.facts ?? NO_FACTS;
+  return descendants.reduce((all, { facts, updatedAt }) => (updatedAt > own.since ? joinFacts(all, facts) : all), own);
+}
+
+/** For a run with a worktree of its own, git knows better than the journal which files changed. */
+export function changedFilesOf({ id, worktree, facts }: RunSummary): readonly string[] {
+  return (worktree?.ownerId === id && worktree.changedFiles) || facts.files;
 }
 
 /** Whether code leads the run, and no model: it is a workflow, or a review in several parts. */

@@ -1,14 +1,7 @@
-import { tmpdir } from 'node:os';
 import { describe } from 'vitest';
-import { messageOf } from '../../src/core/system/errors.ts';
-import { Sandbox } from '../../src/core/system/sandbox.ts';
+import { NO_SANDBOX } from './no-sandbox.ts';
 
-/** Why this machine has no sandbox, if it has none. */
-export const NO_SANDBOX = await Sandbox.open({ PATH: process.env.PATH, HOME: tmpdir() }).then(
-  (sandbox) => sandbox.close().then(() => undefined),
-  messageOf,
-);
-if (NO_SANDBOX) process.stderr.write(`\nThe tests of the sandbox are SKIPPED. ${NO_SANDBOX}\n`);
+export { NO_SANDBOX };
 
 /** A suite that needs the sandbox. */
 export const withSandbox = describe.skipIf(NO_SANDBOX);

@@ -10,6 +10,7 @@ import { type Call, deciderFor } from '../permissions/decide.ts';
 import type { Policy } from '../permissions/policy.ts';
 import type { Verdict } from '../permissions/verdict.ts';
 import { UserError } from '../system/errors.ts';
+import { isInAny, shownPath } from '../system/paths.ts';
 import type { Executor, Tool } from '../tools/tool.ts';
 import { type ApprovalRequest, askUser, type FinalVerdict } from './ask-user.ts';
 import { revealedByGit } from './git-content.ts';
@@ -103,7 +104,8 @@ async function runHooksBefore(
     updated?.error && `A hook changed the input to one that is not valid. ${z.prettifyError(updated.error)}`;
   const reason = block === undefined ? (halt ?? invalid) : `A hook refused this call: ${block}`;
   if (reason === undefined) return { input: updated ? updated.data : input, hooks: permission };
-  record(call, { decision: 'deny', by: 'hook', reason });
+  const access = tool.access(input, call.context);
+  await record(call, { tool: tool.name, access, input }, { decision: 'deny', by: 'hook', reason });
   return { refusal: reason, halt };
 }
 
@@ -132,10 +134,27 @@ async function resolveVerdict(call: CallSite, request: ApprovalRequest, verdict:
           ...((await judge(context, request, verdict)) ?? (await askUser(context, request, verdict))),
         }
       : verdict;
-  record(call, final);
+  await record(call, request, final, 'rules' in verdict ? verdict.rules : undefined);
   return final;
 }
 
-function record({ context, callId }: CallSite, { decision, by, reason }: FinalVerdict): void {
-  if (by !== 'routine') context.record({ type: 'permission', callId, decision, by, reason });
+async function record(
+  { context, callId }: CallSite,
+  { tool, access, input }: Pick<ApprovalRequest, 'tool' | 'access' | 'input'>,
+  { decision, by, reason }: FinalVerdict,
+  rules: readonly string[] = [],
+): Promise<void> {
+  if (by === 'routine') return;
+  const call = `${tool} ${'path' in access ? shownPath(context.cwd, access.path) : subjectOf(input)}`.trim();
+  const refused = decision === 'deny' ? { call, rules, isChange: await isChange(access, context) } : undefined;
+  context.record({ type: 'permission', callId, decision, by, reason, refused });
+}
+
+/** In plan mode, changing nothing is the task. */
+async function isChange(access: Access, context: RunContext): Promise<boolean> {
+  if (context.mode() === 'plan') return false;
+  if (access.kind !== 'shell') return access.kind === 'write';
+  const { commandWrites } = await import('../permissions/shell/decide.ts');
+  const policy = policyOf(context);
+  return commandWrites(access.command, policy).paths.some((path) => isInAny(policy.folders, path));
 }

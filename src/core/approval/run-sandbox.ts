@@ -65,7 +65,7 @@ export class RunSandbox {
     if (terms.hosts?.length) await ownPackages(context);
     const { policy, found, surveyAgain } = await this.#confine(context, request.command, terms);
     const { env, ...rest } = await withDependencies(context, request);
-    const own = { ...withoutSecrets(env, context.workspace.env), ...cacheVariables(this.#sandbox.temp) };
+    const own = { ...withoutSecrets(env, context.workspace.env), ...toolVariables(this.#sandbox.temp) };
     const running = this.#sandbox.run({ ...rest, env: own }, policy);
     await running.catch(() => undefined);
     const moved = context.worktree && terms.trust !== 'checked' ? moveAside(context, found, await surveyAgain()) : [];
@@ -193,11 +193,11 @@ function absentConfiguration(top: string, trust: Terms['trust']): string[] {
   return paths.map((path) => join(top, path));
 }
 
-/** The usual places of these caches are read-only, and the tools fail without them. */
-function cacheVariables(temp: string): Record<string, string> {
+/** The usual places of these caches are read-only, and the tools fail without them. Checks for updates would be blocked. */
+function toolVariables(temp: string): Record<string, string> {
   const names = ['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'GOCACHE'];
   const caches = Object.fromEntries(names.map((name) => [name, join(temp, 'cache', name)]));
-  return { ...caches, npm_config_update_notifier: 'false', UV_NO_SYNC: '1' };
+  return { ...caches, npm_config_update_notifier: 'false', PIP_DISABLE_PIP_VERSION_CHECK: '1', UV_NO_SYNC: '1' };
 }
 
 /** The sandbox can lock only what exists, so a protected or denied path that a command made is taken out afterwards. */

@@ -69,7 +69,8 @@ function withBypass(verdict: Verdict, { mode }: Policy): Verdict {
 
 function withDontAsk(verdict: Verdict, { mode }: Policy): Verdict {
   if (mode !== 'dontAsk' || verdict.decision !== 'ask') return verdict;
-  return { decision: 'deny', by: 'mode', reason: `${verdict.reason} This run is in dontAsk mode, so it is refused.` };
+  const reason = `${verdict.reason} This run is in dontAsk mode, so it is refused.`;
+  return { decision: 'deny', by: 'mode', reason, rules: verdict.rules };
 }
 
 function isOpen(verdict: Verdict): boolean {

@@ -5,7 +5,12 @@ import type { Rules } from './policy.ts';
 export type Verdict =
   /** `routine` is what never needs approval, such as reading in the workspace. */
   | ({ readonly decision: 'allow'; readonly by: 'routine' | 'rule' | 'mode' | 'hook' | 'sandbox' } & Grounds)
-  | { readonly decision: 'deny'; readonly by: 'rule' | 'mode' | 'hook'; readonly reason: string }
+  | {
+      readonly decision: 'deny';
+      readonly by: 'rule' | 'mode' | 'hook';
+      readonly reason: string;
+      readonly rules?: readonly string[];
+    }
   | AskVerdict;
 
 interface Grounds {

@@ -45,7 +45,7 @@ export function reportOf(runs: readonly RunSummary[]): ReviewReport {
 
 /** Why a reviewer's run gives no verdict. */
 export function gapOf({ status, reason, findings, agent, caveat, rejected }: RunSummary): string | undefined {
-  if (status !== 'completed') return reason ?? UNFINISHED;
+  if (status !== 'completed') return (rejected && caveat) || (reason ?? UNFINISHED);
   if (!findings) return `${agent} handed in no findings report. Review again, or try another model.`;
   return rejected === false ? undefined : caveat;
 }

@@ -54,7 +54,7 @@ export const bash = defineTool({
     return {
       content: [printed, ...notes].filter(Boolean).join('\n') || '(no output)',
       isError: exitCode !== 0,
-      details: { kind: 'shell', exitCode, outputFile: output.file },
+      details: { kind: 'shell', command: firstLine(command), exitCode, outputFile: output.file },
     };
   },
 });
@@ -153,6 +153,10 @@ async function startJob(context: ToolContext, command: string, timeoutMs: number
     : 'It is ended when you finish, so do not finish in order to wait for it.';
   return {
     content: `Started as ${id}, with its output in ${outputFile}\n${life}${howToStop}`,
-    details: { kind: 'shell', exitCode: null, outputFile },
+    details: { kind: 'shell', command: firstLine(command), exitCode: null, outputFile },
   };
+}
+
+function firstLine(command: string): string {
+  return headline(command.trim().replace(/\n.*/s, ' …'), 160);
 }

@@ -35,8 +35,8 @@ export async function doItem(job: Job, step: Step): Promise<Done> {
     const title = until.rounds > 1 ? `${job.title}, round ${round}` : job.title;
     const again = { ...job, title, key: `${job.key}/${round}`, worktreeOf: done.worktreeOf, after: done.stamp };
     done = await runAgent(again, step, extra, { report, effort, isolation });
-    if (done.failure) return done;
-    objection = await objectionTo(job, until, done, round);
+    if (done.failure && !done.isRejected) return done;
+    objection = done.isRejected ? done.caveat : await objectionTo(job, until, done, round);
     if (objection === undefined) return done;
   }
   return { ...done, failure: `Not accepted${until.rounds > 1 ? ` after ${until.rounds} rounds` : ''}. ${objection}` };
@@ -57,7 +57,7 @@ async function objectionTo(job: Job, until: Until, done: Done, round: number): P
   const { failOn, prompt = '' } = until;
   const extra = done.result && !referencesIn(prompt).includes('result') ? `Its author reports:\n${done.result}` : '';
   const verdict = await runAgent(check, until, extra, { report: failOn ? { kind: 'findings' } : VERDICT });
-  if (verdict.failure) throw new UserError(`The check gave no verdict. ${verdict.failure}`);
+  if (verdict.failure && !verdict.isRejected) throw new UserError(`The check gave no verdict. ${verdict.failure}`);
   if (failOn) {
     const grave = (verdict.output as Finding[]).filter((finding) => reaches(finding.severity, failOn));
     return grave.length > 0 ? findingsText(grave) : verdict.caveat;

@@ -16,6 +16,8 @@ export interface Done {
   readonly failure?: string;
   /** What a hook had against it. */
   readonly caveat?: string;
+  /** It failed only because a hook rejected it. */
+  readonly isRejected?: boolean;
   readonly runId?: string;
   readonly worktreeOf?: string;
   /** Changes whenever the work was done anew, so that what depends on it is done anew too. */
@@ -52,7 +54,8 @@ export async function runAgent(job: Job, work: Step | Until, extra: string, more
     status === 'completed'
       ? unreported
       : `${summary.agent} ${status === 'partial' ? 'did not finish' : status}: ${summary.reason}`;
-  return { result, output, failure, caveat, runId: id, worktreeOf, stamp: `${id}.${summary.ends}` };
+  const isRejected = summary.cause === 'rejected' || undefined;
+  return { result, output, failure, caveat, isRejected, runId: id, worktreeOf, stamp: `${id}.${summary.ends}` };
 }
 
 /** A command that was refused is an error and no verdict, so nothing is stored and a resume asks again. */

@@ -5,6 +5,7 @@ import { isLive, type RunSummary } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { Facts, Icon, IconButton } from '../base/controls.tsx';
 import { isUnfinished, Leftovers, LiveActions, ResumeActions } from './actions.tsx';
+import { sandboxMark, WhatItDid } from './facts.tsx';
 import { Elapsed, StatusIcon } from './status.tsx';
 import { act, control, orchestrated, shortPath, run as shownRun } from './store.ts';
 import { modelLabel, reasonOf, spendFacts, statusLabel, titleOf } from './wording.ts';
@@ -40,10 +41,12 @@ export function Card({ run }: { run: RunTree }): JSX.Element {
         items={[
           run.background && run.status === 'running' ? l10n.t('Running in background') : statusLabel(run.status),
           modelLabel(run.model),
+          sandboxMark(run),
           <Elapsed run={run} />,
           ...spendFacts(run.total),
         ]}
       />
+      <WhatItDid run={run} />
       {(isPausedAlone || (isResumable && run.direct)) && <ResumeActions run={run} />}
       <Leftovers run={run} />
       {run.children.map((child) => (

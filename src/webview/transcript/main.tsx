@@ -8,6 +8,7 @@ import { stored, tell } from '../base/host.ts';
 import { Composer } from '../composer/composer.tsx';
 import { LiveActions } from '../run/actions.tsx';
 import { Dock } from '../run/dock.tsx';
+import { sandboxMark } from '../run/facts.tsx';
 import { List } from '../run/list.tsx';
 import { mount } from '../run/mount.tsx';
 import { Elapsed, StatusIcon } from '../run/status.tsx';
@@ -79,6 +80,7 @@ function Header({ run }: { run: RunTree }): JSX.Element {
           statusLabel(run.status),
           run.foreign && l10n.t('Claude Code, read-only'),
           run.model && (run.foreign ? modelLabel(run.model) : modelAndSource(modelLabel(run.model), run.modelSource)),
+          sandboxMark(run),
           <Elapsed run={run} />,
           ...spendFacts(run.total),
           parentId && <Link onClick={() => act('openTranscript', { id: parentId })}>{l10n.t('Open parent')}</Link>,

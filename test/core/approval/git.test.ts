@@ -44,6 +44,8 @@ describe("a program in a repository's configuration", () => {
       const { refused, results } = await play(project, calls);
       expect([refused, ran()]).toEqual([[true, true], false]);
       expect(results[0]?.text).toContain('not trusted');
+      // Deputy's own look at the diff may have refreshed the index, and git runs the hook only when it writes that.
+      utimesSync(project.path('b.txt'), 2, 2);
       expect([(await play(trusted(project), calls)).refused, ran()]).toEqual([[false, false], true]);
     },
   );

@@ -1,4 +1,5 @@
 import type { Outcome } from '../../../protocol/events.ts';
+import { familyFacts } from '../../../protocol/summary.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { reportInstruction, reportTool } from '../../tools/toolbox.ts';
 import type { Run } from '../state/run.ts';
@@ -52,8 +53,21 @@ export function finisher(run: Run): () => Promise<Outcome | undefined> {
     ].filter(Boolean);
     const caveat = [...objections, ...hooks.additionalContext].join('\n') || undefined;
     const result = hooks.updatedResult ?? product.result;
-    return { ...product, status: 'completed', result, caveat, ...(caveat && { rejected: objections.length > 0 }) };
+    const status = statusOf(run, block !== undefined || hooks.gate !== undefined);
+    return { ...product, ...status, result, caveat, ...(caveat && { rejected: objections.length > 0 }) };
   };
+}
+
+/** An answer alone is no success: a hook may have rejected it, or nothing that it claims to have changed may have changed. */
+function statusOf({ id, log, summary }: Run, isRejected: boolean): Outcome {
+  if (isRejected)
+    return { status: 'partial', cause: 'rejected', reason: 'A hook rejected its result. Tell it what to change.' };
+  const { files, refused, hasRefusedChange } = familyFacts(log.family(id));
+  // A reviewer's findings are whole without any change.
+  if (!hasRefusedChange || files.length > 0 || summary.report?.kind === 'findings') return { status: 'completed' };
+  const rules = [...new Set(refused.flatMap((refusal) => refusal.rules))];
+  const remedy = rules.length > 0 ? `Allow ${rules.join(', ')}, and resume it.` : 'The transcript says why.';
+  return { status: 'partial', reason: `Every change that it tried was refused. ${remedy}` };
 }
 
 /** The user only mentioned agents, so their results are the chat's. It completes only if they all did. */
