@@ -31,7 +31,7 @@ export function withRunOptions(command: Command): Command {
   const checked = mode.parseArg;
   return command
     .option('--agents <json>', 'more agents: {"name": {"description": ..., "prompt": ...}}')
-    .option('--model <model>', 'sonnet, opus, haiku, fable or a full id')
+    .option('--model <model>', 'sonnet, opus, haiku, fable, a full id, or NAME/ID for a named provider')
     .addOption(mode.argParser((value) => checked?.(value === 'manual' ? 'default' : value, '')))
     .option('--allowed-tools <rules>', 'pre-approve calls, such as "Edit,Bash(npm test:*)"', collect)
     .option('--disallowed-tools <rules>', 'refuse calls, for every agent', collect)

@@ -137,7 +137,7 @@ test('a chat stays on its server when the set-up changes, and moves only when th
   const editor = await launch({ project: makeProject(), api: first, settings, env: { OLLAMA_HOST: ollama.url } });
   const chat = await openChat(editor);
   await say(chat, 'A secret');
-  await expect(chat.getByText('One.')).toBeVisible();
+  await expect(chat.getByText('One.', { exact: true })).toBeVisible();
 
   await setUp(editor);
   await editor.screenshot('set-up-found');
@@ -148,7 +148,7 @@ test('a chat stays on its server when the set-up changes, and moves only when th
   await editor.clearNotifications();
 
   await say(chat, 'Again');
-  await expect(chat.getByText('Two.')).toBeVisible();
+  await expect(chat.getByText('Two.', { exact: true })).toBeVisible();
   await say(chat, 'Once more');
   await expect(chat.getByText(/refused the API key/).first()).toBeVisible();
   for (const answer of ['Cancel', 'Try the Old One Again', 'Move It']) {
@@ -158,7 +158,7 @@ test('a chat stays on its server when the set-up changes, and moves only when th
     await press(editor, answer);
     if (answer.startsWith('Try')) await expect.poll(() => first.requests).toHaveLength(5);
   }
-  await expect(chat.getByText('From Ollama.')).toBeVisible();
+  await expect(chat.getByText('From Ollama.', { exact: true })).toBeVisible();
   expect(JSON.stringify(ollama.requests.at(-1))).toContain('A secret');
 });
 
@@ -195,7 +195,7 @@ test('a provider is added, picked, edited and removed, and takes over a run that
   await expect(editor.quickInput).toContainText('other/tinyprice unknown');
   await editor.screenshot('model-picker');
   await editor.pick('other/gpt-5.5');
-  await expect(chat.getByText('From the other.')).toBeVisible();
+  await expect(chat.getByText('From the other.', { exact: true })).toBeVisible();
   expect(front.exchanges.at(-1)?.headers.authorization).toBe('Bearer sk-other-0123456789');
 
   await setUp(editor);

@@ -4,7 +4,7 @@ import * as sdkErrors from '@anthropic-ai/sdk/error';
 import { Messages } from '@anthropic-ai/sdk/resources/messages';
 import { type ModelInfo, Models } from '@anthropic-ai/sdk/resources/models';
 import { EFFORTS } from '../../protocol/choices.ts';
-import { fetchWaiting } from '../system/network.ts';
+import { fetchWaiting, withinServer } from '../system/network.ts';
 import { ANTHROPIC, addressOf, type Endpoint, silenceOf } from './endpoint.ts';
 import { diagnose, holdOf } from './errors.ts';
 import { MessageAssembler } from './message-stream.ts';
@@ -74,7 +74,7 @@ export function clientOptions(endpoint: Endpoint, headers: Record<string, string
   return {
     baseURL: addressOf(endpoint),
     defaultHeaders: { ...withheld, ...headers },
-    fetch: fetchWaiting(patience),
+    fetch: withinServer(fetchWaiting(patience)),
     maxRetries: 0,
     timeout: patience,
     streamIdleTimeout: patience,

@@ -24,6 +24,7 @@ export type SdkErrors = Record<
 
 const refusal = z.object({
   status: z.number().optional().catch(undefined),
+  headers: z.instanceof(Headers).optional().catch(undefined),
   type: z.string().catch(''),
   errorCode: z.string().catch(''),
   /** OpenAI's name for the error. */
@@ -71,6 +72,10 @@ function diagnoseRefusal(
   const said = headline(endpoint.key ? raw.replaceAll(endpoint.key, '…') : raw, 300).replace(/\.$/, '');
   const status = error.status ?? STATUS_OF_TYPE[error.type] ?? STATUS_OF_TYPE[error.code] ?? 500;
   const noModel: [ModelErrorKind, string] = ['setup', `${server} has no model "${model}". ${advice.model}`];
+  if (status >= 300 && status < 400) {
+    const target = URL.parse(error.headers?.get('location') ?? '', server)?.origin;
+    return ['setup', `${server} redirects to ${target}. If you trust that address, set it up instead. ${advice.url}`];
+  }
   if (status === 401 || status === 403) {
     return ['setup', `${server} ${endpoint.key ? 'refused the API key' : 'needs an API key'} (${said}). ${advice.key}`];
   }

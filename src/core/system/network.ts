@@ -47,3 +47,15 @@ export function fetchWaiting(silenceMs: number): typeof fetch {
 async function loadUndici(): Promise<typeof Undici> {
   return (await import('undici')).default as unknown as typeof Undici;
 }
+
+/** A `fetch` that follows redirects only within the server. Any other would take headers and the body elsewhere. */
+export function withinServer(send: typeof fetch): typeof fetch {
+  const follow = async (url: URL, init: RequestInit | undefined, hopsLeft: number): Promise<Response> => {
+    const response = await send(url, { ...init, redirect: 'manual' });
+    const next = [307, 308].includes(response.status) && URL.parse(response.headers.get('location') ?? '', url.href);
+    if (!next || next.origin !== url.origin || hopsLeft === 0) return response;
+    await response.body?.cancel();
+    return follow(next, init, hopsLeft - 1);
+  };
+  return (input, init) => follow(new URL(input instanceof Request ? input.url : input), init, 5);
+}

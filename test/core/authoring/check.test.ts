@@ -12,7 +12,7 @@ const project = makeProject({
   '.claude/skills/style/SKILL.md': 'Be plain.',
   'ok.sh': '#!/bin/sh\n',
   'plain.sh': 'exit 0\n',
-});
+}, { home: { '.deputy/providers.json': { local: { api: 'openai-chat', url: 'http://127.0.0.1:1' } } } });
 const hook = (command: string, matcher = 'Bash') =>
   `hooks:\n  PreToolUse:\n    - matcher: ${matcher}\n      hooks:\n        - type: command\n          command: ${command}`;
 
@@ -25,6 +25,7 @@ test.each([
   ['tools:', 'empty-list', 'tools', undefined],
   ['model: "sonet"', 'unknown-model', 'sonet', 'sonnet'],
   ['model: claude-3-5-haiku-20241022', 'retired-model', 'claude-3-5-haiku-20241022', 'haiku'],
+  ['deputy: { model: locl/qwen }', 'missing-provider', 'locl/qwen', 'local/qwen'],
   ['modle: opus', 'unknown-field', 'modle', 'model'],
   ['readonly: true', 'unknown-field', 'readonly', undefined],
   ['isolation: worktre', 'invalid-value', 'worktre', 'worktree'],

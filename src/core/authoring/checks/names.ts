@@ -8,6 +8,7 @@ import type { Config } from '../../config/config.ts';
 import { guess, type Problem, problem, type Span } from '../../config/problem.ts';
 import {
   checkDelegate,
+  checkDeputyModel,
   checkModel,
   checkServer,
   checkSkill,
@@ -28,6 +29,7 @@ export function checkNames(definition: Definition, config: Config): Problem[] {
   };
   return [
     ...within('model', checkModel(values.model ?? 'inherit')),
+    ...within('deputy', checkDeputyModel(values.deputyModel ?? 'inherit', config)),
     ...within(
       'skills',
       namesIn(values.skills ?? []).flatMap((skill) => checkSkill(skill, name, config)),

@@ -8,9 +8,10 @@ import type { Config } from '../../config/config.ts';
 import type { Hook } from '../../config/hooks/hook.ts';
 import { serverConfig } from '../../config/mcp-servers.ts';
 import { fullName } from '../../config/names.ts';
+import { readProviders } from '../../config/providers.ts';
 import { skillFor } from '../../config/skills/discover.ts';
 import { factsOf, successorOf } from '../../model/catalogue.ts';
-import { isSymbolic, withoutWindow } from '../../model/names.ts';
+import { isSymbolic, splitName, withoutWindow } from '../../model/names.ts';
 import { attempt } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
 import { didYouMean, nearest } from '../../system/spelling.ts';
@@ -53,6 +54,17 @@ export function checkModel(model: string): ReferenceProblem[] {
   if (meant || /\s/.test(model)) return warning('unknown-model', model, `"${model}" is not a model.`, meant);
   const message = `Deputy does not know the model "${model}", and sends that id to the server as it is.`;
   return [{ severity: 'info', code: 'unknown-model', word: model, message }];
+}
+
+/** `deputy.model`. Each user names their own providers, so a shared file can name one that is missing here. */
+export function checkDeputyModel(model: string, config: Config): ReferenceProblem[] {
+  const [provider, id] = splitName(model);
+  if (!provider) return checkModel(model);
+  const names = [...(attempt(() => readProviders(config.workspace))?.keys() ?? [])];
+  if (names.includes(provider)) return [];
+  const message = `You have no provider "${provider}", so the id "${model}" goes to your default provider.`;
+  const meant = nearest(provider, names);
+  return warning('missing-provider', model, message, meant && `${meant}/${id}`);
 }
 
 /** An item of `tools`, or with `denies` of `disallowedTools`. */

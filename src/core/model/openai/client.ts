@@ -3,7 +3,7 @@ import OpenAI from 'openai';
 import * as z from 'zod';
 import { NO_SPEND } from '../../../protocol/usage.ts';
 import { toBlocks } from '../../../protocol/wire.ts';
-import { fetchWaiting } from '../../system/network.ts';
+import { fetchWaiting, withinServer } from '../../system/network.ts';
 import { addressOf, type Endpoint, silenceOf } from '../endpoint.ts';
 import { diagnose, holdOf } from '../errors.ts';
 import { foldTools, unfoldCalls } from '../many-tools.ts';
@@ -90,7 +90,7 @@ function clientFor(endpoint: Endpoint): OpenAI {
       ...Object.fromEntries(withheldHeaders.map((name) => [name, null])),
       Authorization: key ? `Bearer ${key}` : null,
     },
-    fetch: fetchWaiting(silenceOf(endpoint)),
+    fetch: withinServer(fetchWaiting(silenceOf(endpoint))),
     maxRetries: 0,
     timeout: silenceOf(endpoint),
     logLevel: 'off',

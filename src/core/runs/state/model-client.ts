@@ -76,9 +76,10 @@ export class ModelClient {
     this.#retries = retries;
   }
 
-  /** The model for an alias or an id. */
-  model(name: string): Model {
-    return this.#connection().provider.model(name);
+  /** The model for an alias or an id. `own` stands in for an alias that no provider is set up for. */
+  model(name: string, own?: string): Model {
+    const { provider } = this.#connection();
+    return provider.model(orOwnModel(provider, name, own));
   }
 
   /** The same, with the limits that its server reports now. */
@@ -121,7 +122,7 @@ export class ModelClient {
       : caller.signal;
     try {
       const own = this.#log.lineage(caller.id).find(({ model }) => model)?.model;
-      const model = await this.inspect(orOwnModel(this.#connection().provider, side.model, own), signal);
+      const model = await this.inspect(this.model(side.model, own).id, signal);
       const content = toBlocks(side.content);
       const request = {
         ...settingsFor(model, maxTokens + REASONING_TOKENS, 'low'),

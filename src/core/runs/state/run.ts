@@ -71,7 +71,9 @@ export class Run {
 
   /** The model and effort of the next request. A command or skill can set them until the user's next message. */
   get model(): string {
-    return this.summary.skills?.findLast(({ model }) => model)?.model ?? this.summary.model;
+    const { skills, model, modelName } = this.summary;
+    const own = modelName === 'opusplan' && this.#context.mode() === 'plan' ? 'opus' : model;
+    return skills?.findLast((skill) => skill.model)?.model ?? own;
   }
 
   get effort(): Effort | undefined {

@@ -68,7 +68,7 @@ export async function previewFanOut(
 function modelIdFor({ context, summary }: Run, client: ModelClient, launch: Pick<Launch, 'agent' | 'model'>): string {
   const config = context.config();
   try {
-    return client.model(subagentModel(config, findAgent(config, launch.agent), launch, summary).name).id;
+    return client.model(subagentModel(config, findAgent(config, launch.agent), launch, summary).name, summary.model).id;
   } catch (error) {
     if (error instanceof UserError) return 'cannot start';
     throw error;

@@ -78,7 +78,7 @@ function modelFinder(run: Run, client: ModelClient): () => Promise<Model> {
   let inspected: string | undefined;
   return async () => {
     const { modelName, modelSource } = run.summary;
-    const id = run.model === run.summary.model ? run.model : client.model(run.model).id;
+    const id = run.model === run.summary.model ? run.model : client.model(run.model, run.summary.model).id;
     if (id === inspected) return client.model(id);
     const model = await client.inspect(id, run.signal);
     inspected = model.id;
