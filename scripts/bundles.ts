@@ -12,7 +12,12 @@ const NODE: BuildOptions = {
   target: 'node20',
   external: ['vscode', '@vscode/ripgrep'],
   // yaml's browser build is the same code as ES modules, so that what is unused can be left out.
-  alias: { yaml: './node_modules/yaml/browser/index.js', 'js-yaml': './scripts/unused-js-yaml.ts' },
+  alias: {
+    yaml: './node_modules/yaml/browser/index.js',
+    'js-yaml': './scripts/unused-js-yaml.ts',
+    '@anthropic-ai/sdk/resources/index': './scripts/unused-sdk-resources.ts',
+    '@anthropic-ai/sdk/resources/beta/bedrock/bedrock': './scripts/unused-sdk-resources.ts',
+  },
   mainFields: ['module', 'main'],
   loader: { '.md': 'text', '.yaml': 'text' },
   // Libraries in CommonJS need a `require`.

@@ -7,12 +7,15 @@ import { readConfig } from '../../../src/core/config/config.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
 import { faultsOf, meaningOf, problemsOf, withFields } from '../config/agents/read.ts';
 
-const project = makeProject({
-  '.mcp.json': { mcpServers: { notes: { command: 'true' } } },
-  '.claude/skills/style/SKILL.md': 'Be plain.',
-  'ok.sh': '#!/bin/sh\n',
-  'plain.sh': 'exit 0\n',
-}, { home: { '.deputy/providers.json': { local: { api: 'openai-chat', url: 'http://127.0.0.1:1' } } } });
+const project = makeProject(
+  {
+    '.mcp.json': { mcpServers: { notes: { command: 'true' } } },
+    '.claude/skills/style/SKILL.md': 'Be plain.',
+    'ok.sh': '#!/bin/sh\n',
+    'plain.sh': 'exit 0\n',
+  },
+  { home: { '.deputy/providers.json': { local: { api: 'openai-chat', url: 'http://127.0.0.1:1' } } } },
+);
 const hook = (command: string, matcher = 'Bash') =>
   `hooks:\n  PreToolUse:\n    - matcher: ${matcher}\n      hooks:\n        - type: command\n          command: ${command}`;
 

@@ -29,7 +29,10 @@ test.each(['anthropic', 'openai-chat'])('on %s, a redirect takes no key or histo
     return Response.redirect(pathname.startsWith('/moved') ? elsewhere : `${origin}/moved${pathname}`, 307);
   });
   const { run } = await useEngine(makeProject(), () => '', { endpoint: { api, url } });
-  expect(await run('Hello')).toMatchObject({ cause: 'setup', reason: expect.stringContaining(`redirects to ${elsewhere}`) });
+  expect(await run('Hello')).toMatchObject({
+    cause: 'setup',
+    reason: expect.stringContaining(`redirects to ${elsewhere}`),
+  });
   expect(reached).toEqual([]);
 });
 
