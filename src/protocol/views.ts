@@ -63,6 +63,7 @@ const runAction = z.enum([
   'setUpModel',
   'reviewChanges',
   'applyChanges',
+  'commitToBranch',
   'undoApply',
   'openWorktree',
   'discardChanges',

@@ -17,6 +17,7 @@ const USUAL_COMMAND =
 const MAX_CANDIDATES = 12;
 
 export async function likelyRules(context: RunContext, task: string): Promise<string[]> {
+  await context.checkingOut;
   const agent = context.agent();
   const offers = (tool: string): boolean => isOffered(context.config(), agent, tool);
   const current = offers('Bash') ? (await commandPolicyOf(context))() : policyOf(context);

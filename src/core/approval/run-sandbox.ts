@@ -44,7 +44,8 @@ export class RunSandbox {
     const sandbox = new RunSandbox(await Sandbox.open(context.workspace.env, options));
     context.onEnd(() => sandbox.#close());
     // A project that is too large to survey fails here, and not at each command.
-    await sandbox.#confine(context, '', {});
+    const policy = sandboxedPolicyOf(context);
+    await (context.checkingOut ? survey(policy, [], policy.folders.slice(1)) : sandbox.#confine(context, '', {}));
     return sandbox;
   }
 

@@ -44,6 +44,8 @@ export interface RunContext {
   /** `workspace.root`, or its counterpart in the run's worktree. */
   readonly cwd: string;
   readonly worktree: WorktreeState | undefined;
+  /** Set if the run began before its new worktree was there. Whatever uses `cwd` on disk waits for it first. */
+  readonly checkingOut?: Promise<unknown>;
   readonly signal: AbortSignal;
   readonly journalPath: string;
   readonly conversationJournalPath: string;

@@ -23,6 +23,7 @@ export async function fireHooks(
 ): Promise<HookOutcome> {
   const [listed, event] = [hooksOf(context, name), hookEvent(name)];
   if (listed.length === 0 || !event) return SILENCE;
+  await context.checkingOut;
   const input = { ...commonFields(context, name, payload), ...payload };
   const chosen = new Map<string, Hook>();
   const unmatchable = new Map<Hook, HookResponse>();

@@ -20,6 +20,7 @@ const MAX_ROOM = 60_000;
 const NAMES_SHARE = 0.1;
 
 export async function briefReviewer(context: RunContext, model: Model): Promise<void> {
+  await context.checkingOut;
   const { cwd, host } = context;
   const [config, agent, task] = [context.config(), context.agent(), context.task()];
   const warn = (text: string): void => context.record({ type: 'notice', level: 'warning', text });

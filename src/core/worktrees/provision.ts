@@ -36,14 +36,19 @@ export async function provision(
   return { links, copies };
 }
 
-/** Links the directories that the settings name. A name counts from the workspace, else from the top folder. */
-function linkDirectories(mirror: Mirror, root: string, names: readonly string[]): string[] {
+/** The directories that the settings name. A name counts from the workspace, else from the top folder. */
+export function linkedDirectories(top: string, root: string, names: readonly string[]): string[] {
   return names.flatMap((name) => {
-    const target = [root, mirror.checkout].map((folder) => resolve(folder, name)).find(existsSync);
-    if (!target) return [];
-    if (!isInside(mirror.checkout, target)) {
+    const target = [root, top].map((folder) => resolve(folder, name)).find(existsSync);
+    if (target && !isInside(top, target)) {
       throw new UserError(`worktree.symlinkDirectories names "${name}", which is outside the repository. Remove it.`);
     }
+    return target ?? [];
+  });
+}
+
+function linkDirectories(mirror: Mirror, root: string, names: readonly string[]): string[] {
+  return linkedDirectories(mirror.checkout, root, names).flatMap((target) => {
     const path = shownPath(mirror.checkout, target);
     if (makeRoom(mirror.worktree, path)) symlinkSync(target, join(mirror.worktree, path), 'junction');
     return isLinked(mirror, path) ? [path] : [];

@@ -15,6 +15,11 @@ export function WorktreeChanges({ run }: { run: RunSummary }): JSX.Element | nul
         <WorktreeButtons run={run} />
         {changeStates.value[run.id]?.worktree?.status !== 'discarded' && (
           <span class="card-head">
+            <IconButton
+              icon="git-commit"
+              label={l10n.t('Commit to New Branch')}
+              onClick={() => act('commitToBranch', run)}
+            />
             <IconButton icon="empty-window" label={l10n.t('Open Worktree')} onClick={() => act('openWorktree', run)} />
             <IconButton icon="trash" label={l10n.t('Discard Changes')} onClick={() => act('discardChanges', run)} />
           </span>

@@ -64,6 +64,44 @@ test('an agent that gets no worktree fails before any request', async () => {
   expect(api.requests).toEqual([]);
 });
 
+/** A project whose checkout goes on only once the model has been asked, and then ends with this command. */
+async function slowToCheckOut(ending: string, script: model.Script) {
+  const project = projectOf();
+  const asked = join(project.scratch, 'asked');
+  project.write('.gitattributes', 'a.txt filter=slow');
+  project.git('config', '--global', 'filter.slow.smudge', `until [ -e '${asked}' ]; do sleep 0.05; done; ${ending}`);
+  project.git('config', '--global', 'filter.slow.clean', 'cat');
+  project.git('config', '--global', 'filter.slow.required', 'true');
+  const deputy = await useEngine(project, (request) => {
+    project.write(asked, '');
+    return script(request);
+  });
+  return { project, ...deputy };
+}
+
+test('the model is asked while the files are checked out, and its calls wait for them', async () => {
+  const { launch, api } = await slowToCheckOut(
+    'sleep 0.5; cat',
+    byTurn(call('Bash', { command: 'cat a.txt' }), 'Done.'),
+  );
+  expect(await launch('fixer')).toMatchObject({ status: 'completed', worktree: { changedFiles: [] } });
+  expect(api.requests.flatMap(lastResults)).toMatchObject([{ text: lines().trim() }]);
+});
+
+test('a checkout that fails after the first request fails the run, and leaves nothing', async () => {
+  const { project, launch } = await slowToCheckOut('exit 1', byTurn(write('b.txt', 'b'), 'Done.'));
+  expect(await launch('fixer')).toMatchObject({ status: 'failed', reason: expect.stringContaining('smudge') });
+  expect([project.git('branch'), existsSync(project.path('b.txt'))]).toEqual(['* main', false]);
+});
+
+test('hooks at the start see the files', async () => {
+  const project = projectOf();
+  const hooks = [{ type: 'command', command: 'cp a.txt seen.txt' }];
+  project.write('.claude/settings.json', { hooks: { SubagentStart: [{ hooks }] } });
+  const { launch } = await useEngine(project, byTurn('Done.'));
+  expect((await launch('fixer')).worktree?.changedFiles).toEqual(['seen.txt']);
+});
+
 test('the shell and children work in the worktree, and file tools refuse the main checkout', async () => {
   const project = projectOf();
   const before = checkoutOf(project);

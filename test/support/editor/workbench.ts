@@ -106,7 +106,11 @@ export class Editor {
 
   /** Right-clicks, then chooses an item; more labels lead through submenus. */
   async contextMenu(target: Locator, ...labels: readonly (string | RegExp)[]): Promise<void> {
-    await target.click({ button: 'right' });
+    // A hover that opens at that moment can take the click.
+    await expect(async () => {
+      await target.click({ button: 'right', timeout: 5000 });
+      await expect(this.page.locator('.monaco-menu').first()).toBeVisible({ timeout: 5000 });
+    }).toPass();
     for (const name of labels) {
       const item = this.page.getByRole('menuitem', { name }).last();
       // A menu ignores clicks until a timer of its own has fired, which a busy machine delays. Keys work at once.

@@ -103,8 +103,8 @@ export class Run {
     if (blocks.length > 0) this.record({ type: 'message', from, content: blocks, ...options });
   }
 
-  workIn(cwd: string, worktree: WorktreeState): void {
-    this.#context = { ...this.#context, cwd, worktree };
+  workIn(cwd: string, worktree: WorktreeState, checkingOut?: Promise<unknown>): void {
+    this.#context = { ...this.#context, cwd, worktree, checkingOut };
     this.record({ type: 'worktree', ...worktree });
     this.log.wake();
   }

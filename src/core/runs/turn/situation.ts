@@ -37,7 +37,9 @@ async function worktreeContents(context: RunContext): Promise<string> {
   return `Your changes are collected when you finish, so do not commit.${present} Other files that git ignores, such as build output, are not here.`;
 }
 
-async function gitStatus({ cwd, host, workspace, signal }: RunContext): Promise<string | undefined> {
+async function gitStatus(context: RunContext): Promise<string | undefined> {
+  const { cwd, host, workspace, signal, worktree } = context;
+  if (worktree && context.checkingOut) return statusText(worktree.branch, []);
   if (!repositoryTop(cwd)) return undefined;
   const options = { ...workspace, env: unbound(workspace.env), signal, timeoutMs: STATUS_TIMEOUT_MS };
   const args = ['-c', 'color.status=false', 'status', '--short', '--branch', '--untracked-files=normal'];
@@ -47,9 +49,13 @@ async function gitStatus({ cwd, host, workspace, signal }: RunContext): Promise<
     .catch(() => undefined);
   if (status?.exitCode !== 0) return undefined;
   const [branch = '', ...files] = status.stdout.toString().trimEnd().split('\n');
+  return statusText(branch.replace(/^## /, ''), files);
+}
+
+function statusText(branch: string, files: readonly string[]): string {
   const more = files.length - MAX_STATUS_LINES;
   return [
-    `Git branch: ${branch.replace(/^## /, '')}`,
+    `Git branch: ${branch}`,
     `Git status at the start:${files.length === 0 ? ' clean' : ''}`,
     ...files.slice(0, MAX_STATUS_LINES).map((line) => clip(line, 200)),
     ...(more > 0 ? [`and ${more} more`] : []),

@@ -81,6 +81,7 @@ export async function executeToolCall(
   };
   const call = { context, callId, preview: async (input: unknown) => tool.preview?.(input, toolContext) };
 
+  await context.checkingOut;
   signal.throwIfAborted();
   context.refreshConfig();
   const hasBegun = history.startedCalls.has(callId);

@@ -26,6 +26,7 @@ export class ServerPool {
 
   /** Gives a server that has started. */
   async acquire(context: RunContext, use: ServerUse): Promise<Server> {
+    await context.checkingOut;
     const server = await this.#serverFor(context, use);
     const { SignInNeeded } = await import('./oauth.ts');
     try {
