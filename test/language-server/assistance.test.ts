@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { TEMPLATES } from '../../src/core/authoring/templates/all.ts';
 import { FIELDS } from '../../src/core/config/agents/fields.ts';
+import { rememberModels } from '../../src/core/model/listings.ts';
 import { agentFile, makeProject } from '../support/project.ts';
 import { CURSOR, startServer } from './session.ts';
 
@@ -122,6 +123,16 @@ describe('completion', () => {
     });
     await fc.assert(property, { seed: 1, numRuns: 400 });
   });
+});
+
+test("deputy.model completes a provider's models, with their prices", async () => {
+  const providers = { work: { api: 'bedrock', region: 'eu-west-1' }, local: { api: 'openai-chat', url: 'http://127.0.0.1:1' } };
+  const own = makeProject({}, { home: { '.deputy/providers.json': providers } });
+  rememberModels(own.workspace, 'http://127.0.0.1:1', [{ id: 'qwen3', price: { input: 0, output: 0, cacheRead: 0 } }]);
+  const server = await startServer(own);
+  const labels = await (await server.show(FILE, agent('deputy:\n  model: ▮'))).labels();
+  expect(labels).toEqual(expect.arrayContaining(['local/qwen3', 'work/eu.anthropic.claude-opus-5-6', 'sonnet']));
+  expect((await (await server.show(FILE, agent('deputy:\n  model: local/qw▮en3'))).hover()).value).toContain('free');
 });
 
 test('hover explains keys and values', async () => {

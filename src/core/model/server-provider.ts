@@ -48,7 +48,8 @@ export function serverProvider(endpoint: Endpoint, workspace: Workspace): Provid
   const told = (id: string): Partial<Model> | undefined =>
     inspector?.factsOf(id) ?? listings?.find((each) => each.id === id);
   const model = (name: string): Model => resolveModel(workspace, name, endpoint, told);
-  const listOnce = once(() => list().catch(() => undefined));
+  /** Runs that start together share one question, and a server that did not answer is asked again by the next. */
+  let listing: Promise<unknown> | undefined;
 
   return {
     record: recordOf(endpoint),
@@ -57,7 +58,11 @@ export function serverProvider(endpoint: Endpoint, workspace: Workspace): Provid
     async inspect(name) {
       const { id } = model(name);
       await inspector?.inspect(id);
-      if (!told(id) && !factsOf(id)) await listOnce();
+      if (told(id) || factsOf(id)) return;
+      listing ??= list().catch(() => {
+ listing = undefined;
+ });
+      await listing;
     },
 
     async list() {

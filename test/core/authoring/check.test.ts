@@ -148,3 +148,9 @@ test('a copy differs only in its name', () => {
   expect(copies.map((copy) => meaningOf(copy)?.description)).toEqual(entries.map(({ description }) => description));
   expect(meaningOf(agentFileText({ name: 'a', description: 'd', tools: [] }, 'x'))?.tools).toEqual([]);
 });
+
+test("a provider's model belongs under deputy, where Claude Code does not read it", () => {
+  const codesOf = (lines) => problemsOf(project, withFields(lines)).map(({ code }) => code);
+  expect(codesOf('model: local/qwen')).toContain('provider-model');
+  expect(codesOf('deputy: { model: local/qwen }')).toEqual(codesOf('model: haiku'));
+});

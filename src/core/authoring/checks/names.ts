@@ -9,7 +9,7 @@ import { guess, type Problem, problem, type Span } from '../../config/problem.ts
 import {
   checkDelegate,
   checkDeputyModel,
-  checkModel,
+  checkAgentModel,
   checkServer,
   checkSkill,
   checkTool,
@@ -28,7 +28,7 @@ export function checkNames(definition: Definition, config: Config): Problem[] {
     return entry ? remarks.map((reference) => problemAt(reference, spanOfWord(entry, reference.word))) : [];
   };
   return [
-    ...within('model', checkModel(values.model ?? 'inherit')),
+    ...within('model', checkAgentModel(values.model ?? 'inherit', config)),
     ...within('deputy', checkDeputyModel(values.deputyModel ?? 'inherit', config)),
     ...within(
       'skills',

@@ -60,11 +60,22 @@ export function checkModel(model: string): ReferenceProblem[] {
 export function checkDeputyModel(model: string, config: Config): ReferenceProblem[] {
   const [provider, id] = splitName(model);
   if (!provider) return checkModel(model);
-  const names = [...(attempt(() => readProviders(config.workspace))?.keys() ?? [])];
+  const names = providerNames(config);
   if (names.includes(provider)) return [];
   const message = `You have no provider "${provider}", so the id "${model}" goes to your default provider.`;
   const meant = nearest(provider, names);
   return warning('missing-provider', model, message, meant && `${meant}/${id}`);
+}
+
+/** An agent's `model`, which Claude Code reads too. */
+export function checkAgentModel(model: string, config: Config): ReferenceProblem[] {
+  if (!providerNames(config).includes(splitName(model)[0])) return checkModel(model);
+  const message = `Claude Code cannot run this model. To use it only in Deputy, write deputy: { model: ${model} }.`;
+  return [{ severity: 'info', code: 'provider-model', word: model, message }];
+}
+
+function providerNames({ workspace }: Config): string[] {
+  return [...(attempt(() => readProviders(workspace))?.keys() ?? [])];
 }
 
 /** An item of `tools`, or with `denies` of `disallowedTools`. */

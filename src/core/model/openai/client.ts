@@ -27,9 +27,11 @@ export function driverFor<Body extends object, Event>(protocol: Protocol<Body, E
 function transportFor<Body, Event>(protocol: Protocol<Body, Event>, endpoint: Endpoint): Transport {
   const client = clientFor(endpoint);
   const server = addressOf(endpoint);
+  // Companies that charge by the token run vLLM too, behind HTTPS and a key.
+  const isPrivate = !endpoint.key || server.startsWith('http:');
   let reached = false;
   return {
-    list: async () => (await client.models.list({ timeout: LIST_MS })).data.map((row) => listingOf(listed.parse(row))),
+    list: async () => (await client.models.list({ timeout: LIST_MS })).data.map((row) => listingOf(listed.parse(row), isPrivate)),
 
     async send(request, { signal, onStart, onDelta }) {
       // The package limits only the wait for the headers.
@@ -116,9 +118,9 @@ const listed = z.object({
 /** The owners that vLLM and LM Studio give their models. */
 const SELF_HOSTED = ['vllm', 'organization_owner'];
 
-function listingOf(row: z.infer<typeof listed>): Listing {
+function listingOf(row: z.infer<typeof listed>, isPrivate: boolean): Listing {
   const contextWindow = row.context_length ?? row.max_model_len;
-  const rates = row.pricing ?? (SELF_HOSTED.includes(row.owned_by) ? { prompt: 0, completion: 0 } : undefined);
+  const rates = row.pricing ?? (isPrivate && SELF_HOSTED.includes(row.owned_by) ? { prompt: 0, completion: 0 } : undefined);
   const perMillion = (usd: number): number => Number((usd * 1e6).toPrecision(6));
   return {
     // Gemini lists `models/gemini-…`, and takes the name alone.
