@@ -6,11 +6,16 @@ export function formatCost(usd: number | null): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
 }
 
+/** USD per million tokens, such as 2, 0.10 or 0.075. */
+export function formatRate(usd: number): string {
+  return String(Number(usd.toPrecision(4))).replace(/\.\d$/, '$&0');
+}
+
 /** A model's price, from USD per million tokens. */
 export function formatPrice(price: { readonly input: number; readonly output: number } | undefined): string {
   if (!price) return 'price unknown';
-  const [input, output] = [price.input, price.output].map((usd) => Number(usd.toPrecision(3)));
-  return input || output ? `$${input} in, $${output} out per million tokens` : 'free';
+  const { input, output } = price;
+  return input || output ? `$${formatRate(input)} in, $${formatRate(output)} out per million tokens` : 'free';
 }
 
 export function formatTokens(count: number): string {

@@ -61,6 +61,7 @@ const runAction = z.enum([
   'compareCandidates',
   'extendBudget',
   'setUpModel',
+  'resumeWithModel',
   'reviewChanges',
   'applyChanges',
   'commitToBranch',

@@ -216,8 +216,8 @@ test("deputy models lists each provider's models with their prices, and names on
     gone: { api: 'openai-chat', url: stopped.url },
   });
   const { stdout, stderr } = await runCli(project, ['models'], { api: await useStandIn(() => '') });
-  expect(stdout).toMatch(/^fast +claude-haiku-5-5, \$0.1 in, \$0.5 out/m);
-  expect(stdout).toMatch(/^router\/z\/glm +\$0.6 in, \$2 out.*200K/m);
+  expect(stdout).toMatch(/^fast +claude-haiku-5-5, \$0.10 in, \$0.50 out/m);
+  expect(stdout).toMatch(/^router\/z\/glm +\$0.60 in, \$2 out.*200K/m);
   expect(stdout).toMatch(/^router\/gpt-5.5 +\$5 in, \$30 out/m);
   expect(stdout).toMatch(/^router\/new +price unknown/m);
   expect(stderr).toContain(`gone (${stopped.url}) lists no models`);

@@ -190,8 +190,9 @@ test('a provider is added, picked, edited and removed, and takes over a run that
   expect(saved()).toMatch(/openai-chat/);
   expect([saved().includes('// Mine.'), saved().includes('sk-other')]).toEqual([true, false]);
 
-  await editor.start('deputy.resumeWithModel');
-  await editor.pick('Hello');
+  await editor.screenshot('set-up-done');
+  await editor.clearNotifications();
+  await button(chat, 'Switch Model…').click();
   await expect(editor.quickInput).toContainText('other/tinyprice unknown');
   await editor.screenshot('model-picker');
   await editor.pick('other/gpt-5.5');
@@ -206,7 +207,16 @@ test('a provider is added, picked, edited and removed, and takes over a run that
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
   await expect(editor.notification('use other/tiny for fast')).toBeVisible();
 
-  await editor.theme('light');
+  // Backing out halfway changes nothing.
+  await setUp(editor);
+  await editor.pick(front.url);
+  await editor.pick('Change its address or key');
+  await editor.answer("The server's address", moved.url);
+  await expect(editor.quickInput).toContainText('The API key');
+  await editor.page.keyboard.press('Escape');
+  expect(saved()).toContain(front.url);
+
+  await editor.theme('dark');
   await setUp(editor);
   await expect(editor.quickInput).toContainText('openai-chat · Stored key · fast → other/tiny');
   await editor.screenshot('set-up-providers');

@@ -126,7 +126,10 @@ describe('completion', () => {
 });
 
 test("deputy.model completes a provider's models, with their prices", async () => {
-  const providers = { work: { api: 'bedrock', region: 'eu-west-1' }, local: { api: 'openai-chat', url: 'http://127.0.0.1:1' } };
+  const providers = {
+    work: { api: 'bedrock', region: 'eu-west-1' },
+    local: { api: 'openai-chat', url: 'http://127.0.0.1:1' },
+  };
   const own = makeProject({}, { home: { '.deputy/providers.json': providers } });
   rememberModels(own.workspace, 'http://127.0.0.1:1', [{ id: 'qwen3', price: { input: 0, output: 0, cacheRead: 0 } }]);
   const server = await startServer(own);

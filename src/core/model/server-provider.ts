@@ -60,8 +60,8 @@ export function serverProvider(endpoint: Endpoint, workspace: Workspace): Provid
       await inspector?.inspect(id);
       if (told(id) || factsOf(id)) return;
       listing ??= list().catch(() => {
- listing = undefined;
- });
+        listing = undefined;
+      });
       await listing;
     },
 

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Model } from '../../core/model/index.ts';
 import { listedModels, lookUpModel, namedModels, splitName } from '../../core/model/index.ts';
 import { MODEL_ALIASES } from '../../protocol/choices.ts';
+import { formatRate } from '../../protocol/format.ts';
 import { chosenDefault, connectAll, defaultServer, nameOfServer, type Site } from './providers.ts';
 
 interface Item extends vscode.QuickPickItem {
@@ -13,8 +14,7 @@ interface Item extends vscode.QuickPickItem {
 export function priceText({ price }: Model): string {
   if (!price) return vscode.l10n.t('price unknown');
   if (price.input === 0 && price.output === 0) return vscode.l10n.t('free');
-  const [input, output] = [price.input, price.output].map((usd) => Number(usd.toPrecision(3)));
-  return vscode.l10n.t('${0} in, ${1} out per million tokens', String(input), String(output));
+  return vscode.l10n.t('${0} in, ${1} out per million tokens', formatRate(price.input), formatRate(price.output));
 }
 
 /** Opens at once with the models that are known, and adds those that the servers list meanwhile. */

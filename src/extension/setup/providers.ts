@@ -47,18 +47,21 @@ async function withStoredKey({ secrets }: Site, server: Server): Promise<Server>
   return { ...server, key, silenceMs: setting('model.silenceSeconds') * 1000 || server.silenceMs };
 }
 
-/** A provider remembers what it has learnt of its server, so it is kept for as long as it is set up in the same way. */
-const connected = new Map<string, Provider>();
-
-export async function connect({ workspace }: Site, server: Server): Promise<Provider> {
-  if (server.api === 'vscode')
-    return (await import('./editor-models.ts')).editorProvider(server.aliases ?? {}, workspace);
-  const advice = {
+function usualAdvice(): Record<'key' | 'url' | 'model', string> {
+  return {
     key: vscode.l10n.t('Enter a key with "Deputy: Set Up Model".'),
     url: vscode.l10n.t('Check the address with "Deputy: Set Up Model".'),
     model: vscode.l10n.t("Choose another model, or name the server's own models in the setting deputy.model.aliases."),
   };
-  const name = JSON.stringify(server);
+}
+
+/** A provider remembers what it has learnt of its server, so it is kept for as long as it is set up in the same way. */
+const connected = new Map<string, Provider>();
+
+export async function connect({ workspace }: Site, server: Server, advice = usualAdvice()): Promise<Provider> {
+  if (server.api === 'vscode')
+    return (await import('./editor-models.ts')).editorProvider(server.aliases ?? {}, workspace);
+  const name = JSON.stringify([server, advice]);
   const provider = connected.get(name) ?? models.serverProvider({ ...server, advice }, workspace);
   connected.set(name, provider);
   return provider;

@@ -13,6 +13,9 @@ export const title = vscode.l10n.t('Set Up a Model for Deputy');
 /** An agent's instructions and tools take about a third of this. */
 const SMALL_WINDOW = 16_000;
 
+/** The usual advice is to open the set-up, where the user already is. */
+const NO_ADVICE = { key: '', url: '', model: '' };
+
 export async function choose<Item extends vscode.QuickPickItem>(
   placeHolder: string,
   items: readonly Item[] | Promise<readonly Item[]>,
@@ -83,7 +86,7 @@ export async function askModel(site: Site, server: Server, orClaude = false): Pr
 export async function trial(site: Site, server: Server, name: string): Promise<string> {
   const where = nameOfServer(addressOf(server));
   const model = await withProgress(vscode.l10n.t('Trying {0} on {1}…', name, where), async (signal) =>
-    tryModel(await connect(site, server), name, signal),
+    tryModel(await connect(site, server, NO_ADVICE), name, signal),
   );
   const answer = vscode.l10n.t('{0} answered on {1}.', model.id, where);
   if (!model.local || model.contextWindow >= SMALL_WINDOW) return answer;
@@ -115,8 +118,7 @@ export async function untilItWorks<Answers extends Draft>(
     } catch (error) {
       if (error instanceof vscode.CancellationError) throw error;
       const [change, save] = [vscode.l10n.t('Change It'), vscode.l10n.t('Save Anyway')];
-      // The advice at its end is to open the set-up, where the user already is.
-      const detail = messageOf(error).replace(/(?<=\. )[^.]*(Deputy: .*|deputy\.model\.aliases\.)$/, '');
+      const detail = messageOf(error).trim();
       const message = vscode.l10n.t('The model did not answer, so nothing was saved.');
       if (answered(await vscode.window.showWarningMessage(message, { modal: true, detail }, change, save)) === save) {
         return [draft, vscode.l10n.t('Saved, although the model did not answer.')];

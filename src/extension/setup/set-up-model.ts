@@ -4,7 +4,7 @@ import type { LocalServer, Server } from '../../core/model/index.ts';
 import { addressOf, findLocalServers, lacksKey, readProviders } from '../../core/model/index.ts';
 import { attempt } from '../../core/system/errors.ts';
 import { addLocalProvider, addProvider, everyAliasAs, mapAliases, namedAliases, namedMenu } from './named-providers.ts';
-import { withoutLinks } from './next-step.ts';
+import { showWithSteps } from './next-step.ts';
 import {
   chosenDefault,
   defaultServer,
@@ -17,7 +17,9 @@ import {
 import { askAddress, askKey, askModel, choose, type Draft, trial, untilItWorks } from './questions.ts';
 import { saveSetting, setting } from './settings.ts';
 
-export interface Way extends vscode.QuickPickItem {
+const ONE_LINE = 50;
+
+interface Way extends vscode.QuickPickItem {
   /** Gives what to tell the user. Absent on a heading. */
   readonly take?: () => Promise<string>;
 }
@@ -26,7 +28,9 @@ export interface Way extends vscode.QuickPickItem {
 export async function setUpModel(site: Site): Promise<boolean> {
   try {
     const message = await follow(vscode.l10n.t('Where should agents get their model?'), waysFor(site));
-    void vscode.window.showInformationMessage(withoutLinks(message));
+    // Without a button, VS Code cuts a notification to one line.
+    const openChat = { title: vscode.l10n.t('Open Chat'), command: 'deputy.openChat' };
+    showWithSteps('info', message, message.length > ONE_LINE ? [openChat] : []);
     return true;
   } catch (error) {
     if (error instanceof vscode.CancellationError) return false;
@@ -55,7 +59,8 @@ async function waysFor(site: Site): Promise<Way[]> {
     inUse.push({
       label: `$(check) ${nameOfServer(address)}`,
       description: vscode.l10n.t('default'),
-      detail: [keyText(working, address), aliasText(working)].filter(Boolean).join(' · ') || undefined,
+      detail:
+        [keyText(working, address), aliasText(ownAliasesOnly(site, working))].filter(Boolean).join(' · ') || undefined,
       take: () => follow(nameOfServer(address), defaultMenu(site, working)),
     });
   }
@@ -101,7 +106,7 @@ async function waysFor(site: Site): Promise<Way[]> {
   const more: (Way | false)[] = [
     {
       label: `$(add) ${vscode.l10n.t('Add a provider')}`,
-      detail: vscode.l10n.t('OpenAI, OpenRouter, Gemini, Bedrock, Vertex or any server, for some agents or for all.'),
+      detail: vscode.l10n.t('OpenAI, OpenRouter, Gemini, Bedrock, Vertex or any other server.'),
       take: () => addProvider(site, !working),
     },
     stored.length > 0 && { label: `$(trash) ${vscode.l10n.t('Forget stored keys')}`, take: () => forget(site, stored) },

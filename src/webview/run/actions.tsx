@@ -41,6 +41,7 @@ export function ResumeActions({ run }: { run: RunSummary }): JSX.Element {
           {l10n.t('Resume')}
         </Button>
       )}
+      {run.cause === 'api' && <Button onClick={() => act('resumeWithModel', run)}>{l10n.t('Switch Model…')}</Button>}
       {run.cause === 'setup' && <Button onClick={() => act('setUpModel', run)}>{l10n.t('Set Up Model')}</Button>}
       {run.status === 'paused' && <Button onClick={() => control({ type: 'stop', runId })}>{l10n.t('Stop')}</Button>}
     </div>

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveModel } from '../../../src/core/model/models.ts';
 import { spendOf } from '../../../src/core/model/pricing.ts';
@@ -73,4 +74,14 @@ test.each([
   ['fast', { haiku: 'small', fast: 'sonnet', sonnet: 'qwen' }, 'qwen'],
 ])('%s with the aliases %j is %s, which stays itself when looked up again', (name, aliases, id) => {
   expect([model(name, aliases).id, model(id, aliases).id]).toEqual([id, id]);
+});
+
+test('whatever the aliases, a journalled id stands for itself', async () => {
+  const symbols = ['sonnet', 'opus', 'haiku', 'fast'];
+  const name = fc.constantFrom(...symbols, 'qwen', 'local/qwen', 'claude-opus-4-8', 'claude-sonnet-4-5', 'sonnet[1m]');
+  const property = fc.property(name, fc.dictionary(fc.constantFrom(...symbols), name), (wanted, aliases) => {
+    const { id } = model(wanted, aliases);
+    expect(model(id, aliases).id).toBe(id);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -7,9 +7,9 @@ import type { ListedTool, ToolList } from '../../config/agents/read/tools.ts';
 import type { Config } from '../../config/config.ts';
 import { guess, type Problem, problem, type Span } from '../../config/problem.ts';
 import {
+  checkAgentModel,
   checkDelegate,
   checkDeputyModel,
-  checkAgentModel,
   checkServer,
   checkSkill,
   checkTool,

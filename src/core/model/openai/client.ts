@@ -31,7 +31,8 @@ function transportFor<Body, Event>(protocol: Protocol<Body, Event>, endpoint: En
   const isPrivate = !endpoint.key || server.startsWith('http:');
   let reached = false;
   return {
-    list: async () => (await client.models.list({ timeout: LIST_MS })).data.map((row) => listingOf(listed.parse(row), isPrivate)),
+    list: async () =>
+      (await client.models.list({ timeout: LIST_MS })).data.map((row) => listingOf(listed.parse(row), isPrivate)),
 
     async send(request, { signal, onStart, onDelta }) {
       // The package limits only the wait for the headers.
@@ -120,7 +121,8 @@ const SELF_HOSTED = ['vllm', 'organization_owner'];
 
 function listingOf(row: z.infer<typeof listed>, isPrivate: boolean): Listing {
   const contextWindow = row.context_length ?? row.max_model_len;
-  const rates = row.pricing ?? (isPrivate && SELF_HOSTED.includes(row.owned_by) ? { prompt: 0, completion: 0 } : undefined);
+  const rates =
+    row.pricing ?? (isPrivate && SELF_HOSTED.includes(row.owned_by) ? { prompt: 0, completion: 0 } : undefined);
   const perMillion = (usd: number): number => Number((usd * 1e6).toPrecision(6));
   return {
     // Gemini lists `models/gemini-…`, and takes the name alone.
