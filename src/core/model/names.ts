@@ -28,8 +28,8 @@ export function isSymbolic(name: string): boolean {
 export function idFor(wanted: string, aliases: Aliases): string {
   const name = withoutWindow(wanted);
   const { [name]: mapped, ...others } = aliases;
-  if (typeof mapped === 'string' && mapped)
-    return isSymbolic(mapped) && mapped !== name ? idFor(mapped, others) : withoutWindow(mapped);
+  const target = typeof mapped === 'string' ? withoutWindow(mapped) : '';
+  if (target) return isSymbolic(target) && target !== name ? idFor(target, others) : target;
   if (isAlias(name)) return ALIASES[name];
   if (!ROLES.has(name) && Object.values(aliases).map(withoutWindow).includes(name)) return name;
 
