@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-/** Suites that run only when `--mode` names them: `live` needs a key, and `install` needs the registry. */
-const ON_REQUEST = ['live', 'install'];
+/** The folders of the suites that run only when `--mode` names them. They need a key, the registry or real servers. */
+const ON_REQUEST: Record<string, string> = { live: 'test/live', install: 'test/install', servers: 'test/local' };
 
 export default defineConfig(({ mode }) => ({
   plugins: [
@@ -11,9 +11,9 @@ export default defineConfig(({ mode }) => ({
     },
   ],
   test: {
-    ...(ON_REQUEST.includes(mode)
-      ? { include: [`test/${mode}/*.test.ts`], fileParallelism: false }
-      : { include: ['test/**/*.test.ts'], exclude: ON_REQUEST.map((suite) => `test/${suite}/**`) }),
+    ...(ON_REQUEST[mode]
+      ? { include: [`${ON_REQUEST[mode]}/*.test.ts`], fileParallelism: false }
+      : { include: ['test/**/*.test.ts'], exclude: Object.values(ON_REQUEST).map((folder) => `${folder}/**`) }),
     // CI reads this report, to fail on a skipped test.
     reporters: ['default', ['json', { outputFile: '.cache/reports/vitest.json' }]],
     globalSetup: 'test/support/build-once.ts',
