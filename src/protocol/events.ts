@@ -172,6 +172,8 @@ export interface Started {
   readonly key?: string;
   /** The user started it with an @-mention, so its report causes no request of its parent's. */
   readonly direct?: boolean;
+  /** It began while the reply with its Agent call was streaming. It only reads until that call has adopted it. */
+  readonly earlyStart?: 'pending' | 'adopted' | 'dropped';
   /** The commands and skills in force for it and its descendants. */
   readonly skills?: readonly SkillUse[];
   readonly color?: Color;
@@ -217,6 +219,8 @@ export type NewEvent =
       readonly tools: readonly ToolSpec[];
       /** The agents that the system prompt lists, a line each. */
       readonly roster: readonly string[];
+      /** The tools whose definitions the model gets only when it looks them up. */
+      readonly deferred?: readonly string[];
     }
   /** Input for the model. It joins the history at the next request. */
   | {
@@ -284,6 +288,7 @@ export type NewEvent =
   | ({ readonly type: 'worktree' } & WorktreeState)
   /** Whether the run got the sandbox that it wanted. */
   | { readonly type: 'sandbox'; readonly isOn: boolean }
+  | { readonly type: 'early_start'; readonly state: 'adopted' | 'dropped' }
   /** An orchestrated run's finished piece of work, which a resume does not repeat. */
   | { readonly type: 'step'; readonly key: string; readonly value: unknown }
   | { readonly type: 'status'; readonly status: LiveStatus }

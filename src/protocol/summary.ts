@@ -133,6 +133,8 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return event.by === 'nobody' ? { unasked: run.unasked + 1 } : {};
     case 'sandbox':
       return { sandboxed: event.isOn };
+    case 'early_start':
+      return { earlyStart: event.state, ...(event.state === 'dropped' && { key: undefined }) };
     case 'files_changed':
       return { edits: run.edits + event.files.length };
     case 'granted':

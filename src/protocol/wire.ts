@@ -58,3 +58,6 @@ export function withoutMedia(message: Message, isRefused: (block: { type: string
   );
   return { ...message, content };
 }
+
+/** A model calls a tool that is not in its request through this one. Journals have such a call under its own name. */
+export const CALL_TOOL = 'CallTool';

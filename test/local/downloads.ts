@@ -29,7 +29,16 @@ function fromConda(name: string, version: string): Promise<void> {
   const build = process.platform === 'linux' ? '=cpu*' : '';
   // Each has its own prefix, since their copies of ggml clash.
   return installed(`${name}-${version}`, (prefix) =>
-    execa('micromamba', ['create', '--quiet', '--yes', '--prefix', prefix, '--channel', 'conda-forge', `${name}=${version}${build}`]),
+    execa('micromamba', [
+      'create',
+      '--quiet',
+      '--yes',
+      '--prefix',
+      prefix,
+      '--channel',
+      'conda-forge',
+      `${name}=${version}${build}`,
+    ]),
   );
 }
 

@@ -1,8 +1,9 @@
 // Real weights on llama.cpp. A model this small proves the machinery and not the quality, so any honest ending passes.
+
+import { execa } from 'execa';
 import { listConversations } from '../../src/core/journal/index.ts';
 import { type RunTree, runsOf } from '../../src/protocol/tree.ts';
 import { expect, test } from '../support/editor.ts';
-import { execa } from 'execa';
 import { agentFile, EXAMPLE, makeProject, type Project, REPOSITORY } from '../support/project.ts';
 import { REAL_WEIGHTS } from './downloads.ts';
 import { type Server, startLlama } from './servers.ts';
@@ -15,7 +16,16 @@ test.beforeAll(async () => {
 test.afterAll(() => server.stop());
 
 const example = () =>
-  makeProject({ '.claude/agents/reader.md': agentFile('reader', { tools: 'Read', maxTurns: 4 }, 'Read the file that you are asked about, and answer in one sentence.') }, { from: EXAMPLE, git: true });
+  makeProject(
+    {
+      '.claude/agents/reader.md': agentFile(
+        'reader',
+        { tools: 'Read', maxTurns: 4 },
+        'Read the file that you are asked about, and answer in one sentence.',
+      ),
+    },
+    { from: EXAMPLE, git: true },
+  );
 
 async function deputy(project: Project, ...args: string[]): Promise<string> {
   const env = { ...project.env, ANTHROPIC_BASE_URL: server.url };

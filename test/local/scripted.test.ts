@@ -6,7 +6,13 @@ import { calling, type Server, scriptedModels, startLiteLlm, startLlama, startOl
 
 const KEY = 'sk-local-0123456789abcdef';
 // The grammar of llama.cpp takes required fields first, and then the others in the order of the schema.
-const FINDING = { file: 'src/cart.js', summary: 'The quantity is ignored.', line: 9, code: 'sum += item.price;', severity: 'high' };
+const FINDING = {
+  file: 'src/cart.js',
+  summary: 'The quantity is ignored.',
+  line: 9,
+  code: 'sum += item.price;',
+  severity: 'high',
+};
 const MODELS = {
   reviewer: calling('ReportFindings', { findings: [FINDING] }),
   approver: calling('ReportFindings', { findings: [] }),
@@ -26,7 +32,8 @@ beforeAll(async () => {
 }, 600_000);
 afterAll(() => Promise.all([...servers.values()].map((server) => server.stop())));
 
-const lines = (count: number) => Array.from({ length: count }, (_, n) => `export const value${n} = (input) => input + ${n};\n`).join('');
+const lines = (count: number) =>
+  Array.from({ length: count }, (_, n) => `export const value${n} = (input) => input + ${n};\n`).join('');
 
 async function deputy(server: string, model: string, ...args: string[]) {
   const project = makeProject(
@@ -48,7 +55,12 @@ describe.each(['llama.cpp', 'Ollama', 'LiteLLM'])('%s', (server) => {
 
   test('a review gives its finding', async () => {
     const run = await deputy(server, 'reviewer', 'review', 'src/cart.js', '--fail-on', 'high');
-    expect(run).toMatchObject({ exitCode: 1, status: 'completed', costUsd, findings: [{ file: 'src/cart.js', line: 9 }] });
+    expect(run).toMatchObject({
+      exitCode: 1,
+      status: 'completed',
+      costUsd,
+      findings: [{ file: 'src/cart.js', line: 9 }],
+    });
   });
 
   test('a review in prose has no verdict', async () => {
@@ -56,7 +68,10 @@ describe.each(['llama.cpp', 'Ollama', 'LiteLLM'])('%s', (server) => {
   });
 
   test('a mention gives its answer', async () => {
-    expect(await deputy(server, 'talker', 'run', '@reader hello')).toMatchObject({ exitCode: 0, result: 'A scripted answer.' });
+    expect(await deputy(server, 'talker', 'run', '@reader hello')).toMatchObject({
+      exitCode: 0,
+      result: 'A scripted answer.',
+    });
   });
 
   test('a delegation starts its agent', async () => {
@@ -65,7 +80,16 @@ describe.each(['llama.cpp', 'Ollama', 'LiteLLM'])('%s', (server) => {
   });
 
   test('a workflow runs its steps side by side', async () => {
-    const run = await deputy(server, 'talker', 'workflow', 'fan-out', '--input', 'question=What is here?', '--input', 'paths=src/*');
+    const run = await deputy(
+      server,
+      'talker',
+      'workflow',
+      'fan-out',
+      '--input',
+      'question=What is here?',
+      '--input',
+      'paths=src/*',
+    );
     expect(run).toMatchObject({ exitCode: 0, result: 'A scripted answer.', children: [{}, {}, {}, {}] });
   });
 
@@ -79,7 +103,10 @@ describe.each(['llama.cpp', 'Ollama', 'LiteLLM'])('%s', (server) => {
   });
 
   test('a model that is not there is named', async () => {
-    expect(await deputy(server, 'absent', 'run', '@reader hello')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('no model "absent"') });
+    expect(await deputy(server, 'absent', 'run', '@reader hello')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('no model "absent"'),
+    });
   });
 });
 

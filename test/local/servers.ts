@@ -50,7 +50,11 @@ async function start(program: string, health: string, setUp: (port: number) => {
     child.kill();
     await child;
   };
-  const isReady = () => fetch(url + health).then(({ ok }) => ok, () => false);
+  const isReady = () =>
+    fetch(url + health).then(
+      ({ ok }) => ok,
+      () => false,
+    );
   for (const deadline = Date.now() + START_MS; !(await isReady()); await sleep(200)) {
     if (child.exitCode === null && Date.now() < deadline) continue;
     await stop();
@@ -61,7 +65,9 @@ async function start(program: string, health: string, setUp: (port: number) => {
 
 /** `models` is one file, or a folder whose models are served by their names. */
 export function startLlama(models: string, window = 4096): Promise<Server> {
-  const source = models.endsWith('.gguf') ? ['--model', models] : ['--models-dir', models, '--models-max', '16', '--threads', '1'];
+  const source = models.endsWith('.gguf')
+    ? ['--model', models]
+    : ['--models-dir', models, '--models-max', '16', '--threads', '1'];
   return start(LLAMA_SERVER, '/health', (port) => ({
     args: [...source, '--port', `${port}`, '--ctx-size', `${window}`, '--temp', '0', '--offline'],
   }));
@@ -76,7 +82,10 @@ export async function startOllama(folder: string, names: readonly string[]): Pro
   const template = readFileSync(join(import.meta.dirname, 'Modelfile'), 'utf8');
   for (const name of names) {
     const parameters = 'PARAMETER repeat_penalty 1\nPARAMETER num_thread 1';
-    writeFileSync(join(server.options.cwd, 'Modelfile'), `FROM ${join(folder, `${name}.gguf`)}\n${parameters}\n${template}`);
+    writeFileSync(
+      join(server.options.cwd, 'Modelfile'),
+      `FROM ${join(folder, `${name}.gguf`)}\n${parameters}\n${template}`,
+    );
     await execa(OLLAMA, ['create', name], server.options);
   }
   return server;
@@ -84,11 +93,20 @@ export async function startOllama(folder: string, names: readonly string[]): Pro
 
 /** A gateway with this key, in front of an Ollama's models. */
 export function startLiteLlm(ollama: Server, names: readonly string[], key: string): Promise<Server> {
-  const model_list = names.map((name) => ({ model_name: name, litellm_params: { model: `ollama_chat/${name}`, api_base: ollama.url } }));
-  const config = makeProject({ 'config.yaml': { model_list, litellm_settings: { drop_params: true } } }).path('config.yaml');
+  const model_list = names.map((name) => ({
+    model_name: name,
+    litellm_params: { model: `ollama_chat/${name}`, api_base: ollama.url },
+  }));
+  const config = makeProject({ 'config.yaml': { model_list, litellm_settings: { drop_params: true } } }).path(
+    'config.yaml',
+  );
   return start(LITELLM, '/health/liveliness', (port) => ({
     args: ['--config', config, '--host', '127.0.0.1', '--port', `${port}`],
     // Without these it fetches its tables from the internet.
-    env: { LITELLM_MASTER_KEY: key, LITELLM_LOCAL_MODEL_COST_MAP: 'True', LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: 'True' },
+    env: {
+      LITELLM_MASTER_KEY: key,
+      LITELLM_LOCAL_MODEL_COST_MAP: 'True',
+      LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: 'True',
+    },
   }));
 }

@@ -5,6 +5,7 @@ import type { ToolResult } from '../../protocol/events.ts';
 import { subjectOf } from '../../protocol/format.ts';
 import { toBlocks } from '../../protocol/wire.ts';
 import type { RunContext } from '../context/run-context.ts';
+import { hasHooks } from '../hooks/fire.ts';
 import type { Access } from '../permissions/access.ts';
 import { type Call, deciderFor } from '../permissions/decide.ts';
 import type { Policy } from '../permissions/policy.ts';
@@ -42,7 +43,7 @@ const ONLY_READS = new Set<Access['kind']>(['none', 'read', 'skill']);
 export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall): Promise<Approval> {
   const { context } = call;
   const first = await runHooksBefore('PreToolUse', tool, asked, call);
-  if ('refusal' in first || tool.reports) return first;
+  if ('refusal' in first || tool.isImplicit) return first;
   let request = await requestOf(tool, first, context);
   let verdict = request.decide();
 
@@ -59,6 +60,12 @@ export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall)
   const final = await resolveVerdict(call, { ...request, preview: () => call.preview(input) }, verdict);
   if (final.decision === 'deny') return { refusal: final.reason };
   return { input, executor: access.kind === 'shell' ? await executorFor(context, access, final) : undefined };
+}
+
+/** Whether the rules allow a call by themselves, with no hook to run and nobody to ask. */
+export async function needsNoApproval(tool: Tool, input: unknown, context: RunContext): Promise<boolean> {
+  if (hasHooks(context, 'PreToolUse', { tool_name: tool.name })) return false;
+  return (await requestOf(tool, { input }, context)).decide().decision === 'allow';
 }
 
 /** Judges a further access of a running tool, such as a redirect. Throws a UserError when it is refused. */

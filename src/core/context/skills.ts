@@ -1,7 +1,6 @@
 // What a model is told of commands and skills.
 
 import { dirname } from 'node:path';
-import { headline } from '../../protocol/format.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import type { Variables } from '../config/plugins.ts';
@@ -11,11 +10,10 @@ import { fillTemplate, type Part } from '../config/skills/template.ts';
 import { slashed } from '../system/paths.ts';
 import { clip } from '../system/text.ts';
 import type { Workspace } from '../system/workspace.ts';
+import type { Entry } from './catalogue.ts';
+import { listOf } from './catalogue.ts';
 
 const MAX_PRELOADED_CHARACTERS = 100_000;
-/** For all descriptions together. The more skills there are, the shorter each gets. */
-const MAX_LIST_CHARACTERS = 16_000;
-const MAX_DESCRIPTION_CHARACTERS = 1536;
 
 export function invocableSkills(config: Config): Skill[] {
   return config.skills().filter((skill) => skill.modelInvocable);
@@ -40,13 +38,13 @@ export function skillSections(config: Config, agent: Agent, canLoad: boolean): s
   const skills = invocableSkills(config);
   const preloaded = [...new Set(agent.skills)].flatMap((name) => skillFor(skills, agent.name, name) ?? []);
   const others = canLoad ? skills.filter((skill) => !preloaded.includes(skill)) : [];
-  const room = Math.max(40, Math.min(MAX_DESCRIPTION_CHARACTERS, Math.floor(MAX_LIST_CHARACTERS / others.length)));
-  const lines = others.map(
-    ({ name, description, whenToUse = '' }) =>
-      `- ${name}: ${headline(`${description} ${whenToUse}`.replace(/\s+/g, ' '), room)}`,
-  );
+  const { lines } = listOf(others.map(entryOfSkill));
   const list = lines.length > 0 ? [`# Skills that the Skill tool loads\n\n${lines.join('\n')}`] : [];
   return [...preloaded.map((skill) => preloadedText(config, skill)), ...list];
+}
+
+export function entryOfSkill({ name, description, whenToUse = '' }: Skill): Entry {
+  return { name, description: `${description} ${whenToUse}` };
 }
 
 /** Sibling runs share the system prompt, so no `!` line runs for it. */

@@ -46,6 +46,11 @@ export async function fireHooks(
   return combine(results);
 }
 
+export function hasHooks(context: RunContext, name: HookEventName, payload: Payload): boolean {
+  const event = hookEvent(name);
+  return event !== undefined && hooksOf(context, name).some((hook) => matches(hook, event, payload));
+}
+
 function hooksOf(context: RunContext, event: string): Hook[] {
   const { hooks, hooksDisabledBy } = context.config().settings();
   // The guards on tool calls hold for a hook's agent too. Any other hook might start it again.
@@ -54,7 +59,7 @@ function hooksOf(context: RunContext, event: string): Hook[] {
   }
   // An agent's own stop hooks fire whether it runs as a subagent or as the main conversation.
   const isOwn = (hook: Hook): boolean => hook.event === event || (STOPS.has(event) && STOPS.has(hook.event));
-  const used = context.skills().flatMap(({ name, hasHooks }) => (hasHooks ? name : []));
+  const used = context.skills().flatMap((use) => (use.hasHooks ? use.name : []));
   const skills = used.length > 0 ? context.config().skills() : [];
   const ofSkills = skills.flatMap((skill) => (used.includes(skill.name) ? skill.hooks : []));
   return [

@@ -101,7 +101,7 @@ interface Index {
 }
 
 /** Raise it whenever RunSummary or its fold changes. */
-const INDEX_FORMAT = 4;
+const INDEX_FORMAT = 5;
 
 /** A conversation's runs in the order they started, as their journals stand. */
 export function readSummaries(workspace: Workspace, conversationId: string): RunSummary[] {

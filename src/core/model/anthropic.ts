@@ -28,7 +28,7 @@ export function messagesTransport(client: BaseAnthropic, endpoint: Endpoint, bod
   const server = addressOf(endpoint);
   let reached = false;
   return {
-    async send(request, { signal, onStart, onDelta }) {
+    async send(request, { signal, onStart, onDelta, onCall }) {
       const assembler = new MessageAssembler();
       let hasBegun = false;
       try {
@@ -45,6 +45,8 @@ export function messagesTransport(client: BaseAnthropic, endpoint: Endpoint, bod
           const delta = event.type === 'content_block_delta' ? event.delta : undefined;
           if (delta?.type === 'text_delta') onDelta('text', delta.text);
           if (delta?.type === 'thinking_delta') onDelta('thinking', delta.thinking);
+          const block = event.type === 'content_block_stop' ? assembler.blockAt(event.index) : undefined;
+          if (block?.type === 'tool_use') onCall?.(block);
         }
         // The SDK's stream ends without an error when it is aborted or cut.
         if (signal.aborted) throw new ModelError('aborted', 'stopped');

@@ -4,8 +4,8 @@
 import { randomBytes } from 'node:crypto';
 import { type ParseError, parse } from 'jsonc-parser';
 import { promptTokens } from '../../protocol/usage.ts';
-import type { Block, ToolCall } from '../../protocol/wire.ts';
-import { callsOf, toBlocks, withoutMedia } from '../../protocol/wire.ts';
+import type { Block, Message, ToolCall } from '../../protocol/wire.ts';
+import { CALL_TOOL, callsOf, toBlocks, withoutMedia } from '../../protocol/wire.ts';
 import { attempt } from '../system/errors.ts';
 import { folded } from '../system/spelling.ts';
 import { clip } from '../system/text.ts';
@@ -32,14 +32,14 @@ const STOP_REASONS: Readonly<Record<string, string>> = {
 const cleaned = new WeakMap<object, unknown>();
 
 export function cleanRequest(request: ModelRequest, model: Pick<Model, 'vision' | 'local'>): ModelRequest {
-  const remembered = <Value extends object>(value: Value): Value => {
-    if (!cleaned.has(value)) cleaned.set(value, wellFormed(value));
+  const remembered = <Value extends object>(value: Value, adapt = (same: Value): Value => same): Value => {
+    if (!cleaned.has(value)) cleaned.set(value, wellFormed(adapt(value)));
     return cleaned.get(value) as Value;
   };
   // Neither local server reads PDFs, and both drop one without a word.
   const isUnseen = ({ type }: { type: string }): boolean =>
     type === 'image' ? model.vision === false : model.local !== undefined;
-  const messages = request.messages.map(remembered);
+  const messages = request.messages.map((message) => remembered(message, (each) => throughCallTool(each, request)));
   return {
     ...request,
     system: remembered(request.system),
@@ -47,6 +47,22 @@ export function cleanRequest(request: ModelRequest, model: Pick<Model, 'vision' 
     messages:
       model.local || model.vision === false ? messages.map((message) => withoutMedia(message, isUnseen)) : messages,
   };
+}
+
+/** A history may call only the tools of its request, so the deferred ones are called as the model must call them. */
+function throughCallTool(message: Message, request: ModelRequest): Message {
+  const names = toolNamesIn(request);
+  if (!names.includes(CALL_TOOL)) return message;
+  const content = message.content.map((block) =>
+    block.type === 'tool_use' && !names.includes(block.name)
+      ? { ...block, name: CALL_TOOL, input: { tool: block.name, input: block.input } }
+      : block,
+  );
+  return { ...message, content };
+}
+
+function toolNamesIn({ tools }: ModelRequest): string[] {
+  return tools.flatMap((tool) => ('name' in tool ? tool.name : []));
 }
 
 /** Half of a surrogate pair, as a cut through an emoji leaves, makes a request invalid. */
@@ -74,7 +90,7 @@ export function cleanReply(reply: Reply, request: ModelRequest, likelyTokens: nu
   }
   if (stopReason !== 'end_turn') return { ...reply, usage, stopReason };
 
-  const names = request.tools.flatMap((tool) => ('name' in tool ? tool.name : []));
+  const names = toolNamesIn(request);
   const blocks = reply.content.map(withoutThinkTags);
   const spoken = names.length > 0 && callsOf(blocks).length === 0 ? withCallsFromText(blocks, names) : blocks;
   if (callsOf(spoken).length === 0) return { ...reply, usage, stopReason, content: spoken };
@@ -95,12 +111,19 @@ function cleanCall(call: ToolCall, names: readonly string[], ids: Set<string>): 
   const isUsable = typeof call.id === 'string' && /^[\w-]{1,128}$/.test(call.id) && !ids.has(call.id);
   const id = isUsable ? call.id : `call_${randomBytes(8).toString('hex')}`;
   ids.add(id);
-  const written = String(call.name ?? '').trim();
+  const [name, input] = [nameOf(call.name, names), inputOf(call.input)];
+  // Permissions, hooks and the transcript must see the tool that is really called.
+  return name === CALL_TOOL && typeof input.tool === 'string'
+    ? { ...call, id, name: nameOf(input.tool, names), input: inputOf(input.input) }
+    : { ...call, id, name, input };
+}
+
+function nameOf(given: unknown, names: readonly string[]): string {
+  const written = typeof given === 'string' ? given.trim() : '';
   const meant = names.includes(written)
     ? written
     : names.find((name) => folded(name) === folded(written.replace(/^functions\./, '')));
-  const name = meant ?? (written.replace(/[^\w-]/g, '_').slice(0, 64) || 'unknown');
-  return { ...call, id, name, input: inputOf(call.input) };
+  return meant ?? (written.replace(/[^\w-]/g, '_').slice(0, 64) || 'unknown');
 }
 
 function inputOf(input: unknown): Record<string, unknown> {

@@ -14,7 +14,6 @@ export {
 } from './endpoint.ts';
 export { listedModels, lookUpModel, namedModels, rememberModels } from './listings.ts';
 export { findLocalServers, type LocalServer } from './local.ts';
-export { foldTools, unfoldCalls } from './many-tools.ts';
 export { userModels } from './models.ts';
 export { ALIAS_NAMES, idFor, splitName } from './names.ts';
 export {

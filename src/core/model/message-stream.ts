@@ -35,15 +35,19 @@ export class MessageAssembler {
     }
   }
 
+  blockAt(index: number): Block | undefined {
+    const fields = this.#blocks.get(index);
+    if (!fields) return undefined;
+    const { json, ...block } = fields;
+    if (typeof json === 'string' && json.trim() !== '') block.input = attempt((): unknown => JSON.parse(json)) ?? json;
+    return block as unknown as Block;
+  }
+
   /** The reply as far as it has come. */
   get reply(): Reply {
     const { stop_reason: stopReason, stop_details: details } = this.#end;
-    const content = [...this.#blocks.values()].map(({ json, ...block }) => {
-      if (typeof json !== 'string' || json.trim() === '') return block;
-      return { ...block, input: attempt((): unknown => JSON.parse(json)) ?? json };
-    });
     return {
-      content: content as unknown as Block[],
+      content: [...this.#blocks.keys()].flatMap((index) => this.blockAt(index) ?? []),
       stopReason: stopReason ?? 'end_turn',
       stopDetails: details?.explanation ?? details?.category ?? undefined,
       usage: {

@@ -2,7 +2,7 @@ import type { ToolUnion } from '@anthropic-ai/sdk/resources/messages';
 import type { Effort } from '../../protocol/choices.ts';
 import type { ProviderRecord, RequestSettings } from '../../protocol/events.ts';
 import type { Usage } from '../../protocol/usage.ts';
-import type { Block, Message } from '../../protocol/wire.ts';
+import type { Block, Message, ToolCall } from '../../protocol/wire.ts';
 import type { Endpoint } from './endpoint.ts';
 
 /** USD per million tokens. */
@@ -56,6 +56,8 @@ export interface ReplyListener {
   /** The reply has begun. `holdMs` is how long the server's rate limits want the next request to wait. */
   readonly onStart: (holdMs: number) => void;
   readonly onDelta: (kind: 'text' | 'thinking', text: string) => void;
+  /** A call has come whole, though its reply may yet fail. */
+  readonly onCall?: (call: ToolCall) => void;
 }
 
 export interface Provider {

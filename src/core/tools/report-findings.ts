@@ -58,7 +58,7 @@ export const reportFindings = defineTool({
     unchecked: text.optional().describe('What you could not check, if anything'),
     remarks: text.optional().describe('Your answer in your own format, if your instructions give one'),
   }),
-  reports: true,
+  isImplicit: true,
   access: () => ({ kind: 'none' }),
   async run(report, context) {
     const [{ findingChecker }, { dismissals }, { listingsIn }] = await Promise.all([

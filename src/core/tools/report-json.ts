@@ -14,7 +14,7 @@ export function reportJson(schema: Record<string, unknown>): Tool {
     description: 'Hands in your result and ends your work.',
     input: isPlainObject ? value : z.object({ value }),
     jsonSchema: { ...root, $defs, definitions, type: 'object' },
-    reports: true,
+    isImplicit: true,
     access: () => ({ kind: 'none' }),
     async run(input) {
       const output = isPlainObject ? input : (input as { value: unknown }).value;

@@ -46,8 +46,8 @@ export interface Tool<Input = unknown> {
   readonly jsonSchema?: ToolSpec['input_schema'];
   /** Running the same call again joins the work that it began, so it is safe after a pause or a crash. */
   readonly rejoins?: boolean;
-  /** It hands in the run's result, so no tool list, rule or mode keeps it from the agent. */
-  readonly reports?: boolean;
+  /** It comes with the run, as the tool for a report does, so no tool list, rule or mode keeps it from the agent. */
+  readonly isImplicit?: boolean;
   access(input: Input, place: Place): Access;
   /** The unified diff that the call would make, for the permission prompt. */
   preview?(input: Input, context: ToolContext): Promise<string>;

@@ -1,15 +1,7 @@
 // The language models in VS Code, such as GitHub Copilot's, as a provider.
 import * as vscode from 'vscode';
 import type { ModelRequest, Provider, Reply, ReplyListener } from '../../core/model/index.ts';
-import {
-  foldTools,
-  idFor,
-  lineOf,
-  ModelError,
-  rememberModels,
-  unfoldCalls,
-  userModels,
-} from '../../core/model/index.ts';
+import { idFor, lineOf, ModelError, rememberModels, userModels } from '../../core/model/index.ts';
 import { messageOf } from '../../core/system/errors.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import { NO_SPEND } from '../../protocol/usage.ts';
@@ -73,8 +65,7 @@ export async function editorProvider(
         };
         if (listener.signal.aborted) return abort();
         listener.signal.addEventListener('abort', abort);
-        exchange(find(request.model), foldTools(request), listener, cancellation.token)
-          .then(unfoldCalls)
+        exchange(find(request.model), request, listener, cancellation.token)
           .then(resolve, (error: unknown) => reject(modelErrorOf(error)))
           .finally(() => listener.signal.removeEventListener('abort', abort));
       }),

@@ -100,6 +100,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
       case 'side_request':
       case 'tool_started':
       case 'sandbox':
+      case 'early_start':
       case 'files_changed':
       case 'worktree':
         break;

@@ -191,7 +191,7 @@ describe.each(PROVIDERS)('$name', ({ model, usd, isClaude, dialect, path = '', e
     const url = await serve((request) => handler.fetch(request));
     const use = (request, tool) => {
       if (toolNames(request).includes(tool)) return call(tool);
-      return systemText(request).includes(`"${tool}"`) ? call('CallMoreTools', { tool, input: {} }) : call('Unlisted');
+      return systemText(request).includes(`- ${tool}`) ? call('CallTool', { tool, input: {} }) : call('Unlisted');
     };
     const script = byTurn(
       (request) => together(use(request, 'mcp__many__t0'), use(request, 'mcp__many__t199')),

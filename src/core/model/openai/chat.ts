@@ -79,7 +79,7 @@ const protocol: Protocol<Api.ChatCompletionCreateParamsStreaming, Api.ChatComple
     };
   },
 
-  async read(chunks, server, onDelta) {
+  async read(chunks, server, { onDelta, onCall }) {
     const state: State = { details: [], extras: [] };
     const calls: Call[] = [];
     let [text, thinking, refusal, finish] = ['', '', '', ''];
@@ -99,7 +99,12 @@ const protocol: Protocol<Api.ChatCompletionCreateParamsStreaming, Api.ChatComple
         onDelta('text', delta.content);
       }
       for (const detail of delta.reasoning_details ?? []) addDetail(state.details, detail);
-      for (const part of delta.tool_calls ?? []) addToCall(calls, part);
+      for (const part of delta.tool_calls ?? []) {
+        const last = calls.at(-1);
+        addToCall(calls, part);
+        // Only the start of the next call says that one has ended.
+        if (last && last !== calls.at(-1)) onCall?.(callOf(last.id, last.name, last.text));
+      }
       refusal += delta.refusal ?? '';
       finish = choice?.finish_reason || finish;
     }

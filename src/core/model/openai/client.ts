@@ -6,22 +6,15 @@ import { toBlocks } from '../../../protocol/wire.ts';
 import { fetchWaiting, withinServer } from '../../system/network.ts';
 import { addressOf, type Endpoint, silenceOf } from '../endpoint.ts';
 import { diagnose, holdOf } from '../errors.ts';
-import { foldTools, unfoldCalls } from '../many-tools.ts';
-import {
-  type Driver,
-  LIST_MS,
-  type Listing,
-  ModelError,
-  type ModelRequest,
-  type Reply,
-  type Transport,
-} from '../provider.ts';
+import { type Driver, LIST_MS, type Listing, ModelError, type Reply, type Transport } from '../provider.ts';
 import { brokenUsage } from '../tokens.ts';
 import type { Protocol } from './translate.ts';
 
 export function driverFor<Body extends object, Event>(protocol: Protocol<Body, Event>): Driver {
-  const body = (request: ModelRequest, server: string): Body => protocol.body(foldTools(request), server);
-  return { body, connect: (endpoint) => transportFor({ ...protocol, body }, endpoint) };
+  return {
+    body: (request, server) => protocol.body(request, server),
+    connect: (endpoint) => transportFor(protocol, endpoint),
+  };
 }
 
 function transportFor<Body, Event>(protocol: Protocol<Body, Event>, endpoint: Endpoint): Transport {
@@ -34,7 +27,7 @@ function transportFor<Body, Event>(protocol: Protocol<Body, Event>, endpoint: En
     list: async () =>
       (await client.models.list({ timeout: LIST_MS })).data.map((row) => listingOf(listed.parse(row), isPrivate)),
 
-    async send(request, { signal, onStart, onDelta }) {
+    async send(request, { signal, onStart, onDelta, onCall }) {
       // The package limits only the wait for the headers.
       const silence = new AbortController();
       const timer = setTimeout(() => silence.abort(), silenceOf(endpoint));
@@ -54,14 +47,17 @@ function transportFor<Body, Event>(protocol: Protocol<Body, Event>, endpoint: En
         if (response.headers.get('content-type')?.includes('text/html')) {
           throw new ModelError('setup', `${server} answers with a web page. ${endpoint.advice.url}`);
         }
-        const reply = await protocol.read(watched(data), server, (kind, text) => {
-          arrived += text;
-          onDelta(kind, text);
+        const reply = await protocol.read(watched(data), server, {
+          onCall,
+          onDelta(kind, text) {
+            arrived += text;
+            onDelta(kind, text);
+          },
         });
         // The package's stream ends without an error when it is aborted or cut.
         if (signal.aborted) throw new ModelError('aborted', 'stopped');
         if (!reply) throw new ModelError('transient', 'the reply broke off');
-        return unfoldCalls({ ...reply, usage: reply.usage ?? NO_SPEND.usage });
+        return { ...reply, usage: reply.usage ?? NO_SPEND.usage };
       } catch (error) {
         const cause = silence.signal.aborted ? new OpenAI.APIConnectionTimeoutError() : error;
         const [kind, message] = diagnose(cause, OpenAI, { model: request.model, server, reached, endpoint });

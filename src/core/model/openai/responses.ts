@@ -1,7 +1,8 @@
 // OpenAI's Responses API. Nothing is stored on the server, so each request carries the reasoning of the earlier ones.
+
 import { APIError } from 'openai/core/error';
 import type * as Api from 'openai/resources/responses/responses';
-import { type Block, type Message, toBlocks } from '../../../protocol/wire.ts';
+import { type Block, callsOf, type Message, toBlocks } from '../../../protocol/wire.ts';
 import { driverFor } from './client.ts';
 import type { Part, Protocol } from './translate.ts';
 import {
@@ -44,7 +45,7 @@ const protocol: Protocol<Api.ResponseCreateParamsStreaming, Api.ResponseStreamEv
     };
   },
 
-  async read(events, server, onDelta) {
+  async read(events, server, { onDelta, onCall }) {
     const finished: Api.ResponseOutputItem[] = [];
     let response: Api.Response | undefined;
     for await (const event of events) {
@@ -58,6 +59,7 @@ const protocol: Protocol<Api.ResponseCreateParamsStreaming, Api.ResponseStreamEv
           break;
         case 'response.output_item.done':
           finished.push(event.item);
+          for (const call of callsOf(blocksOf(event.item, ''))) onCall?.(call);
           break;
         case 'response.completed':
         case 'response.incomplete':

@@ -16,7 +16,7 @@ export interface Protocol<Body, Event> {
   read(
     events: AsyncIterable<Event>,
     server: string,
-    onDelta: ReplyListener['onDelta'],
+    listener: Pick<ReplyListener, 'onDelta' | 'onCall'>,
   ): Promise<(Omit<Reply, 'usage'> & Partial<Reply>) | undefined>;
 }
 

@@ -14,7 +14,6 @@ import { fireHooks } from '../../hooks/fire.ts';
 import { type Model, ModelError } from '../../model/provider.ts';
 import { attempt, messageOf, UserError } from '../../system/errors.ts';
 import { ProcessScope } from '../../system/process.ts';
-import { once } from '../../system/values.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import type { RunServices } from '../state/context.ts';
 import { createContext } from '../state/context.ts';
@@ -32,7 +31,7 @@ import { assertResumable, childIdentity, modelNameOnResume, renewedModel, taskOf
 import { deliverReports } from '../tree/reports.ts';
 import { moveIntoWorktree } from '../tree/worktree.ts';
 import { runLoop } from '../turn/loop.ts';
-import { modeNote, prepare } from '../turn/prepare.ts';
+import { modeNote } from '../turn/prepare.ts';
 import { closeOpenCalls } from '../turn/tool-call.ts';
 import type { Orchestrator } from './orchestration.ts';
 import { orchestrate } from './orchestration.ts';
@@ -321,11 +320,7 @@ export class Conversation implements Delegation {
     if (report?.kind === 'findings' && !report.hasCode && !run.history.prepared) {
       await this.#options.briefReviewer(run.context, await client.inspect(model, run.signal));
     }
-    return runLoop(
-      run,
-      client,
-      once(() => prepare(run, { client, delegation: this })),
-    );
+    return runLoop(run, { client, delegation: this });
   }
 
   #recordEnd(runId: string, outcome: Outcome): void {

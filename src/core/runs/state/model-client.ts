@@ -53,6 +53,9 @@ export interface PendingRequest {
   /** Lowers the conversation's limit of retries. */
   readonly retries?: number;
   readonly onDelta?: ReplyListener['onDelta'];
+  readonly onCall?: ReplyListener['onCall'];
+  /** Called when a try has failed, before the wait for the next one. */
+  readonly onFailure?: () => void;
   /** Records a reply and its cost. After a Stop it gets the text that had come, with the stop reason `interrupted`. */
   readonly onReply: (reply: Reply, spend: Spend) => void;
 }
@@ -193,7 +196,12 @@ export class ModelClient {
       const sent = cleanRequest({ ...request, maxTokens, messages: pending.begin(maxTokens, reserved) }, model);
       const load = { model, promptTokens: size.likely };
       const scheduler = schedulerOf(serverFor(provider, model.id) ?? '');
-      const raw = await scheduler.send(provider, sent, load, { signal, onDelta, onStart: () => undefined });
+      const raw = await scheduler.send(provider, sent, load, {
+        signal,
+        onDelta,
+        onCall: pending.onCall,
+        onStart: () => undefined,
+      });
       if (wasPromptCut(raw, model, size)) {
         const cut = `The server cut the prompt to ${promptTokens(raw.usage)} tokens, so its answer was not used`;
         throw new ModelError('too-long', cut, { usage: raw.usage });
@@ -202,6 +210,7 @@ export class ModelClient {
       pending.onReply(reply, costOf(reply.usage, reply.webSearches));
       return { ...reply, maxTokens };
     } catch (error) {
+      pending.onFailure?.();
       const told = error instanceof ModelError ? error.usage : undefined;
       // Some APIs count the prompt only at the end of the reply, and bill it all the same.
       const usage = told && promptTokens(told) === 0 ? { ...told, inputTokens: size.likely } : told;

@@ -15,7 +15,7 @@ import type { AttemptSpawn, Spawn } from './identity.ts';
 import { subagentModel } from './identity.ts';
 
 /** A fan-out of more agents than this is shown to the user first. */
-const MAX_UNANNOUNCED = 8;
+export const MAX_UNANNOUNCED = 8;
 
 /** How a run starts and steers the runs below it. Its conversation provides this. */
 export interface Delegation {

@@ -26,6 +26,7 @@ export interface Spawn extends Launch {
   /** The model that the user picked in a fan-out's preview. */
   readonly userModel?: string;
   readonly direct?: boolean;
+  readonly earlyStart?: 'pending';
   readonly skills?: Started['skills'];
   readonly maxTurns?: number;
 }
@@ -93,6 +94,7 @@ function subagentIdentity(config: Config, provider: Provider, id: string, spawn:
     parentId: parent?.id,
     key: spawn.key,
     direct: spawn.direct,
+    earlyStart: spawn.earlyStart,
     skills: spawn.skills,
     effort: spawn.effort ?? agent.effort,
     background: Boolean(parent && (spawn.background ?? agent.background)) && config.settings().allowsBackground,

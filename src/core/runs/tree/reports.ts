@@ -18,6 +18,7 @@ export function undelivered(log: ConversationLog, child: RunSummary): Delivery |
   if (parentId === undefined || !hasEnded(status) || isOrchestrated(log.run(parentId))) return undefined;
   // A hook's agent reports to its hook.
   if (child.agent === HOOK_AGENT.name) return undefined;
+  if (child.earlyStart && child.earlyStart !== 'adopted') return undefined;
   const received = log.history(parentId).delivered.get(id) ?? 0;
   return received < ends ? { runId: id, end: ends } : undefined;
 }

@@ -15,6 +15,7 @@ import type { ModelClient } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from './children.ts';
 import { previewFanOut, waitForChild } from './children.ts';
+import type { Spawn } from './identity.ts';
 import { reportOf, undelivered } from './reports.ts';
 
 const DEFAULT_AGENT = 'general-purpose';
@@ -37,9 +38,6 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
   const name = 'Agent';
   let batch: { readonly calls: unknown; readonly answer: Promise<Answers['fanOut']> } | undefined;
 
-  const accessTo = (written = DEFAULT_AGENT): ReturnType<typeof agentAccess> =>
-    agentAccess(run.context.config(), run.context.agent(), written);
-
   /** One answer serves all the calls of a reply. */
   const preview = (): Promise<Answers['fanOut']> => {
     const { calls, repliedAt } = run.history;
@@ -57,21 +55,34 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
       'Gives a task to an agent with its own context, and returns its report. Several calls run in parallel.',
     input: agentInput,
     rejoins: true,
-    access: ({ subagent_type }) => accessTo(subagent_type),
+    access: ({ subagent_type }) => accessTo(run, subagent_type),
     async run(call, { callId: key }) {
-      // After a pause the call's child may exist already. Some servers use the same ids in every reply.
-      const begun = run.children.findLast((child) => child.key === key && child.startedAt >= run.history.repliedAt);
+      // The child may have started early, or before a pause. Some servers use the same ids in every reply.
+      const begun = run.children.findLast(
+        (child) => child.key === key && (child.earlyStart === 'pending' || child.startedAt >= run.history.repliedAt),
+      );
+      if (begun?.earlyStart === 'pending') {
+run.log.record(begun.id, { type: 'early_start', state: 'adopted' });
+run.log.wake();
+}
       if (begun) return awaitReport(run, begun.id);
       const { proceed, model: userModel } = await preview();
       if (!proceed) throw new UserError('The user declined to start so many agents. Ask how they want to go on.');
-      const { prompt: task, description: title, model, effort, isolation } = call;
-      const agent = accessTo(call.subagent_type).name;
-      // A file's `background: true` holds whatever the call says.
-      const background = call.run_in_background || undefined;
-      const id = delegation.spawn(run, { key, agent, task, title, model, userModel, effort, isolation, background });
-      return awaitReport(run, id);
+      return awaitReport(run, delegation.spawn(run, { ...spawnOf(run, call), key, userModel }));
     },
   });
+}
+
+function accessTo({ context }: Run, written = DEFAULT_AGENT): ReturnType<typeof agentAccess> {
+  return agentAccess(context.config(), context.agent(), written);
+}
+
+/** The child that an Agent call asks for. */
+export function spawnOf(run: Run, input: unknown): Spawn {
+  const { prompt: task, description: title, model, effort, isolation, ...call } = agentInput.parse(input);
+  // A file's `background: true` holds whatever the call says.
+  const background = call.run_in_background || undefined;
+  return { agent: accessTo(run, call.subagent_type).name, task, title, model, effort, isolation, background };
 }
 
 function sendMessageTool(run: Run, delegation: Delegation): Tool {

@@ -8,18 +8,22 @@ import { windowAdvice } from '../../model/local.ts';
 import type { Model, Reply } from '../../model/provider.ts';
 import { ModelError } from '../../model/provider.ts';
 import { BYTES_PER_TOKEN } from '../../model/tokens.ts';
-import type { Access } from '../../permissions/access.ts';
 import { allEnded } from '../../system/async.ts';
+import { once } from '../../system/values.ts';
+import { TOOL_SEARCH } from '../../tools/tool-search.ts';
 import { Halt } from '../state/halt.ts';
 import type { ModelClient, SizedReply } from '../state/model-client.ts';
 import { settingsFor } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
 import { deliverReports, undelivered } from '../tree/reports.ts';
 import { canCompact, compact, nearsWindow } from './compaction.ts';
+import { EarlyStarts, untilAdopted } from './early-starts.ts';
 import { finisher } from './finish.ts';
+import type { ToolServices } from './prepare.ts';
+import { prepare } from './prepare.ts';
 import { progressChecker } from './progress.ts';
 import type { Tools } from './tool-call.ts';
-import { prepareToolCall } from './tool-call.ts';
+import { isSequential, prepareToolCall } from './tool-call.ts';
 
 /** How often in a row the server may pause the model's turn. */
 const MAX_PAUSES = 5;
@@ -27,11 +31,28 @@ const MAX_PAUSES = 5;
 const FIRST_MAX_TOKENS = 16_384;
 /** The stop reasons of a whole reply. Any other reply is kept out of the history, and none of its calls runs. */
 const WHOLE = new Set(['tool_use', 'end_turn', 'pause_turn']);
-/** Calls that can change something run alone, in the order given. The others run together. */
-const SEQUENTIAL = new Set<Access['kind']>(['write', 'shell', 'mcp']);
+
+export async function runLoop(run: Run, services: ToolServices): Promise<Outcome> {
+  const early = new EarlyStarts(run, services.delegation);
+  try {
+    return await takeTurns(
+      run,
+      services.client,
+      early,
+      once(() => prepare(run, services)),
+    );
+  } finally {
+    early.drop();
+  }
+}
 
 /** `getTools` is called only once the model is needed: a message that only mentions agents needs no system prompt. */
-export async function runLoop(run: Run, client: ModelClient, getTools: () => Promise<Tools>): Promise<Outcome> {
+async function takeTurns(
+  run: Run,
+  client: ModelClient,
+  early: EarlyStarts,
+  getTools: () => Promise<Tools>,
+): Promise<Outcome> {
   const { history, context } = run;
   const finish = finisher(run);
   const checkProgress = progressChecker(run);
@@ -41,15 +62,19 @@ export async function runLoop(run: Run, client: ModelClient, getTools: () => Pro
   let pauses = 0;
   await run.inbox.drain();
   for (;;) {
-    if (run.summary.test?.routing && history.answered) return { ...history.product, status: 'completed' };
+    const isSearching = history.calls.length > 0 && history.calls.every(({ name }) => name === TOOL_SEARCH);
+    if (run.summary.test?.routing && history.answered && !isSearching)
+      return { ...history.product, status: 'completed' };
     if (history.openCalls.length > 0) {
       await executeToolCalls(run, await getTools(), await getModel());
       if (history.isDue) checkProgress();
     }
+    early.drop();
     deliverReports(run.log, run.children);
     context.refreshConfig();
 
     if (!history.isDue) {
+      await untilAdopted(run);
       const hasReports = (): boolean => run.children.some((child) => undelivered(run.log, child));
       await run.waitUntil(() => history.isDue || hasReports() || run.isIdle);
       const outcome = history.isDue || hasReports() || !run.isIdle ? undefined : await finish();
@@ -65,9 +90,11 @@ export async function runLoop(run: Run, client: ModelClient, getTools: () => Pro
       return { status: 'failed', reason: 'The model kept stopping in the middle of its turn. Resume to try again.' };
     }
 
-    const [model] = await Promise.all([getModel(), getTools()]);
+    const [model, tools] = await Promise.all([getModel(), getTools()]);
     await run.acquireSlot('first');
-    const { stopReason } = await nextReply(run, client, model, limit);
+    const { stopReason } = await nextReply(run, client, model, limit, (maxTokens) =>
+      sendRequest(run, client, model, maxTokens, early, tools),
+    );
     turns++;
     pauses = stopReason === 'pause_turn' ? pauses + 1 : 0;
   }
@@ -95,7 +122,8 @@ async function executeToolCalls(run: Run, tools: Tools, model: Model): Promise<v
   const running: Promise<void>[] = [];
   for (const call of run.history.openCalls) {
     const { access, execute } = prepareToolCall(run, tools, call, maxLength);
-    if (SEQUENTIAL.has(access.kind)) {
+    if (access.kind !== 'read' && run.summary.earlyStart === 'pending') await allEnded([...running, untilAdopted(run)]);
+    if (isSequential(access)) {
       await allEnded(running.splice(0));
       await execute();
     } else {
@@ -106,7 +134,13 @@ async function executeToolCalls(run: Run, tools: Tools, model: Model): Promise<v
 }
 
 /** Gets a whole reply. Each remedy for one that is not whole is tried once, and a raised `limit` stays raised. */
-async function nextReply(run: Run, client: ModelClient, model: Model, limit: { maxTokens: number }): Promise<Reply> {
+async function nextReply(
+  run: Run,
+  client: ModelClient,
+  model: Model,
+  limit: { maxTokens: number },
+  send: (maxTokens: number) => Promise<SizedReply>,
+): Promise<Reply> {
   const fail = (reason: string, result = ''): Halt => new Halt({ status: 'failed', reason, result });
   const tried = new Set<string>();
   const isUntried = (remedy: string): boolean => !tried.has(remedy) && Boolean(tried.add(remedy));
@@ -119,7 +153,7 @@ async function nextReply(run: Run, client: ModelClient, model: Model, limit: { m
   for (;;) {
     let reply: SizedReply;
     try {
-      reply = await sendRequest(run, client, model, limit.maxTokens);
+      reply = await send(limit.maxTokens);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       const { messages } = run.history;
@@ -151,7 +185,14 @@ async function nextReply(run: Run, client: ModelClient, model: Model, limit: { m
 }
 
 /** Sends the history, and journals the request and its reply. */
-function sendRequest(run: Run, client: ModelClient, model: Model, maxTokens: number): Promise<SizedReply> {
+function sendRequest(
+  run: Run,
+  client: ModelClient,
+  model: Model,
+  maxTokens: number,
+  early: EarlyStarts,
+  callable: Tools,
+): Promise<SizedReply> {
   const { history } = run;
   const { system = [], tools = [] } = history.prepared ?? {};
   const settings = settingsFor(model, maxTokens, run.effort, run.context.agent().cacheTtl);
@@ -160,11 +201,16 @@ function sendRequest(run: Run, client: ModelClient, model: Model, maxTokens: num
     request: { ...settings, system, tools },
     size: () => history.tokens,
     begin(affordable, reserved) {
+      early.open(callable);
       run.record({ type: 'request', ...settings, maxTokens: affordable, reserved });
       return history.messages;
     },
     onDelta: (kind, text) => run.log.stream({ type: 'delta', runId: run.id, kind, text }),
+    onCall: (call) => early.offer(call),
+    onFailure: () => early.drop(),
     onReply({ content, stopReason }, spend) {
+      if (WHOLE.has(stopReason)) early.close();
+      else early.drop();
       const kept = stopReason === 'refusal' ? [] : content;
       run.record({
         type: 'reply',

@@ -6,7 +6,8 @@ import { sandboxOf } from '../../approval/sandbox.ts';
 import { askUpFront } from '../../approval/up-front.ts';
 import { launchWarnings } from '../../authoring/checks/references.ts';
 import { parseRule } from '../../config/rules.ts';
-import { invocableSkills } from '../../context/skills.ts';
+import { listOf } from '../../context/catalogue.ts';
+import { entryOfSkill, invocableSkills } from '../../context/skills.ts';
 import { systemPrompt } from '../../context/system.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
@@ -14,11 +15,13 @@ import { UserError } from '../../system/errors.ts';
 import { bash, sandboxedBash } from '../../tools/bash.ts';
 import { mockTool } from '../../tools/mock.ts';
 import type { Tool } from '../../tools/tool.ts';
+import type { Catalogue } from '../../tools/tool-search.ts';
+import { callTool, deferredOf, deferredSection, toolSearch } from '../../tools/tool-search.ts';
 import { openTools, reportInstruction, reportTool, specOf } from '../../tools/toolbox.ts';
 import type { ModelClient } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
-import { rosterOf, rosterSection } from '../tree/roster.ts';
+import { delegatesOf, rosterSection } from '../tree/roster.ts';
 import { delegationTools } from '../tree/tools.ts';
 import { situationOf } from './situation.ts';
 import { skillTool } from './skills.ts';
@@ -61,7 +64,16 @@ export async function prepare(run: Run, { client, delegation }: ToolServices): P
     ...(delegates ? delegationTools(run, delegation, client) : []),
   ];
   const { report } = run.summary;
-  const tools = report ? [...working, reportTool(report)] : working;
+  const own = report ? [...working, reportTool(report)] : working;
+  const deferred = isResumed
+    ? own.filter(({ name }) => history.prepared?.deferred?.includes(name))
+    : deferredOf(own, context.environment());
+  const catalogue = (): Catalogue => ({
+    tools: deferred,
+    agents: delegates ? delegatesOf(run) : [],
+    skills: hasSkills ? invocableSkills(context.config()).map(entryOfSkill) : [],
+  });
+  const search = toolSearch(catalogue);
   if (!isResumed) {
     if (working.length === 0 && agent.tools?.length) {
       const why = offered('Agent')
@@ -69,10 +81,15 @@ export async function prepare(run: Run, { client, delegation }: ToolServices): P
         : `See: deputy agents ${agent.name}`;
       throw new UserError(`${agent.name} has none of its tools (${agent.tools.join(', ')}) here. ${why}`);
     }
-    await freezePrompt(run, tools, delegates ? rosterOf(run) : []);
+    const { agents, skills } = catalogue();
+    const roster = listOf(agents);
+    const sent = own.filter((tool) => !deferred.includes(tool));
+    if (deferred.length > 0) sent.push(search, callTool);
+    else if (roster.isShortened || listOf(skills).isShortened) sent.push(search);
+    await freezePrompt(run, sent, deferred, roster.lines);
   }
-  const frozen = new Set(history.prepared?.tools.map((spec) => spec.name));
-  return new Map(tools.filter((tool) => frozen.has(tool.name)).map((tool) => [tool.name, tool]));
+  const frozen = new Set([...(history.prepared?.tools ?? []), ...deferred].map(({ name }) => name));
+  return new Map([...own, search, callTool].filter((tool) => frozen.has(tool.name)).map((tool) => [tool.name, tool]));
 }
 
 /** Permissions hold whatever the model believes. This note only spares it calls that would be refused. */
@@ -98,7 +115,12 @@ function mayDelegate({ id, context, log }: Run, maxDepth: number): boolean {
 }
 
 /** The API binds each thinking block to the system prompt and tools, so they cannot change after the first request. */
-async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly string[]): Promise<void> {
+async function freezePrompt(
+  run: Run,
+  tools: readonly Tool[],
+  deferred: readonly Tool[],
+  roster: readonly string[],
+): Promise<void> {
   const { context, summary } = run;
   const { shared, environment } = systemPrompt(
     context,
@@ -106,11 +128,12 @@ async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly s
   );
   const sections = [
     shared,
-    ...new Set(tools.map(({ guidance }) => guidance)),
+    ...new Set([...tools, ...deferred].map(({ guidance }) => guidance)),
+    deferred.length > 0 && deferredSection(deferred),
     roster.length > 0 && rosterSection(roster),
     summary.report && reportInstruction(summary.report),
   ];
-  const situation = await situationOf(context, tools);
+  const situation = await situationOf(context, [...tools, ...deferred]);
   if (context.isSubagent) {
     const { additionalContext } = await fireHooks(context, 'SubagentStart', {});
     run.addMessage('hook', additionalContext.join('\n'), { quiet: true });
@@ -120,5 +143,6 @@ async function freezePrompt(run: Run, tools: readonly Tool[], roster: readonly s
     system: [sections.filter(Boolean).join('\n\n'), [environment, ...situation].join('\n')],
     tools: tools.map(specOf),
     roster,
+    ...(deferred.length > 0 && { deferred: deferred.map(({ name }) => name) }),
   });
 }

@@ -125,3 +125,8 @@ export function closeOpenCalls(run: Run, why: string): void {
     run.record({ type: 'tool_result', callId, ...result });
   }
 }
+
+/** Calls that can change something run alone, in the order given. The others run together. */
+export function isSequential({ kind }: Access): boolean {
+  return kind === 'write' || kind === 'shell' || kind === 'mcp';
+}
