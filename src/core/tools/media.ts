@@ -1,20 +1,32 @@
 // A block that the API refuses would stay in the history and fail every later request, so each is checked first.
 import { imageMeta } from 'image-meta';
 import type { InputBlock } from '../../protocol/wire.ts';
-import { UserError } from '../system/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 
 /** 5 MB in base64. */
 const MAX_BYTES = 3_750_000;
-const MAX_SIDE = 8000;
+/** The API refuses larger images once a request has more than 20, and scales them down in any case. */
+const MAX_SIDE = 2000;
+/** For the formats that cannot be scaled here. */
+const MAX_UNSCALED_SIDE = 8000;
+const MAX_PIXELS = 100_000_000;
 const MAX_PAGES = 20;
 const MEDIA_TYPES = { png: 'image/png', jpg: 'image/jpeg', gif: 'image/gif', webp: 'image/webp' } as const;
 
-export function imageBlock(bytes: Buffer, name: string): InputBlock {
+export async function imageBlock(bytes: Buffer, name: string): Promise<InputBlock> {
   const { type, width = 0, height = 0 } = measure(bytes);
   const [, mediaType] = Object.entries(MEDIA_TYPES).find(([known]) => known === type) ?? [];
   if (!mediaType) throw new UserError(`${name} is not a valid PNG, JPEG, GIF or WebP image.`);
-  if (bytes.length > MAX_BYTES || Math.max(width, height) > MAX_SIDE) {
-    throw new UserError(`${name} is over 3.75 MB or ${MAX_SIDE} pixels a side. Read a smaller copy.`);
+  const exceeds = (side: number): boolean => bytes.length > MAX_BYTES || Math.max(width, height) > side;
+  if (exceeds(MAX_SIDE) && (type === 'png' || type === 'jpg') && width * height <= MAX_PIXELS) {
+    const { scaleImage } = await import('./scale-image.ts');
+    const smaller = await scaleImage({ bytes, maxSide: MAX_SIDE, maxBytes: MAX_BYTES }).catch((error: unknown) => {
+      throw new UserError(`${name} is too large to send, and cannot be scaled: ${messageOf(error)}`);
+    });
+    return imageBlock(smaller, name);
+  }
+  if (exceeds(MAX_UNSCALED_SIDE)) {
+    throw new UserError(`${name} is over 3.75 MB or ${MAX_UNSCALED_SIDE} pixels a side. Read a smaller copy.`);
   }
   return { type: 'image', source: { type: 'base64', media_type: mediaType, data: bytes.toString('base64') } };
 }

@@ -8,27 +8,30 @@ import { imageBlock } from '../media.ts';
 
 const MAX_IMAGES = 4;
 
+
 /** `fallback` stands for the text when the blocks have none. */
-export function contentOf(blocks: unknown, context: Pick<RunContext, 'outputDir'>, fallback = ''): InputBlock[] {
+export async function contentOf(blocks: unknown, context: Pick<RunContext, 'outputDir'>, fallback = ''): Promise<InputBlock[]> {
+  const texts: string[] = [];
   const images: InputBlock[] = [];
-  const texts = [blocks ?? []].flat().flatMap((block: unknown) => {
-    if (typeof block === 'string') return [block];
-    const { type, text, name, uri, data, resource } = recordOf(block);
-    const held = recordOf(resource);
-    if (typeof text === 'string') return [text];
-    if (type === 'resource_link') return [`${String(name)}: ${String(uri)}`];
-    if (typeof held.text === 'string') return [`${String(held.uri)}:\n${held.text}`];
-    const image = type === 'image' ? data : String(held.mimeType).startsWith('image/') && held.blob;
-    if (typeof image !== 'string' || images.length === MAX_IMAGES)
-      return [`[Left out: ${String(held.mimeType ?? type)}]`];
-    try {
-      images.push(imageBlock(Buffer.from(image, 'base64'), 'An image'));
-      return [];
-    } catch (error) {
-      return [`[${messageOf(error)}]`];
-    }
-  });
+  for (const block of [blocks ?? []].flat()) {
+    const read = await readBlock(block, images.length < MAX_IMAGES);
+    if (typeof read === 'string') texts.push(read);
+    else images.push(read);
+  }
   const text = texts.join('\n').trim() || fallback;
   if (!text && images.length > 0) return images;
   return [{ type: 'text', text: bounded(context, text || '(no output)') }, ...images];
+}
+
+/** A block's text, or its image. */
+async function readBlock(block: unknown, takesImage: boolean): Promise<string | InputBlock> {
+  if (typeof block === 'string') return block;
+  const { type, text, name, uri, data, resource } = recordOf(block);
+  const held = recordOf(resource);
+  if (typeof text === 'string') return text;
+  if (type === 'resource_link') return `${String(name)}: ${String(uri)}`;
+  if (typeof held.text === 'string') return `${String(held.uri)}:\n${held.text}`;
+  const image = type === 'image' ? data : String(held.mimeType).startsWith('image/') && held.blob;
+  if (typeof image !== 'string' || !takesImage) return `[Left out: ${String(held.mimeType ?? type)}]`;
+  return imageBlock(Buffer.from(image, 'base64'), 'An image').catch((error: unknown) => `[${messageOf(error)}]`);
 }

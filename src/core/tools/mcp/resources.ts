@@ -35,7 +35,7 @@ export function resourceTools(servers: readonly Server[]): Tool[] {
     async run({ server, uri }, context) {
       const { contents = [] } = await serverNamed(server).request('resources/read', { uri }, context.signal);
       const blocks = [contents].flat().map((resource: unknown) => ({ type: 'resource', resource }));
-      return { content: contentOf(blocks, context) };
+      return { content: await contentOf(blocks, context) };
     },
   });
   return [list, read];
