@@ -52,7 +52,8 @@ async function show(file: CurrentFile, request: z.infer<typeof input>, context: 
   const { bytes } = file;
   const rendered = (content: Content): Shown => ({ content, unread: [ALL_LINES] });
   if (bytes.length === 0) return { content: 'The file is empty.', unread: [] };
-  if (/\.(png|jpe?g|gif|webp)$/i.test(name)) return rendered([await (await import('./media.ts')).imageBlock(bytes, name)]);
+  if (/\.(png|jpe?g|gif|webp)$/i.test(name))
+    return rendered([await (await import('./media.ts')).imageBlock(bytes, name)]);
   if (/\.pdf$/i.test(name))
     return rendered(await (await import('./media.ts')).pdfBlocks(bytes, name, pages || undefined));
   const { text, encoding } = await textOfFile(context, file);

@@ -22,7 +22,9 @@ async function scaled({ bytes, maxSide, maxBytes }: Scaling): Promise<Buffer> {
     import('@jimp/js-jpeg'),
     import('@jimp/plugin-resize'),
   ]);
-  const image = await createJimp({ formats: [png.default, jpeg.default], plugins: [resize.methods] }).fromBuffer(Buffer.from(bytes));
+  const image = await createJimp({ formats: [png.default, jpeg.default], plugins: [resize.methods] }).fromBuffer(
+    Buffer.from(bytes),
+  );
   const factor = Math.min(1, maxSide / Math.max(image.width, image.height));
   const side = (length: number): number => Math.max(1, Math.round(length * factor));
   image.resize({ w: side(image.width), h: side(image.height) });

@@ -81,7 +81,9 @@ test.each([
 
 test('a large fan-out is still previewed, and declining it leaves no subagent at work', async () => {
   const many = { ...together(...Array.from({ length: 9 }, () => task)), wordDelayMs: 20 };
-  const { engine, project, id, end, prompts } = await streaming(many, { answer: () => ({ kind: 'fanOut', proceed: false }) });
+  const { engine, project, id, end, prompts } = await streaming(many, {
+    answer: () => ({ kind: 'fanOut', proceed: false }),
+  });
   end();
   const { children } = await engine.settled(id);
   expect(prompts).toMatchObject([{ kind: 'fanOut', groups: [{ count: 9 }] }]);

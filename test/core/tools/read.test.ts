@@ -1,14 +1,13 @@
-import { createJimp } from '@jimp/core';
-import png from '@jimp/js-png';
-import { imageMeta } from 'image-meta';
-import { useStandIn } from '../../support/api.ts';
-import { runCli } from '../../support/cli.ts';
-import { byTurn } from '../../stand-in/server.ts';
 import { execFileSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { PDFDocument } from '@cantoo/pdf-lib';
+import { createJimp } from '@jimp/core';
+import png from '@jimp/js-png';
+import { imageMeta } from 'image-meta';
 import { expect, test } from 'vitest';
-import { call } from '../../stand-in/server.ts';
+import { byTurn, call } from '../../stand-in/server.ts';
+import { useStandIn } from '../../support/api.ts';
+import { runCli } from '../../support/cli.ts';
 import { makeProject } from '../../support/project.ts';
 import { drive } from './drive.ts';
 
@@ -87,10 +86,11 @@ test('sends an image as what it really is, and only the wanted pages of a PDF', 
   expect(texts.slice(1)).toEqual(['Pages 29-30 of 30.', 'Pages 1-20 of 30.', expect.stringContaining('has 30')]);
 });
 
-
 test('an image that is too large is scaled, also in the built program', async () => {
   const Image = createJimp({ formats: [png] });
-  const project = makeProject({ 'wide.png': await new Image({ width: 9000, height: 90, color: 0xff0000ff }).getBuffer('image/png') });
+  const project = makeProject({
+    'wide.png': await new Image({ width: 9000, height: 90, color: 0xff0000ff }).getBuffer('image/png'),
+  });
   const api = await useStandIn(byTurn(call('Read', { file_path: 'wide.png' }), 'Done.'));
   await runCli(project, ['run', 'Look'], { api });
   const [, data = ''] = /"data":"([^"]+)"/.exec(JSON.stringify(api.requests[1])) ?? [];

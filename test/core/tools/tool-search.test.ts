@@ -22,7 +22,10 @@ async function withTools(count, script, settings = {}) {
   });
   const url = await serve((request) => handler.fetch(request));
   const project = makeProject({
-    '.claude/agents/clerk.md': agentFile('clerk', { tools: 'mcp__shop', mcpServers: [{ shop: { type: 'http', url } }] }),
+    '.claude/agents/clerk.md': agentFile('clerk', {
+      tools: 'mcp__shop',
+      mcpServers: [{ shop: { type: 'http', url } }],
+    }),
     '.claude/settings.json': { permissions: { allow: ['mcp__shop'] }, ...settings },
   });
   return useEngine(project, script);
@@ -31,14 +34,22 @@ async function withTools(count, script, settings = {}) {
 const refund = call('CallTool', { tool: 'mcp__shop__refundOrder', input: { order: 'A7' } });
 
 test('many MCP tools are looked up, and called under their own names', async () => {
-  const { launch, run, api, eventsOf } = await withTools(120, byTurn(call('ToolSearch', { query: 'give money back' }), refund, 'Refunded.', refund, 'Again.'));
+  const { launch, run, api, eventsOf } = await withTools(
+    120,
+    byTurn(call('ToolSearch', { query: 'give money back' }), refund, 'Refunded.', refund, 'Again.'),
+  );
   const { id, result } = await launch('clerk');
   expect(result).toBe('Refunded.');
   expect(toolNames(api.requests[0])).toEqual(['ToolSearch', 'CallTool']);
   expect(systemText(api.requests[0])).toContain('- mcp__shop__refundOrder: It works');
   expect(api.exchanges[0].bytes).toBeLessThan(16_000);
-  expect(lastResults(api.requests[1])[0].text).toMatch(/^Tool \{"name":"mcp__shop__refundOrder".*"required":\["order"\]/);
-  expect(eventsOf(id, 'reply')[1].content.at(-1)).toMatchObject({ name: 'mcp__shop__refundOrder', input: { order: 'A7' } });
+  expect(lastResults(api.requests[1])[0].text).toMatch(
+    /^Tool \{"name":"mcp__shop__refundOrder".*"required":\["order"\]/,
+  );
+  expect(eventsOf(id, 'reply')[1].content.at(-1)).toMatchObject({
+    name: 'mcp__shop__refundOrder',
+    input: { order: 'A7' },
+  });
 
   await run({ type: 'message', runId: id, content: 'Once more.' });
   expect([2, 4].map((index) => lastResults(api.requests[index])[0].text)).toEqual(['Done with A7', 'Done with A7']);
@@ -65,7 +76,10 @@ test.each([
 
 test('long lists of agents and skills are shortened, and each entry can be looked up', async () => {
   const files = Array.from({ length: 200 }, (_, n) => [
-    [`.claude/agents/agent-${n}.md`, agentFile(`agent-${n}`, { description: FILLER + (n === 77 ? 'Tunes Postgres.' : '') })],
+    [
+      `.claude/agents/agent-${n}.md`,
+      agentFile(`agent-${n}`, { description: FILLER + (n === 77 ? 'Tunes Postgres.' : '') }),
+    ],
     [`.claude/skills/skill-${n}/SKILL.md`, agentFile(`skill-${n}`, { description: FILLER })],
   ]);
   const lookUp = (query) => call('ToolSearch', { query });
@@ -82,7 +96,9 @@ test('long lists of agents and skills are shortened, and each entry can be looke
 test.skipIf(!hasTestData)('a search with the request finds the agent that its author meant', async () => {
   const source = unpack('real-agents');
   const agents = new Map();
-  for (const file of readdirSync(source, { recursive: true }).filter((name) => name.endsWith('.md')).sort()) {
+  for (const file of readdirSync(source, { recursive: true })
+    .filter((name) => name.endsWith('.md'))
+    .sort((a, b) => a.localeCompare(b))) {
     const text = readFileSync(join(source, file), 'utf8');
     const name = /^name: *([a-z][a-z\d-]*)\s*$/m.exec(text)?.[1];
     const description = /^description: *"?(.{40,}?)(Examples?:|<example>|$)/m.exec(text)?.[1];
@@ -90,7 +106,10 @@ test.skipIf(!hasTestData)('a search with the request finds the agent that its au
     if (name && description && (request || !agents.has(name))) agents.set(name, { description, request });
   }
   const cases = [...agents].filter(([, { request }]) => request);
-  const files = [...agents].map(([name, { description }]) => [`.claude/agents/${name}.md`, agentFile(name, { description })]);
+  const files = [...agents].map(([name, { description }]) => [
+    `.claude/agents/${name}.md`,
+    agentFile(name, { description }),
+  ]);
   const calls = cases.map(([, { request }]) => ({ name: 'ToolSearch', input: { query: request } }));
   const { run, api } = await useEngine(makeProject(Object.fromEntries(files)), byTurn({ calls }, 'Done.'));
   await run('Help.');

@@ -62,9 +62,9 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
         (child) => child.key === key && (child.earlyStart === 'pending' || child.startedAt >= run.history.repliedAt),
       );
       if (begun?.earlyStart === 'pending') {
-run.log.record(begun.id, { type: 'early_start', state: 'adopted' });
-run.log.wake();
-}
+        run.log.record(begun.id, { type: 'early_start', state: 'adopted' });
+        run.log.wake();
+      }
       if (begun) return awaitReport(run, begun.id);
       const { proceed, model: userModel } = await preview();
       if (!proceed) throw new UserError('The user declined to start so many agents. Ask how they want to go on.');

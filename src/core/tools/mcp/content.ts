@@ -8,9 +8,12 @@ import { imageBlock } from '../media.ts';
 
 const MAX_IMAGES = 4;
 
-
 /** `fallback` stands for the text when the blocks have none. */
-export async function contentOf(blocks: unknown, context: Pick<RunContext, 'outputDir'>, fallback = ''): Promise<InputBlock[]> {
+export async function contentOf(
+  blocks: unknown,
+  context: Pick<RunContext, 'outputDir'>,
+  fallback = '',
+): Promise<InputBlock[]> {
   const texts: string[] = [];
   const images: InputBlock[] = [];
   for (const block of [blocks ?? []].flat()) {

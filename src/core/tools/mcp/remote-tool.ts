@@ -61,7 +61,10 @@ function remoteTool(name: string, remote: Entry, server: Server): Tool {
     async run(input, context) {
       const params = { name: remote.name, arguments: plain.restore(input) };
       const { content, structuredContent, isError } = await server.request('tools/call', params, context.signal);
-      return { content: await contentOf(content, context, JSON.stringify(structuredContent)), isError: isError === true };
+      return {
+        content: await contentOf(content, context, JSON.stringify(structuredContent)),
+        isError: isError === true,
+      };
     },
   });
 }
