@@ -90,6 +90,19 @@ test('a right-click puts findings on their lines after one request, where they s
   await test.step('they follow edits, a reload and a change on disk', async () => {
     await insert(editor, 1, '// one\n// two\n');
     await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 11');
+    // The text stays the same, but the editor drags the thread along with the lines that were deleted.
+    await editor.host(({ vscode }) => {
+      const top = new vscode.Range(0, 0, 14, 0);
+      const text = vscode.window.activeTextEditor;
+      return text?.edit((edit) => {
+        edit.insert(top.start, text.document.getText(top));
+        edit.delete(top);
+      });
+    });
+    await insert(editor, 20, '\n');
+    await expect(listed(editor, 'pays shipping')).toContainText('Ln 25');
+    await expect(listed(editor, 'The subtotal ignores')).toContainText('Ln 11');
+    await editor.command('undo');
     await editor.command('workbench.action.files.save');
     project.write('src/cart.js', `// zero\n${project.read('src/cart.js')}`);
     await editor.reload();

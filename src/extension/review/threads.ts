@@ -35,6 +35,8 @@ export class Threads {
   readonly #shown = new Map<string, Map<string, Shown>>();
   /** What each thread shows. Setting its comments again would make it flicker. */
   readonly #drawn = new WeakMap<vscode.CommentThread, string>();
+  /** The version of the document in which each thread was last placed. */
+  readonly #placedIn = new WeakMap<vscode.CommentThread, number | undefined>();
   readonly #media: vscode.Uri;
 
   constructor(context: vscode.ExtensionContext) {
@@ -67,6 +69,7 @@ export class Threads {
           ? vscode.Uri.file(file.path).with({ scheme: MISSING, query: review.runId })
           : uriOf(file.path);
       const lines = linesOf(text ?? file.text);
+      const version = openDocument(file.path)?.version;
       const follow = lineTracker(linesOf(file.text), lines);
       for (const note of notes) {
         const { start, end, state } = note.finding.line === undefined ? WHOLE_FILE : follow(spanOf(note));
@@ -74,7 +77,7 @@ export class Threads {
         // A thread's file is fixed, so a finding whose file has moved gets a new one.
         const old = earlier.get(keyOf(note))?.thread;
         const thread = old?.uri.toString() === uri.toString() ? old : this.#create(uri, range);
-        if (!thread.range?.isEqual(range)) thread.range = range;
+        this.#place(thread, range, version);
         const each = { review, file, note, thread };
         this.#fill(each, text === undefined ? 'missing' : state, workerOf(note));
         shown.set(keyOf(note), each);
@@ -89,6 +92,13 @@ export class Threads {
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     thread.state = vscode.CommentThreadState.Unresolved;
     return thread;
+  }
+
+  /** The editor moves a thread with the text and does not tell us, so after an edit even the same range is sent again. */
+  #place(thread: vscode.CommentThread, range: vscode.Range, version: number | undefined): void {
+    if (this.#placedIn.get(thread) !== version) thread.range = undefined;
+    this.#placedIn.set(thread, version);
+    thread.range = range;
   }
 
   #fill({ file, note, thread }: Shown, state: TrackedSpan['state'] | 'missing', worker: string | undefined): void {
