@@ -11,8 +11,6 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   // One VS Code keeps two cores busy while it starts.
   workers: '50%',
-  // VS Code itself sometimes drops a click. A test that needed its second try is listed as flaky.
-  retries: process.env.CI ? 1 : 0,
   timeout: 240_000,
   expect: { timeout: 30_000 },
   use: { launchOptions: BROWSER, viewport: VIEWPORT, actionTimeout: 30_000 },

@@ -153,6 +153,8 @@ export type HostMessage =
   /** By run id, for the shown run and its descendants. */
   | { readonly type: 'changeStates'; readonly states: Readonly<Record<string, ChangeState>> }
   | { readonly type: 'draft'; readonly draft: Draft }
+  /** Why the page's message was not sent. */
+  | { readonly type: 'refused'; readonly reason: string }
   /** Adds to the message box and puts the cursor there. */
   | { readonly type: 'compose'; readonly agent?: string; readonly text?: string; readonly attachment?: Attachment }
   | { readonly type: 'result'; readonly id: number; readonly value?: unknown; readonly failed?: boolean };

@@ -195,6 +195,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await prompt.getByRole('textbox').fill('Explain it first');
     await prompt.getByRole('textbox').press('Enter');
     await expect.poll(sent).toContain('Explain it first');
+    await expect(chat.locator('.scroller')).toContainText('You refused: Explain it first');
     await button(prompt, 'In This Chat').click();
     await expect(messageBox(chat)).toHaveValue('');
     await expect(chat.locator('.dock')).toContainText('1 file changed');
@@ -254,7 +255,6 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
   await test.step('work in a worktree is applied from its card', async () => {
     project.git('checkout', 'src/cart.js');
     await start('@bug-fixer Fix the subtotal');
-    await button(prompt, 'Allow Once').click();
     await expect(card(chat, 'bug-fixer')).toContainText('1 file changed in a worktree');
     await inspect(editor, chat, 'chat-worktree');
     await button(chat, 'Apply').click();

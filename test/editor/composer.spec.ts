@@ -114,12 +114,12 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
 
   await test.step('a message that is refused stays in the box', async () => {
     await say(chat, 'Look at @.env now');
-    await expect(editor.notification('may hold secrets')).toBeVisible();
+    await expect(chat.getByRole('alert')).toContainText('may hold secrets');
     await expect(box).toHaveValue('Look at @.env now');
     expect(JSON.stringify(api.requests)).not.toContain('made-up');
     await say(chat, 'Look at @src/crat.js now');
-    await expect(editor.notification('Did you mean src/cart.js?')).toBeVisible();
-    await editor.command('notifications.clearAll');
+    await expect(chat.getByRole('alert')).toContainText('Did you mean src/cart.js?');
+    await inspect(editor, chat, 'chat-refused');
   });
 
   await test.step('the pickers set the agent, model and mode', async () => {

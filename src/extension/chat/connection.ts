@@ -1,11 +1,12 @@
 import type * as vscode from 'vscode';
-import { messageOf } from '../../core/system/errors.ts';
+import { messageOf, UserError } from '../../core/system/errors.ts';
 import type { Update } from '../../protocol/commands.ts';
 import { conversationOf, type RunSummary } from '../../protocol/summary.ts';
 import { type Call, type Draft, type HostMessage, pageMessage } from '../../protocol/views.ts';
 import { watchChangeStates } from '../runs/change-state.ts';
 import { type WatchedRun, watchRun } from '../runs/source.ts';
 import type { Services } from '../services.ts';
+import { GuidedError } from '../setup/next-step.ts';
 import { answerCall, type Page } from './calls.ts';
 import { Feed } from './feed.ts';
 import type { Live } from './live.ts';
@@ -130,7 +131,10 @@ export class Connection {
       this.post({ type: 'result', id, value: await answer });
       if (call.type === 'act') this.#changeStates?.look();
     } catch (error) {
-      this.#services.showError(error);
+      // A notification would cover the box that holds the message, so it is used only when it has a button.
+      const isForBox = call.type === 'send' && error instanceof UserError && !(error instanceof GuidedError);
+      if (isForBox) this.post({ type: 'refused', reason: error.message });
+      else this.#services.showError(error);
       this.post({ type: 'result', id, failed: true });
     }
   }

@@ -126,24 +126,26 @@ export function Composer({ placeholder, choices, to, header, children }: Props):
 
 function Attached(): JSX.Element {
   return (
-    <div class="chips">
-      {attachments.value.map((attachment) => (
-        <span class="chip" title={attachment.name}>
-          <Icon name={attachment.kind === 'image' ? 'file-media' : 'file'} />
-          <span class="clipped">{attachment.name}</span>
-          <IconButton
-            icon="close"
-            label={l10n.t('Remove {0}', attachment.name)}
-            onClick={() => (attachments.value = attachments.value.filter((other) => other !== attachment))}
-          />
-        </span>
-      ))}
+    <>
+      <div class="chips">
+        {attachments.value.map((attachment) => (
+          <span class="chip" title={attachment.name}>
+            <Icon name={attachment.kind === 'image' ? 'file-media' : 'file'} />
+            <span class="clipped">{attachment.name}</span>
+            <IconButton
+              icon="close"
+              label={l10n.t('Remove {0}', attachment.name)}
+              onClick={() => (attachments.value = attachments.value.filter((other) => other !== attachment))}
+            />
+          </span>
+        ))}
+      </div>
       {trouble.value && (
         <span class="note warning" role="alert">
           <Icon name="warning" />
           <span>{trouble.value}</span>
         </span>
       )}
-    </div>
+    </>
   );
 }

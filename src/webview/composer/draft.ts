@@ -2,7 +2,7 @@
 import { signal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { Attachment, Choices } from '../../protocol/views.ts';
-import { ask, stored } from '../base/host.ts';
+import { ask, onHost, stored } from '../base/host.ts';
 
 /** The API scales down anything larger, and refuses images of more than 5 MB once encoded. */
 const MAX_IMAGE_SIDE = 1568;
@@ -15,6 +15,11 @@ export const attachments = stored<readonly Attachment[]>('attachments', [], (all
 );
 export const sending = signal(false);
 export const trouble = signal('');
+
+onHost((message) => {
+  if (message.type === 'refused') trouble.value = message.reason;
+  else if (message.type === 'show') trouble.value = '';
+});
 
 export function attach(attachment: Attachment): void {
   const others = attachments.value.filter(({ kind, name }) => kind === 'image' || name !== attachment.name);

@@ -37,7 +37,9 @@ export function Prompts({ prompts }: { prompts: readonly TitledPrompt[] }): JSX.
           <Link title={l10n.t('Open the transcript')} onClick={() => act('openTranscript', { id: prompt.runId })}>
             {prompt.chain.join(' › ')}
           </Link>
-          <span class="muted">{headline(titleOf({ agent: prompt.chain.at(-1) ?? '', title: prompt.title }), 60)}</span>
+          <span class="muted" hidden={prompt.kind === 'grants'}>
+            {headline(titleOf({ agent: prompt.chain.at(-1) ?? '', title: prompt.title }), 60)}
+          </span>
         </span>
         {prompts.length > 1 && (
           <>

@@ -84,11 +84,7 @@ export function noteOf(event: NoteEvent): Note {
     }
     case 'permission':
       if (event.decision === 'allow') return { icon: 'unlock', text: event.reason };
-      return {
-        icon: 'lock',
-        text: event.by === 'user' ? event.reason : l10n.t('Refused: {0}', event.reason),
-        warning: true,
-      };
+      return { icon: 'lock', text: refusalText(event), warning: true };
     case 'granted':
       return { icon: 'unlock', text: l10n.t('Granted: {0}', event.rules.join(', ') || l10n.t('nothing')) };
     case 'hook':
@@ -122,6 +118,14 @@ export function noteOf(event: NoteEvent): Note {
     case 'step':
       return { icon: 'check', text: l10n.t('Step {0}', event.key), more: json(event.value) };
   }
+}
+
+/** The journal holds a refusal as the model was told it. */
+function refusalText({ by, reason }: EventOf<'permission'>): string {
+  if (by !== 'user')
+    return l10n.t('Refused: {0}', reason.replace(/ Go on without it.*/, '').replace('The user can', 'You can'));
+  const why = /^[^:]*: (.*)/s.exec(reason)?.[1];
+  return why ? l10n.t('You refused: {0}', why) : l10n.t('You refused this');
 }
 
 function hookNote({ event, hook, verdict, message, durationMs }: EventOf<'hook'>): Note {
