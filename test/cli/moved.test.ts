@@ -14,7 +14,8 @@ const RULES = { '.claude/settings.json': { permissions: { allow: ['Write'] } } }
 
 async function ran(git = true) {
   const agents = { '.claude/agents/fixer.md': agentFile('fixer', { isolation: 'worktree' }) };
-  const project = makeProject({ ...agents, ...RULES }, { git });
+  const packages = { '.gitignore': 'node_modules', 'node_modules/dep/index.js': 'dep' };
+  const project = makeProject({ ...agents, ...packages, ...RULES }, { git });
   rememberTrust(project.config);
   const write = (file_path: string) => call('Write', { file_path, content: 'work' });
   const api = await useStandIn(byTurn(write('a.txt'), 'Done.', write('b.txt'), 'Done.'));
@@ -58,6 +59,8 @@ test.each([
       'work',
       false,
     ]);
+    const [{ path }] = (await there('worktree', 'list', '--json')).json<[{ path: string }]>();
+    expect(project.read(join(path, 'node_modules/dep/index.js'))).toBe('dep');
     await there('resume', plain, 'More.');
     expect(JSON.stringify(api.requests.at(-1)?.messages)).toContain(`is now ${project.path(MOVED)}`);
   },

@@ -2,10 +2,10 @@
 // moved, and another repository at its old path gets none of them.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { attempt } from './errors.ts';
 import { writeAtomically } from './files.ts';
-import { isInside } from './paths.ts';
+import { isInside, repositoryTop } from './paths.ts';
 import { sha256 } from './text.ts';
 import { recordOf } from './values.ts';
 
@@ -95,12 +95,13 @@ export function lastingPath({ name, roots }: Project, path: string): string {
   return path.startsWith(root) && isInside(root, path) ? name + path.slice(root.length) : path;
 }
 
-export function repositoryAround(folder: string): { top: string; gitDir: string } | undefined {
-  const link = /^gitdir: (.*)/.exec(smallFile(join(folder, '.git')) ?? '')?.[1];
-  const gitDir = resolve(folder, link ?? '.git');
+function repositoryAround(folder: string): { top: string; gitDir: string } | undefined {
+  const top = repositoryTop(folder);
+  if (top === undefined) return undefined;
+  const link = /^gitdir: (.*)/.exec(smallFile(join(top, '.git')) ?? '')?.[1] ?? '.git';
+  const gitDir = resolve(top, link);
   // Looking up a network path on Windows would send the user's credentials to that host.
-  if (!/^[\\/]{2}/.test(link ?? '') && existsSync(join(gitDir, 'HEAD'))) return { top: folder, gitDir };
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+  return !/^[\\/]{2}/.test(link) && existsSync(join(gitDir, 'HEAD')) ? { top, gitDir } : undefined;
 }
 
 function identityOf(root: string): Identity {

@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ifPresent, UserError } from '../system/errors.ts';
-import { repositoryAround } from '../system/project.ts';
+import { repositoryTop } from '../system/paths.ts';
 import { readStored, type StoredFormat, writeStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
 
@@ -68,7 +68,7 @@ export function backupDir(workspace: Workspace, ownerId: string): string {
 export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecord | undefined {
   const advice = `The work is on the branch deputy/${ownerId}; take it with git.`;
   const record = readStored(recordPath(workspace, ownerId), format, advice);
-  const top = workspace.project.roots.length > 1 && repositoryAround(workspace.root)?.top;
+  const top = workspace.project.roots.length > 1 && repositoryTop(workspace.root);
   if (!record || !top || top === record.repository) return record;
   return { ...record, repository: top, movedFrom: record.movedFrom ?? record.repository };
 }

@@ -11,7 +11,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { join, relative } from 'node:path';
+import { isAbsolute, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../system/errors.ts';
 import { writeAtomically } from '../system/files.ts';
@@ -86,7 +86,8 @@ async function relink(site: Site, record: WorktreeRecord): Promise<WorktreeRecor
   const { movedFrom, path: top } = record;
   if (movedFrom === undefined) return record;
   const moved = (path: string): string =>
-    isInside(movedFrom, path) ? join(record.repository, relative(movedFrom, path)) : path;
+    isAbsolute(path) && isInside(movedFrom, path) ? join(record.repository, relative(movedFrom, path)) : path;
+  const rewrite = (file: string): void => writeAtomically(file, readFileSync(file, 'utf8').replace(/.+/g, moved));
   const repository = repositoryOf(site, record);
   const [gitDir] = (await gitDirsOf(repository, record)).own;
   // A submodule borrows its objects from the user's copy.
@@ -94,18 +95,21 @@ async function relink(site: Site, record: WorktreeRecord): Promise<WorktreeRecor
     for (const path of await submodulesIn(repository.at(dir))) {
       const file = join(dir, path, '.git/objects/info/alternates');
       if (!existsSync(file)) continue;
-      writeAtomically(file, readFileSync(file, 'utf8').replace(/.+/g, moved));
+      rewrite(file);
       await relinkSubmodules(join(dir, path));
     }
   };
   if (gitDir && hasFolder(record)) {
     writeAtomically(join(top, '.git'), `gitdir: ${gitDir}\n`);
     await relinkSubmodules(top);
-    for (const link of record.links.map((path) => join(top, path))) {
-      const target = attempt(() => readlinkSync(link));
-      if (target === undefined) continue;
-      unlinkSync(link);
-      symlinkSync(moved(target), link, 'junction');
+    // Linked directories and packages lead to the user's, and so does a virtual environment's `.pth` file.
+    for (const name of await repository.at(top).list(['ls-files', '-z', '--others'])) {
+      const path = join(top, name);
+      const target = attempt(() => readlinkSync(path));
+      if (target === undefined && name.endsWith('/0-checkout.pth')) rewrite(path);
+      if (target === undefined || moved(target) === target) continue;
+      unlinkSync(path);
+      symlinkSync(moved(target), path, 'junction');
     }
   }
   return saveRecord(site.workspace, { ...record, movedFrom: undefined });

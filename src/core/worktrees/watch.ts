@@ -99,17 +99,19 @@ async function listChanged({ workspace, host, cwd }: RunContext, since?: Listing
   const here = checkoutAt({ workspace, git: await host.git() }, cwd);
   const found = await here.attempt(['rev-parse', '--show-toplevel', 'HEAD']).catch(() => undefined);
   const [top = cwd, id = ''] = found?.stdout.toString().split('\n') ?? [];
+  const listing = (folder: string, names: readonly string[], commit?: Listing['commit']): Listing | undefined => {
+    const paths = names.map((name) => join(folder, name)).filter((path) => !isInside(workspace.deputyHome, path));
+    return paths.length > MAX_FILES ? undefined : { paths, commit };
+  };
   if (since ? !since.commit : found?.exitCode !== 0) {
     const searcher = { workspace, host, signal: AbortSignal.timeout(PATIENCE_MS) };
     const { files, stopped } = await listFiles(searcher, cwd, ['node_modules']);
-    return stopped || files.length > MAX_FILES ? undefined : { paths: files.map((file) => join(cwd, file)) };
+    return stopped ? undefined : listing(cwd, files);
   }
   const status = await here.list(['status', '--porcelain', '-z', '-uall', '--no-renames', '--ignore-submodules']);
   const earlier = since?.commit?.id ?? id;
   const switched = earlier === id ? [] : await here.list(['diff-tree', '-r', '-z', '--name-only', earlier, id]);
-  const paths = [...status.map((line) => line.slice(3)), ...switched].map((path) => join(top, path));
-  const watched = paths.filter((path) => !isInside(workspace.deputyHome, path));
-  return watched.length > MAX_FILES ? undefined : { paths: watched, commit: { repository: here.at(top), id } };
+  return listing(top, [...status.map((line) => line.slice(3)), ...switched], { repository: here.at(top), id });
 }
 
 /** Files that had no uncommitted changes when a listing was made, as they were then. */

@@ -24,7 +24,7 @@ export async function mergeDraft({ site, record, agent }: Target, conflict: Draf
     });
   await show();
   showWithSteps('info', vscode.l10n.t('Merge {0}. Your own file stays as it is until you go on.', conflict.path), [
-    { title: vscode.l10n.t('Complete Merge'), command: 'deputy.completeMerge', arguments: [output] },
+    completeStep(output),
   ]);
   await new Promise<void>((goOn) =>
     waiting.set(output.fsPath, { show, isFinished: () => isFinished(site, record, conflict), goOn }),
@@ -45,10 +45,14 @@ export async function completeMerge(draft: vscode.Uri): Promise<void> {
       basename(draft.fsPath),
     );
     await merge.show();
-    return showWithSteps('warning', message, []);
+    return showWithSteps('warning', message, [completeStep(draft)]);
   }
   waiting.delete(draft.fsPath);
   merge.goOn();
+}
+
+function completeStep(draft: vscode.Uri): vscode.Command {
+  return { title: vscode.l10n.t('Complete Merge'), command: 'deputy.completeMerge', arguments: [draft] };
 }
 
 function staysOpen(draft: vscode.Uri): boolean {

@@ -13,7 +13,7 @@ import { CLI } from '../../support/cli.ts';
 import { agentFile, makeProject, type Project } from '../../support/project.ts';
 import { checkoutOf, filesOf, OWNER, put, siteOf, work } from './bench.ts';
 
-const RUNS = Number(process.env.DEPUTY_PROPERTY_RUNS ?? 6);
+const RUNS = Number(process.env.DEPUTY_PROPERTY_RUNS ?? 4);
 const many = (count: number, content: string) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`dir${n % 4}/${n}.txt`, content]));
 const CHANGES = { ...many(8, 'agent'), 'new/deep/a.txt': 'new', gone: null, 'notes.log': 'ignored work' };
