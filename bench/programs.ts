@@ -32,12 +32,16 @@ export const DEPUTY: Program = {
 };
 
 /** Claude Code, as a black box. It is fetched on first use and is no dependency. */
-export async function claudeCode(): Promise<Program> {
+export async function claudeProgram(): Promise<string> {
   const name = `@anthropic-ai/claude-code-${process.platform}-${process.arch}`;
   const folder = await downloaded(`claude-code-${PEER_VERSION}`, (cwd) =>
     npm(cwd, 'install', '--ignore-scripts', `${name}@${PEER_VERSION}`),
   );
-  const claude = join(folder, 'node_modules', name, 'claude');
+  return join(folder, 'node_modules', name, 'claude');
+}
+
+export async function claudeCode(): Promise<Program> {
+  const claude = await claudeProgram();
   const run: Program['run'] = (prompt, ...options) => [
     claude,
     '-p',

@@ -69,7 +69,6 @@ export async function evaluate(path: string | undefined, { model: models, ...opt
     if (each.status === 'failed' || each.status === 'error') tell(`\n${each.name}: ${evals.failureText(root, each)}`);
   }
   tell(`\n${evals.verdictText(report)} Run ${report.runId}.`);
-  if (report.isComplete && !report.passed) process.exitCode ||= 1;
 }
 
 export async function route(request: string, options: RouteOptions): Promise<void> {

@@ -49,8 +49,9 @@ export async function execute(
   return run;
 }
 
-function exitStatus({ status, cause }: RunTree): number {
-  if (status === 'completed') return 0;
+function exitStatus({ kind, status, cause, caveat }: RunTree): number {
+  // A suite that ran to its end has a caveat if a case did not pass.
+  if (status === 'completed') return kind === 'eval' && caveat ? 1 : 0;
   if (status === 'partial' || status === 'paused') return 3;
   return cause === 'setup' ? 2 : 1;
 }

@@ -2,23 +2,23 @@ import { type CompletionItem, InsertTextFormat, InsertTextMode } from 'vscode-la
 import type { Cursor } from './cursor.ts';
 import { type Abilities, rangeOf, type Source } from './kind.ts';
 import { isKey, type Term } from './term.ts';
-import { type FieldTable, termsAt } from './vocabulary.ts';
 
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
+/** `termsAt` gives the words that may stand at a place. */
 export function completionsAt(
   source: Source,
-  table: FieldTable,
+  termsAt: (place: Pick<Cursor, 'path' | 'role'>) => readonly Term[],
   cursor: Cursor,
   abilities: Abilities,
 ): CompletionItem[] {
-  const { document, workspace } = source;
+  const { document } = source;
   const range = rangeOf(document, cursor.word);
   const gap = cursor.role === 'value' && document.getText().charAt(cursor.word.start - 1) === ':' ? ' ' : '';
   const taken = new Set([...cursor.siblings, ...cursor.value.split(/[\s,|[\]"']+/)]);
   taken.delete(cursor.word.text);
 
-  return termsAt(workspace, table, cursor)
+  return termsAt(cursor)
     .filter((term) => !term.hidden && !taken.has(term.name))
     .map((term, index) => {
       const newKey = isKey(term) && cursor.role === 'open';
@@ -34,7 +34,7 @@ export function completionsAt(
         sortText: String(index).padStart(5, '0'),
         textEdit: { range, newText: newKey ? keyText(term, cursor, shape) : gap + term.name },
         ...(shape && { insertTextFormat: InsertTextFormat.Snippet, insertTextMode: InsertTextMode.adjustIndentation }),
-        ...(goesOn && termsAt(workspace, table, below).length > 0 && { command: SUGGEST_AGAIN }),
+        ...(goesOn && termsAt(below).length > 0 && { command: SUGGEST_AGAIN }),
       };
     });
 }

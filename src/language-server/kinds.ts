@@ -1,6 +1,10 @@
 import type { Kind } from './kind.ts';
 
 export const KINDS: readonly { readonly pattern: string; load(): Promise<Kind> }[] = [
+  {
+    pattern: '**/evals/**/{prompt.md,case.yaml,deputy.yaml,graders/*.md,mocks/*/*.md}',
+    load: async () => (await import('./case-file.ts')).caseFile,
+  },
   { pattern: '**/agents/**/*.md', load: async () => (await import('./markdown-files.ts')).agentFile },
   ...['**/commands/**/*.md', '**/SKILL.md'].map((pattern) => ({
     pattern,

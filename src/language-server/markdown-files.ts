@@ -26,7 +26,7 @@ import { type Cursor, cursorAt } from './cursor.ts';
 import { type Kind, rangeOf, type Source } from './kind.ts';
 import { commandsFor, entriesOf } from './lenses.ts';
 import type { Term } from './term.ts';
-import { type FieldTable, termAt } from './vocabulary.ts';
+import { type FieldTable, termAt, termsAt } from './vocabulary.ts';
 
 export const agentFile: Kind = {
   ...assistance({ fields: FIELDS, fieldNamed }),
@@ -59,7 +59,7 @@ function assistance(table: FieldTable): Pick<Kind, 'complete' | 'hover' | 'defin
   return {
     complete(source, offset, abilities) {
       const cursor = cursorIn(source, offset);
-      return cursor ? completionsAt(source, table, cursor, abilities) : [];
+      return cursor ? completionsAt(source, (place) => termsAt(source.workspace, table, place), cursor, abilities) : [];
     },
     hover(source, offset) {
       const cursor = cursorIn(source, offset);

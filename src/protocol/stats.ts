@@ -16,8 +16,18 @@ export interface Figures extends Spend {
   readonly cacheShare: number | null;
 }
 
+export interface VersionStats extends Figures {
+  /** The start of the hash of the agent's definition. Null for runs of Deputy 0.1, which did not record it. */
+  readonly version: string | null;
+  /** The local date of its first run in the period. */
+  readonly firstDay: string;
+}
+
 export interface AgentStats extends Figures {
   readonly agent: string;
+  /** The one that ran last comes first. */
+  readonly versions: readonly VersionStats[];
+  /** These two are counted over all time. */
   readonly findingsApplied: number;
   readonly findingsDismissed: number;
 }
@@ -31,14 +41,20 @@ export interface Stats {
   readonly total: Figures;
   /** The dearest first. */
   readonly agents: readonly AgentStats[];
-  /** The last 30, oldest first. */
+  /** Those of the period, at most the last 30, oldest first. */
   readonly days: readonly DayStats[];
   /** Conversations that are left out because they cannot be read. */
   readonly unreadable: number;
 }
 
-/** What the statistics page is sent. */
-export type StatsMessage = { readonly type: 'stats' } & ({ readonly stats: Stats } | { readonly problem: string });
+/** The periods that the page offers, in days up to and including today. 0 is all time. */
+export const PERIODS = [0, 30, 7, 1] as const;
+
+/** What the statistics page is sent. `stats` has an entry for each period. */
+export type StatsMessage = { readonly type: 'stats' } & (
+  | { readonly stats: readonly Stats[] }
+  | { readonly problem: string }
+);
 
 export function formatShare(share: number | null): string {
   if (share === null) return '–';

@@ -193,3 +193,8 @@ export function changedFilesOf({ id, worktree, facts }: RunSummary): readonly st
 export function isOrchestrated({ kind }: Pick<RunSummary, 'kind'>): boolean {
   return kind !== 'chat' && kind !== 'agent';
 }
+
+/** Whether it can be saved as a test case: it has a prompt, has ended, and is no test itself. */
+export function isTestable(run: RunSummary): boolean {
+  return hasEnded(run.status) && !isOrchestrated(run) && !run.test && !run.foreign;
+}

@@ -70,6 +70,7 @@ const runAction = z.enum([
   'discardChanges',
   'recoverChanges',
   'revertEdits',
+  'saveAsTest',
 ]);
 export type RunAction = z.infer<typeof runAction>;
 

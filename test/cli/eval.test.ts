@@ -1,4 +1,5 @@
 import { existsSync, globSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
   byTurn,
@@ -14,7 +15,8 @@ import {
 } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { runCli, startCli } from '../support/cli.ts';
-import { agentFile, type Files, makeProject } from '../support/project.ts';
+import { agentFile, type Files, makeProject, REPOSITORY } from '../support/project.ts';
+import { NO_SANDBOX } from '../support/sandbox.ts';
 
 const isJudge = (request: Request) => systemText(request).includes('You grade the work');
 const says = (word: string, more: object = {}) => ({
@@ -41,14 +43,14 @@ test('an attempt works on a copy without the cases, a command grades it, and the
 runs: 2
 graders:
   - type: command
-    run: grep -q right word.txt && test ! -e evals && test "$(git diff --name-only)" = word.txt
+    run: grep -q right word.txt && test ! -e evals -a ! -e .env && test "$(git diff --name-only)" = word.txt
   - { type: turns, max: 4 }
   - { type: cost, max_usd: 1 }
 `,
     },
     { git: true },
   );
-  project.write('word.txt', 'wrong');
+  project.write({ 'word.txt': 'wrong', '.env': 'KEY=1' });
   const state = () => [
     project.git('status', '--porcelain', '--ignored'),
     project.git('for-each-ref'),
@@ -68,7 +70,7 @@ graders:
   expect([untrusted.exitCode, api.requests.length]).toEqual([2, 0]);
   expect(untrusted.stderr).toContain('commands in evals/fix/deputy.yaml: grep -q right');
 
-  const result = await runCli(project, ['eval', '--trust', '--json', '--permission-mode', 'acceptEdits'], { api });
+  const result = await runCli(project, ['eval', '--trust', '--json'], { api });
   expect(result.stderr).toMatch(/^Test fix\. Attempts: 2\. Budget: \$10\.00\./);
   expect(result.json()).toMatchObject({
     score: 1,
@@ -77,6 +79,24 @@ graders:
   expect(result.exitCode).toBe(0);
   expect([state(), project.read('word.txt')]).toEqual([before, 'wrong']);
   expect(globSync('*/attempts/*', { cwd: project.workspace.projectStore })).toEqual([]);
+});
+
+test.skipIf(NO_SANDBOX)("a grader has the project's dependencies, and no command can change the checkout", async () => {
+  const project = makeProject(
+    { '.claude/agents/greeter.md': agentFile('greeter'), '.gitignore': 'node_modules', 'package.json': {} },
+    { git: true },
+  );
+  const graders = ['node -e "require(\'dep\')"', `touch ${project.path('escaped')}`].map((run) => ({
+    type: 'command',
+    run,
+  }));
+  project.write({ 'node_modules/dep/index.js': '', 'evals/a/deputy.yaml': says('', { runs: 1, graders }) });
+  const api = await useStandIn(
+    byTurn(call('Bash', { command: `node -e "fs.writeFileSync('${project.path('escaped')}', '')"` }), 'Done.'),
+  );
+  const { cases } = (await runCli(project, ['eval', '--trust', '--json', '--allowed-tools', 'Bash'], { api })).json();
+  expect(cases[0].runs[0].graders[0]).toMatchObject({ passed: true });
+  expect([cases[0].runs[0].graders.length, existsSync(project.path('escaped'))]).toEqual([2, false]);
 });
 
 test('a case starts from a commit or from its own files, also in a shallow clone and from a subfolder', async () => {
@@ -134,6 +154,25 @@ test('a failure shows its grader, an attempt that broke is an error at any thres
 
   const lenient = (name: string) => runCli(project, ['eval', '--case', name, '--threshold', '0'], { api });
   expect([(await lenient('wr*')).exitCode, (await lenient('broken')).exitCode]).toEqual([0, 1]);
+});
+
+test('an agent that goes in circles or spends its own budget is an error, and the suite goes on', async () => {
+  const project = greeter({
+    '.claude/agents/poor.md': agentFile('poor', { deputy: { maxBudgetUsd: 0.000001 } }),
+    'evals/circles/deputy.yaml': says('x', { prompt: 'Loop.', runs: 1 }),
+    'evals/poor/deputy.yaml': says('x', { agent: 'poor', runs: 1 }),
+    'evals/right/deputy.yaml': says('hello', { runs: 1 }),
+  });
+  const api = await useStandIn((request) =>
+    taskText(request) === 'Loop.' ? call('Read', { file_path: 'x' }) : 'hello',
+  );
+  const result = await runCli(project, ['eval', '--json', '--max-concurrency', '1'], { api });
+  expect(result.json().cases).toMatchObject([
+    { status: 'error' },
+    { runs: [{ error: expect.stringContaining('budget of poor') }] },
+    { status: 'passed' },
+  ]);
+  expect(result.exitCode).toBe(1);
 });
 
 test('a faulty case is refused with its file and line before anything is spent', async () => {
@@ -255,6 +294,28 @@ test('a review case gives precision and recall', async () => {
   );
   const { stdout } = await runCli(project, ['eval'], { api });
   expect(stdout).toMatch(/33% \(1 of 3\) +\| 50% \(1 of 2\)/);
+});
+
+test("the reviewer's suite gives figures for a plain and a deep review", async () => {
+  const api = await useStandIn(() => call('ReportFindings', { findings: [] }));
+  const args = [
+    'eval',
+    join(REPOSITORY, 'evals/reviewer'),
+    '--case',
+    '*-sql-*',
+    '--deep',
+    '--threshold',
+    '0',
+    '--no-project-config',
+    '--json',
+  ];
+  const result = await runCli(makeProject(), args, { api });
+  const findings = { precision: null, recall: 0, expected: 3 };
+  expect(result.json().variants).toMatchObject([
+    { label: 'plain', findings },
+    { label: 'deep', findings, passed: true },
+  ]);
+  expect(api.requests.length).toBeGreaterThan(8);
 });
 
 test('routing takes one request and runs nothing, and a rewrite is scored on cases that its writer did not see', async () => {

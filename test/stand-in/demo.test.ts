@@ -51,3 +51,10 @@ test("the demo's fix passes the example's tests in a worktree, and stops if it m
   expect(project.git('status', '--porcelain')).toBe('');
   expect((await demo(...task, '--disallowed-tools', 'Bash(npm:*)')).result).toContain('Bash did not work');
 });
+
+test("the example's test cases pass on the demo's script", async () => {
+  expect(await demo('eval', '--trust')).toMatchObject({
+    score: 1,
+    cases: { length: 4 },
+  });
+});

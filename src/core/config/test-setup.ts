@@ -64,12 +64,14 @@ function withVersions(definitions: readonly Definition[], { agents = [], plugin 
   return [...restored, ...replaced];
 }
 
-function settingsUnder({ deny = [], env, routing }: TestSetup, config: Config): Settings {
+function settingsUnder({ deny = [], env, routing, folder }: TestSetup, config: Config): Settings {
   const settings = config.settings();
   return {
     ...settings,
     deny: [...settings.deny, ...rulesFrom(deny, 'the test case', config.workspace.root)],
     env: { ...settings.env, ...env },
     hooks: routing ? [] : settings.hooks,
+    // Nobody watches a test, so even a command that a rule approves stays in the sandbox.
+    sandbox: folder ? { ...settings.sandbox, enabled: settings.sandbox.enabled ?? true } : settings.sandbox,
   };
 }

@@ -69,7 +69,7 @@ function fingerprintOf({ project }: Workspace, { file, kind, label, detail }: Fe
   return sha256(JSON.stringify([lastingPath(project, file), kind, label, detail]));
 }
 
-function featuresOf(config: Config): Feature[] {
+export function featuresOf(config: Config): Feature[] {
   const layers = config.settings().layers.filter(({ file }) => file.plugin?.fromProject ?? isProjects(file));
   const servers = [...config.servers().byName].filter(([, server]) => server.fromProject);
   const agents = discoverAgents(config).flatMap(({ agent, source }) => (source === 'project' && agent) || []);

@@ -1,10 +1,13 @@
 // One attempt at a case: its folder, its run and its grades.
 import type { StartCommand } from '../../protocol/commands.ts';
 import { DEFAULT_REVIEWER } from '../../protocol/findings.ts';
+import type { RunSummary } from '../../protocol/summary.ts';
 import type { TestSetup } from '../../protocol/test-setup.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { runsOf } from '../../protocol/tree.ts';
 import { textOf } from '../../protocol/wire.ts';
+import { sandboxOf } from '../approval/sandbox.ts';
+import { runInWorktree } from '../approval/worktree-commands.ts';
 import { findAgent } from '../config/agents/discover.ts';
 import { configUnder } from '../config/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
@@ -15,7 +18,7 @@ import type { Orchestration } from '../runs/conversation/orchestration.ts';
 import { Halt } from '../runs/state/halt.ts';
 import { attempt, messageOf } from '../system/errors.ts';
 import { unbound } from '../system/git.ts';
-import { type ProcessResult, runProcess } from '../system/process.ts';
+import { type ProcessResult, ProcessScope } from '../system/process.ts';
 import type { TestCase } from './cases.ts';
 import { AttemptFolder } from './folder.ts';
 import { type Grade, grade, unexpectedMockCall } from './graders.ts';
@@ -59,10 +62,11 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
   let facts: Omit<AttemptResult, 'score' | 'graders'> = { costUsd: 0, durationMs: 0, delegatedTo: [] };
 
   const runAndGrade = async (): Promise<AttemptResult> => {
-    const { id } = await orchestration.attempt(key, testCase.timeoutSeconds * 1000, async () => {
+    const summary = await orchestration.attempt(key, testCase.timeoutSeconds * 1000, async () => {
       await folder?.prepare();
       return { title: job.title, test, command: await commandOf(context, job, test) };
     });
+    const { id } = summary;
     const run = readTree(context.workspace, id);
     const events = eventsOfTree(context.workspace, run);
     facts = {
@@ -73,7 +77,7 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
       note: noteOn(run),
     };
     if (run.cause === 'setup') throw new Halt({ status: 'failed', cause: 'setup', reason: run.reason });
-    const error = errorOf(run, testCase) ?? unexpectedMockCall({ events, testCase });
+    const error = errorOf(summary, testCase) ?? unexpectedMockCall({ events, testCase });
     if (error) return { ...facts, score: 0, graders: [], error };
 
     const graders = await grade({
@@ -138,14 +142,18 @@ async function commandOf(context: RunContext, { testCase, variant }: Job, test: 
   return { type: 'launch', agent, task: prompt, model, report, maxTurns };
 }
 
-function errorOf(run: RunTree, { isPlain, timeoutSeconds }: TestCase): string | undefined {
+function errorOf(run: RunSummary, { isPlain, timeoutSeconds }: TestCase): string | undefined {
   const { status, reason = status, maxTurns = Number.POSITIVE_INFINITY } = run;
   if (status === 'completed') return undefined;
   // Claude Code grades what a run did up to its last turn, and its suites rely on that.
   if (status === 'partial' && run.requests >= maxTurns)
     return isPlain ? undefined : `It did not finish in ${maxTurns} turns. Raise \`max_turns\`.`;
+  // It answered, after rules or hooks refused its changes. That may be just what the case tests.
+  if (status === 'partial' && run.result && !run.report && !run.cause && run.unasked === 0) return undefined;
   const isLate = status === 'cancelled' && run.updatedAt - run.startedAt >= timeoutSeconds * 1000 - 50;
-  return isLate ? `It did not finish in ${timeoutSeconds} s. Raise \`timeout_seconds\`.` : reason;
+  if (isLate) return `It did not finish in ${timeoutSeconds} s. Raise \`timeout_seconds\`.`;
+  // A graded attempt cannot go on, so advice to resume it is left out.
+  return reason.replace(/ (Resume|Extend it|Tell it)\b[^.]*\.$/, '');
 }
 
 function noteOn(run: RunTree): string | undefined {
@@ -155,16 +163,29 @@ function noteOn(run: RunTree): string | undefined {
     : undefined;
 }
 
-/** A grader's command runs what the agent wrote, so it gets the same sandbox. */
+/** A grader's command runs what the agent wrote, so it gets the same sandbox. What it leaves running ends with it. */
 async function execute(suite: RunContext, test: TestSetup, command: string, timeoutMs: number): Promise<ProcessResult> {
-  const { cwd = suite.cwd } = test.folder ?? {};
-  const env = { ...unbound(configUnder(test, suite.config()).settings().env), PWD: cwd };
-  return runProcess({
-    command: `exec 2>&1; ${command}`,
+  if (!test.folder) throw new Error('A routing case has no folder to run a command in.');
+  const { path, cwd } = test.folder;
+  const processes = new ProcessScope();
+  const cleanUps: Parameters<RunContext['onEnd']>[0][] = [];
+  const context: RunContext = {
+    ...suite,
     cwd,
-    env,
-    timeoutMs,
-    signal: suite.signal,
-    scope: suite.processes,
-  });
+    worktree: { ownerId: suite.id, path, branch: '' },
+    processes,
+    config: () => configUnder(test, suite.config()),
+    // The attempt's own journal says whether there is a sandbox.
+    record() {},
+    onEnd: (cleanUp) => void cleanUps.push(cleanUp),
+  };
+  const env = { ...unbound(context.config().settings().env), PWD: cwd };
+  const request = { command: `exec 2>&1; ${command}`, cwd, env, timeoutMs, signal: suite.signal, scope: processes };
+  try {
+    const sandbox = await sandboxOf(context);
+    return await (sandbox ? sandbox.run(context, request) : runInWorktree(context, request, false));
+  } finally {
+    await processes.close();
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
 }

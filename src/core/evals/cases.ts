@@ -1,34 +1,27 @@
 // Finds test cases, and joins the files of each into one case.
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { MockTool, TestSetup } from '../../protocol/test-setup.ts';
 import { textOf } from '../../protocol/wire.ts';
 import { findAgent } from '../config/agents/discover.ts';
 import type { Path } from '../config/agents/read/entry.ts';
 import type { Config } from '../config/config.ts';
-import { type Problem, positionAt, problem } from '../config/problem.ts';
+import { type Problem } from '../config/problem.ts';
 import { configUnder } from '../config/test-setup.ts';
-import { parseRecord } from '../journal/claude-transcripts/records.ts';
 import { attempt, ifPresent, messageOf } from '../system/errors.ts';
-import { fileCache, filesBelow } from '../system/files.ts';
 import { readJsonFile } from '../system/json.ts';
-import { isInside, resolveLinks, shownPath } from '../system/paths.ts';
+import { shownPath } from '../system/paths.ts';
+import { recordOf } from '../system/values.ts';
 import { type Contents, type FileKind, type GraderSettings, kindOfFile } from './format.ts';
 import { parseCaseFile } from './parse.ts';
+import { type CaseFile, CaseReader, type Fault, type Location, SUITE_FOLDER, suiteFolderOf } from './reader.ts';
 
-export const SUITE_FOLDER = 'evals';
-const CASE_FILES = ['prompt.md', 'case.yaml', 'deputy.yaml'];
+const CASE_FILES = ['prompt.md', 'case.yaml', 'deputy.yaml', 'case.yml', 'deputy.yml'];
 const MAX_DEPTH = 8;
 
 export const BYPASSES_ROUTING = /^\s*[@/]/;
 export const NOT_ROUTED =
   'A request that begins with @ or / names what to run, so no model chooses. Put it in plain words.';
-
-export interface Location {
-  readonly file: string;
-  /** Counted from 1. */
-  readonly line: number;
-}
 
 export type Grader = GraderSettings & Location & { readonly name: string };
 
@@ -55,8 +48,6 @@ export interface TestCase
   readonly mockExpectations: Readonly<Record<string, Contents<'mock'>['expect']>>;
   readonly graders: readonly Grader[];
 }
-
-export type Fault = Problem & Location;
 
 export interface CaseEntry {
   readonly name: string;
@@ -88,70 +79,10 @@ function caseFolderOf(file: string): string {
   return kindOfFile(file) === 'grader' ? dirname(dirname(file)) : dirname(file);
 }
 
-/** The `evals` folder that holds a case, or else the case's parent. */
-export function suiteFolderOf(folder: string): string {
-  for (let at = folder; at !== dirname(at); at = dirname(at)) if (basename(at) === SUITE_FOLDER) return at;
-  return dirname(folder);
-}
-
 /** The problems of one of a case's files, with its unsaved text. */
 export function checkCaseText(config: Config, file: string, text: string): readonly Problem[] {
   if (kindOfFile(file) === 'mock') return parseCaseFile('mock', text).problems;
   return readCase(config, caseFolderOf(file), { file, text }).faults.filter((fault) => fault.file === file);
-}
-
-interface CaseFile<Kind extends FileKind> {
-  readonly file: string;
-  readonly contents?: Contents<Kind>;
-  readonly body: string;
-  readonly at: (path: Path) => Location;
-  readonly refuse: (path: Path, message: string) => void;
-}
-
-const cached = fileCache<{ readonly text?: string; readonly fault?: string }>();
-
-/** Reads the files of one case, and collects their faults. */
-class CaseReader {
-  readonly faults: Fault[] = [];
-  readonly folder: string;
-  readonly #unsaved: { readonly file: string; readonly text: string } | undefined;
-
-  constructor(folder: string, unsaved?: { readonly file: string; readonly text: string }) {
-    this.folder = folder;
-    this.#unsaved = unsaved;
-  }
-
-  read<Kind extends FileKind>(kind: Kind, name: string): CaseFile<Kind> | undefined {
-    const file = resolve(this.folder, name);
-    if (file !== this.#unsaved?.file && !existsSync(file)) return undefined;
-    const { text = '', fault }: { text?: string; fault?: string } =
-      file === this.#unsaved?.file ? this.#unsaved : cached(file, '', (content) => content);
-    const parsed = parseCaseFile(kind, text);
-    const add = (found: Problem): void =>
-      void this.faults.push({ ...found, file, line: positionAt(text, found.start).line });
-    const refuse = (path: Path, message: string): void =>
-      add(problem('error', 'bad-value', parsed.locate(path), message));
-    if (fault) refuse([], fault);
-    else for (const found of parsed.problems) add(found);
-    const at = (path: Path): Location => ({ file, line: positionAt(text, parsed.locate(path).start).line });
-    return { file, contents: parsed.contents, body: parsed.body, at, refuse };
-  }
-
-  readAll<Kind extends 'grader' | 'mock'>(kind: Kind, folder: string): CaseFile<Kind>[] {
-    return filesBelow(resolve(this.folder, folder), (path) => kindOfFile(path) === kind).flatMap(
-      ({ path }) => this.read(kind, path) ?? [],
-    );
-  }
-
-  /** The path that a file names. It must lie in the suite, so that a case cannot send other files to a model. */
-  path(holder: Pick<CaseFile<FileKind>, 'refuse'> | undefined, key: Path, name: string): string {
-    const path = resolve(this.folder, name);
-    if (!existsSync(path)) holder?.refuse(key, `The case's folder has no "${name}".`);
-    else if (!isInside(resolveLinks(suiteFolderOf(this.folder)), resolveLinks(path))) {
-      holder?.refuse(key, `"${name}" is outside the suite. Copy it into the case's folder.`);
-    }
-    return path;
-  }
 }
 
 export function readCase(config: Config, folder: string, unsaved?: { file: string; text: string }): CaseEntry {
@@ -169,13 +100,15 @@ export function readCase(config: Config, folder: string, unsaved?: { file: strin
   const name = given.name ?? shownPath(suiteFolderOf(folder), folder);
   const entry = { name, folder, file: main?.file ?? folder, agent, tags, faults: reader.faults };
 
+  reader.refuseMisnamed();
   const plugin = pluginOf(folder);
   const graders = gradersOf(reader, [caseFile, deputyFile]);
   const mocks = mocksOf(reader, plugin?.name);
-  const inContext = (key: string, value: string): string => reader.path(caseFile, ['context', key], value);
+  const inContext = (key: string, value: string): string =>
+    reader.path(caseFile, ['context', key], value, key === 'add_dirs' ? 'folder' : 'file');
   const filesOf = (key: 'files' | 'changes'): TestCase['files'] => {
     const value = given[key];
-    return typeof value === 'string' ? reader.path(deputyFile, [key], value) : value;
+    return typeof value === 'string' ? reader.path(deputyFile, [key], value, 'folder') : value;
   };
   const history = context?.history_file && inContext('history_file', context.history_file);
   const prompt = promptFile?.body || given.prompt?.trim() || '';
@@ -190,7 +123,8 @@ export function readCase(config: Config, folder: string, unsaved?: { file: strin
     commit,
     shouldTrigger,
     graders,
-    prompt: history && reader.faults.length === 0 ? `${earlierConversation(history)}\n\n${prompt}` : prompt,
+    prompt:
+      history && reader.faults.length === 0 ? `${earlierConversation(reader.text(history))}\n\n${prompt}` : prompt,
     runs: given.runs ?? 3,
     model: given.model,
     maxTurns: given.max_turns,
@@ -249,7 +183,7 @@ function gradersOf(reader: CaseReader, lists: readonly (CaseFile<'case' | 'deput
       holder.refuse(path, 'This grader cannot fail. Give `expect`, `forbid`, or `only: true`.');
     }
     if (grader.type !== 'baseline') return grader;
-    return { ...grader, baseline_file: reader.path(holder, [...path, 'baseline_file'], grader.baseline_file) };
+    return { ...grader, baseline_file: reader.path(holder, [...path, 'baseline_file'], grader.baseline_file, 'file') };
   };
   return [
     ...reader
@@ -285,11 +219,13 @@ function pluginOf(caseFolder: string): TestSetup['plugin'] {
 }
 
 /** The words of a Claude Code transcript, to be quoted before the prompt. */
-function earlierConversation(file: string): string {
-  const turns = (cached(file, '', (content) => content).text ?? '').split('\n').flatMap((line) => {
-    const record = parseRecord(line);
-    const words = record && textOf(record.message.content);
-    return words ? `${record.type}: ${words}` : [];
+function earlierConversation(transcript: string): string {
+  const turns = transcript.split('\n').flatMap((line) => {
+    // A transcript that was written by hand has no times or usage.
+    const { type, message } = recordOf(attempt(() => JSON.parse(line)));
+    const { content } = recordOf(message);
+    const words = (typeof content === 'string' || Array.isArray(content)) && attempt(() => textOf(content));
+    return words ? `${String(type)}: ${words}` : [];
   });
   return `<earlier-conversation>\n${turns.join('\n\n')}\n</earlier-conversation>`;
 }

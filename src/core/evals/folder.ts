@@ -14,17 +14,18 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { TestSetup } from '../../protocol/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { conversationDir } from '../journal/paths.ts';
-import { isSecret } from '../permissions/paths.ts';
 import { UserError } from '../system/errors.ts';
 import { writeAtomically } from '../system/files.ts';
 import { unbound } from '../system/git.ts';
 import { isInside, resolveLinks } from '../system/paths.ts';
 import { runProcess } from '../system/process.ts';
 import { type Checkout, checkoutAt } from '../worktrees/checkout.ts';
-import { fillSubmodules } from '../worktrees/provision.ts';
+import { isPrivate } from '../worktrees/create.ts';
+import { fillSubmodules, provision } from '../worktrees/provision.ts';
 import { commitTree } from '../worktrees/trees.ts';
-import { suiteFolderOf, type TestCase } from './cases.ts';
+import type { TestCase } from './cases.ts';
 import { type Snapshot, startsFromProject } from './plan.ts';
+import { suiteFolderOf } from './reader.ts';
 
 const MAX_FILES = 200_000;
 const MAX_COPIED_FILES = 20_000;
@@ -54,13 +55,16 @@ export class AttemptFolder {
     const { workspace, host } = this.#context;
     const { files, changes, addDirs, folder, isPlain } = this.#testCase;
     const { path, cwd } = this.place;
+    const settings = this.#context.config().settings();
     this.remove();
     mkdirSync(cwd, { recursive: true, mode: 0o700 });
     const copy = checkoutAt({ workspace, git: await host.git() }, path);
     const suite = suiteFolderOf(folder);
     const parent = this.#snapshot && (await this.#checkOut(copy, this.#snapshot));
     if (!parent && startsFromProject(this.#testCase)) {
-      const wanted = listFiles(workspace.root, MAX_COPIED_FILES).filter((file) => !isSecret(`/${file}`));
+      const wanted = listFiles(workspace.root, MAX_COPIED_FILES).filter(
+        (file) => !isPrivate(workspace, settings, workspace.root, file),
+      );
       for (const file of wanted) cpSync(join(workspace.root, file), join(cwd, file), { verbatimSymlinks: true });
     }
     // The cases hold the expected answers.
@@ -72,6 +76,10 @@ export class AttemptFolder {
     this.#write(files);
     for (const dir of addDirs) this.#write(dir, basename(dir));
     if (!isPlain) await commitAll(copy, parent);
+    if (this.#snapshot) {
+      const { repository } = this.#snapshot;
+      await provision(copy.at(repository), workspace.root, settings, { repository, path });
+    }
     this.#write(changes);
     await this.#scaffold();
     writeAtomically(join(this.#holder, 'files.json'), JSON.stringify(listFiles(cwd, MAX_FILES)));

@@ -8,7 +8,9 @@ import { attempt } from '../system/errors.ts';
 export const MAX_RUNS_OF_CASE = 50;
 
 const text = z.union([z.string(), z.number()], 'Give text').transform(String);
-const regex = text.refine((source) => attempt(() => new RegExp(source)), 'This is not a JavaScript regular expression');
+const regex = text
+  .refine(Boolean, 'It is empty, so it would match anything')
+  .refine((source) => attempt(() => new RegExp(source)), 'This is not a JavaScript regular expression');
 const count = z.int().nonnegative();
 const seconds = z.number().positive().max(3600);
 const list = z.preprocess((value) => (typeof value === 'string' ? splitRules(value) : value), z.array(text));

@@ -11,9 +11,10 @@ import { compileGlob, matchRegExp } from '../system/patterns.ts';
 import type { ProcessResult } from '../system/process.ts';
 import { clip } from '../system/text.ts';
 import { recordOf } from '../system/values.ts';
-import type { Grader, Location, TestCase } from './cases.ts';
+import type { Grader, TestCase } from './cases.ts';
 import type { AttemptFolder } from './folder.ts';
 import type { Place } from './format.ts';
+import type { Location } from './reader.ts';
 import { agentsCalled, callsIn, traceText } from './trace.ts';
 
 const MAX_SHOWN = 2000;

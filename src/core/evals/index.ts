@@ -1,6 +1,6 @@
 // What the front ends use to find, check, run and save test cases.
 export type { AttemptResult } from './attempt.ts';
-export { type CaseEntry, caseFolders, checkCaseText, readCase, SUITE_FOLDER, type TestCase } from './cases.ts';
+export { type CaseEntry, caseFolders, checkCaseText, readCase, type TestCase } from './cases.ts';
 export { kindOfFile } from './format.ts';
 export { improvementPlan, routingCases, routingQuestion, withDescription } from './improve.ts';
 export {
@@ -12,6 +12,7 @@ export {
   selectCases,
   soundCases,
 } from './plan.ts';
+export { SUITE_FOLDER } from './reader.ts';
 export { attemptResultIn, type CaseReport, type Report, reportOf } from './report.ts';
 export { draftCase, faultOfCaseName, saveCase, saveRoutingCase } from './save.ts';
 export { isResumable, startSuite, suiteTitle } from './start.ts';

@@ -48,6 +48,15 @@ function jobsOf(testCase: TestCase, index: number, variant: Variant, row: number
   }));
 }
 
+/** A local server takes few requests at once, and an attempt that waits in its queue would run out of time. */
+async function widthOf(orchestration: Orchestration, plan: Plan, jobs: readonly Job[]): Promise<number> {
+  const names = new Set(jobs.map(({ variant, testCase }) => variant.model ?? testCase.model ?? 'default'));
+  // A model that cannot be reached is reported by the attempts that need it.
+  const models = await Promise.allSettled([...names].map((name) => orchestration.model(name)));
+  const limits = models.flatMap((model) => (model.status === 'fulfilled' && model.value.concurrency) || []);
+  return Math.min(plan.concurrency, jobs.length, ...limits);
+}
+
 /** Once the suite pauses or stops, no further attempt begins. */
 async function runAll(orchestration: Orchestration, plan: Plan, jobs: readonly Job[]): Promise<AttemptResult[]> {
   const results: AttemptResult[] = [];
@@ -60,6 +69,6 @@ async function runAll(orchestration: Orchestration, plan: Plan, jobs: readonly J
       waiting.length = 0;
     }
   };
-  await allEnded(Array.from({ length: Math.min(plan.concurrency, jobs.length) }, work));
+  await allEnded(Array.from({ length: await widthOf(orchestration, plan, jobs) }, work));
   return results;
 }

@@ -21,13 +21,19 @@ export interface Parsed<Kind extends FileKind> {
 
 const START: Span = { start: 0, end: 0 };
 /** The option that a grader's body stands for. */
-const BODY_KEYS: Readonly<Record<string, string>> = { regex: 'pattern', llm: 'criteria', baseline: 'criteria' };
+const BODY_KEYS = new Map([
+  ['regex', 'pattern'],
+  ['llm', 'criteria'],
+  ['baseline', 'criteria'],
+]);
 
 export function parseCaseFile<Kind extends FileKind>(kind: Kind, text: string): Parsed<Kind> {
   const isYaml = kind === 'case' || kind === 'deputy';
-  const frontmatter = isYaml ? undefined : findFrontmatter(text);
+  // Text copied from a web page may have a no-break space after a key. Every offset stays as it was.
+  const plain = text.replace(/^([ -]*\w+:)\u00a0/gm, '$1 ');
+  const frontmatter = isYaml ? undefined : findFrontmatter(plain);
   const start = text.startsWith('\uFEFF') ? 1 : 0;
-  const entries = isYaml ? yamlEntries(text.slice(start), start) : (frontmatter?.entries ?? []);
+  const entries = isYaml ? yamlEntries(plain.slice(start), start) : (frontmatter?.entries ?? []);
   const body = isYaml ? '' : bodyOf(text, frontmatter);
   const locate: Parsed<Kind>['locate'] = ([key, ...rest], part) => {
     const entry = entries.find((each) => each.key === key);
@@ -42,12 +48,13 @@ export function parseCaseFile<Kind extends FileKind>(kind: Kind, text: string): 
     return refuse([problem('error', 'unclosed-frontmatter', START, 'The frontmatter needs a closing `---` line.')]);
   }
   const flaws = entries.flatMap((entry) => flawOf(entry, entries) ?? []);
+  if (kind !== 'prompt') flaws.push(...cutValues(text, entries));
   if (flaws.length > 0) return refuse(flaws);
 
   // A key with no value is one that was left for later.
   const given = entries.map((entry) => [entry.key, entry.read().value] as const).filter(([, value]) => value != null);
   const data: Record<string, unknown> = Object.fromEntries(given);
-  const bodyKey = kind === 'grader' ? BODY_KEYS[String(data.type)] : undefined;
+  const bodyKey = kind === 'grader' ? BODY_KEYS.get(String(data.type)) : undefined;
   if (bodyKey && body) data[bodyKey] ??= body;
   const { data: contents, error } = SCHEMAS[kind].safeParse(data);
   if (error) return refuse(error.issues.flatMap((issue) => problemsOf(kind, issue, data, locate)));
@@ -62,6 +69,24 @@ function flawOf(entry: Entry, entries: readonly Entry[]): Problem | undefined {
   }
   const { value, flaw } = entry.read();
   return flaw && value === undefined ? problem('error', flaw.code, valueSpan, flaw.message) : undefined;
+}
+
+/** As in `pattern: issue #12`, where YAML would drop the number and the grader would pass too easily. */
+function cutValues(text: string, entries: readonly Entry[]): Problem[] {
+  return entries.flatMap(({ key, span }) => {
+    const lines = key === 'files' || key === 'changes' ? '' : text.slice(span.start, span.end);
+    return [
+      ...lines.matchAll(/^([ \t-]*(?:pattern|input_match|match|criteria|prompt|run): +[^\s"'|>#][^\n#]* )#\S/gm),
+    ].map((found) => {
+      const start = span.start + found.index + (found[1]?.length ?? 0);
+      return problem(
+        'error',
+        'comment-cuts-text',
+        { start, end: start + 2 },
+        'YAML drops the rest of this line as a comment. Put quotes around the value.',
+      );
+    });
+  });
 }
 
 function problemsOf(

@@ -5,7 +5,7 @@ import type { AgentVersion, TestSetup } from '../../protocol/test-setup.ts';
 import { activeAgents } from '../config/agents/discover.ts';
 import type { Config } from '../config/config.ts';
 import { configUnder } from '../config/test-setup.ts';
-import { type Feature, untrustedFeatures } from '../config/trust.ts';
+import { type Feature, featuresOf } from '../config/trust.ts';
 import { UserError } from '../system/errors.ts';
 import { isMarkdown } from '../system/files.ts';
 import type { Git } from '../system/git.ts';
@@ -14,6 +14,8 @@ import { compileGlob } from '../system/patterns.ts';
 import { didYouMean, nearest } from '../system/spelling.ts';
 import { clip, sha256 } from '../system/text.ts';
 import { type Checkout, checkoutAt } from '../worktrees/checkout.ts';
+import { isPrivate } from '../worktrees/create.ts';
+import { refuseHugeSnapshot } from '../worktrees/plan.ts';
 import { presentTree } from '../worktrees/trees.ts';
 import type { CaseEntry, TestCase } from './cases.ts';
 import { MAX_RUNS_OF_CASE } from './format.ts';
@@ -134,7 +136,7 @@ export async function planSuite(
     ),
   );
   const needsFiles = cases.some((each) => each.commit !== undefined || startsFromProject(each));
-  const snapshot = needsFiles ? await snapshotOf(checkout) : undefined;
+  const snapshot = needsFiles ? await snapshotOf(config, checkout) : undefined;
   const plan = {
     cases,
     variants,
@@ -175,11 +177,10 @@ export function featuresOfSuite(config: Config, { cases, variants }: Plan): Feat
       : []),
   ]);
   const setups = pluginsOf(cases).flatMap((plugin) => variants.map(({ agents }) => ({ plugin, agents })));
-  const own = new Set(untrustedFeatures(config));
-  const added = new Set(
-    setups.flatMap((setup) => untrustedFeatures(configUnder(setup, config))).filter((line) => !own.has(line)),
-  );
-  return [...ofCases, ...[...added].map((label) => ({ file: config.workspace.root, kind: 'under test', label }))];
+  const all = [...ofCases, ...setups.flatMap((setup) => featuresOf(configUnder(setup, config)))];
+  const distinct = new Map(all.map((feature) => [JSON.stringify(feature), feature]));
+  for (const feature of featuresOf(config)) distinct.delete(JSON.stringify(feature));
+  return [...distinct.values()];
 }
 
 /** Undefined stands for the cases that belong to no plugin. */
@@ -195,13 +196,15 @@ async function commitOf(checkout: Checkout, ref: string, origin: string): Promis
   );
 }
 
-async function snapshotOf(checkout: Checkout): Promise<Snapshot | undefined> {
+async function snapshotOf({ workspace, settings }: Config, checkout: Checkout): Promise<Snapshot | undefined> {
   const commit = await checkout.resolve('HEAD');
   const isIgnored = async (): Promise<boolean> =>
     (await checkout.attempt(['check-ignore', '--quiet', checkout.dir])).exitCode === 0;
   if (!commit || (await isIgnored())) return undefined;
   const repository = resolveLinks(await checkout.run(['rev-parse', '--show-toplevel']));
-  return { repository, commit, tree: await presentTree(checkout.at(repository)) };
+  await refuseHugeSnapshot(checkout.at(repository));
+  const withhold = (path: string): boolean => isPrivate(workspace, settings(), repository, path);
+  return { repository, commit, tree: await presentTree(checkout.at(repository), { withhold }) };
 }
 
 /** The agent files of the project, and of the suite's plugin, that were different at a commit. */

@@ -12,8 +12,8 @@ import { isInside, shownPath } from '../system/paths.ts';
 import { escapeGlob } from '../system/patterns.ts';
 import { recordOf } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
-import { SUITE_FOLDER } from './cases.ts';
 import { GRADERS } from './format.ts';
+import { SUITE_FOLDER } from './reader.ts';
 import { agentsCalled, callsIn, eventsOfTree } from './trace.ts';
 
 const CHECK_COMMAND = /\b(test|tests|pytest|vitest|jest|lint|tsc|check)\b/;

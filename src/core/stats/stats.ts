@@ -1,4 +1,4 @@
-import type { DayStats, Figures, Stats } from '../../protocol/stats.ts';
+import type { DayStats, Figures, Stats, VersionStats } from '../../protocol/stats.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { addSpend, NO_SPEND, promptTokens, type Spend, totalTokens } from '../../protocol/usage.ts';
@@ -12,28 +12,35 @@ interface Resolutions {
   readonly dismissed: number;
 }
 
-/** Each run counts once, under its own agent and with its own spend, so the rows add up to the total. */
+/**
+ * Each run counts once, under its own agent and with its own spend, so the rows add up to the total. `period` is a
+ * number of days, of which today is the last. 0 is all time.
+ */
 export function statsOf(
   conversations: readonly RunTree[],
   verdicts: readonly Resolutions[],
   today = new Date(),
+  period = 0,
 ): Stats {
+  const start = period > 0 ? daysBefore(today, period - 1).getTime() : 0;
   // A workflow, or a chat that only called agents by name, asked no model itself.
   const runs = conversations
     .flatMap(runsOf)
-    .filter((summary) => summary.kind === 'agent' || totalTokens(summary.usage) > 0);
+    .filter((summary) => summary.kind === 'agent' || totalTokens(summary.usage) > 0)
+    .filter(({ startedAt }) => startedAt >= start);
   const byAgent = grouped(runs, (summary) => summary.agent);
   const tallies = new Map(verdicts.map((tally) => [tally.agent, tally]));
-  const agents = [...new Set([...byAgent.keys(), ...tallies.keys()])].map((agent) => ({
+  const agents = [...new Set([...byAgent.keys(), ...(period > 0 ? [] : tallies.keys())])].map((agent) => ({
     agent,
     ...figuresOf(byAgent.get(agent) ?? []),
+    versions: versionsOf(byAgent.get(agent) ?? []),
     findingsApplied: tallies.get(agent)?.applied ?? 0,
     findingsDismissed: tallies.get(agent)?.dismissed ?? 0,
   }));
   return {
     total: figuresOf(runs),
     agents: agents.sort((a, b) => b.knownCostUsd - a.knownCostUsd || b.runs - a.runs),
-    days: daysOf(runs, today),
+    days: daysOf(runs, today, Math.min(period || DAYS, DAYS)),
     unreadable: conversations.filter(({ costUsd, eventCount }) => costUsd === null && eventCount === 1).length,
   };
 }
@@ -54,10 +61,23 @@ function figuresOf(runs: readonly RunSummary[]): Figures {
   };
 }
 
-function daysOf(runs: readonly RunSummary[], today: Date): DayStats[] {
+function versionsOf(runs: readonly RunSummary[]): VersionStats[] {
+  const newestFirst = runs.toSorted((a, b) => b.startedAt - a.startedAt);
+  return [...grouped(newestFirst, ({ agentVersion = '' }) => agentVersion)].map(([version, own]) => ({
+    version: version || null,
+    firstDay: dayOf(new Date(own.at(-1)?.startedAt ?? 0)),
+    ...figuresOf(own),
+  }));
+}
+
+function daysBefore(today: Date, count: number): Date {
+  return new Date(today.getFullYear(), today.getMonth(), today.getDate() - count);
+}
+
+function daysOf(runs: readonly RunSummary[], today: Date, length: number): DayStats[] {
   const byDay = grouped(runs, (summary) => dayOf(new Date(summary.startedAt)));
-  return Array.from({ length: DAYS }, (_, index) => {
-    const day = dayOf(new Date(today.getFullYear(), today.getMonth(), today.getDate() - (DAYS - 1 - index)));
+  return Array.from({ length }, (_, index) => {
+    const day = dayOf(daysBefore(today, length - 1 - index));
     return { day, ...figuresOf(byDay.get(day) ?? []) };
   });
 }

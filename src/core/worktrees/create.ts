@@ -118,7 +118,7 @@ async function snapshot(
 }
 
 /** Whether a file usually holds secrets, or a rule keeps agents from reading it. */
-function isPrivate(workspace: Workspace, { deny }: Settings, top: string, path: string): boolean {
+export function isPrivate(workspace: Workspace, { deny }: Settings, top: string, path: string): boolean {
   const use = { given: join(top, path), real: join(top, path), kind: 'read', tool: 'Read' } as const;
   return isSecret(`/${path}`) || deny.some((rule) => rule.spec !== undefined && restricts(rule, use, { workspace }));
 }

@@ -101,7 +101,7 @@ async function assertFree(repository: Checkout, path: string, branch: string): P
   }
 }
 
-async function refuseHugeSnapshot(source: Checkout): Promise<void> {
+export async function refuseHugeSnapshot(source: Checkout): Promise<void> {
   const paths = await source.list(['ls-files', '-z', '--others', '--exclude-standard']);
   const sizeOf = (path: string): number => ifPresent(() => lstatSync(join(source.dir, path)).size) ?? 0;
   if (paths.length > MAX_UNTRACKED_FILES || paths.reduce((sum, path) => sum + sizeOf(path), 0) > MAX_UNTRACKED_BYTES) {

@@ -4,6 +4,7 @@ import type { WorktreeRecord, WorktreeStatus } from '../../core/worktrees/index.
 import { readRecord, statusOf } from '../../core/worktrees/index.ts';
 import type { RunStatus } from '../../protocol/events.ts';
 import { formatCost, formatDuration, formatTokens, headline } from '../../protocol/format.ts';
+import { isTestable } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { totalTokens } from '../../protocol/usage.ts';
 import { hasEdits, isBusy, isOverBudget, isResumable, shownStatus, statusLabel } from './labels.ts';
@@ -73,6 +74,7 @@ function flagsOf(run: RunTree, isReverted: boolean, record?: WorktreeRecord, sta
   const flags = {
     run: true,
     conversation: !run.parentId,
+    testable: isTestable(run),
     busy: isBusy(run),
     resumable: isResumable(run),
     overBudget: isOverBudget(run),

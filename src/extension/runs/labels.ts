@@ -37,10 +37,10 @@ export function isOverBudget({ status, cause }: RunTree): boolean {
 }
 
 export function isResumable(run: RunTree): boolean {
-  return !isLive(run.status) && run.status !== 'completed' && !isOverBudget(run);
+  return !isLive(run.status) && run.status !== 'completed' && !isOverBudget(run) && !run.test;
 }
 
 /** Whether file tools changed the user's own files. */
 export function hasEdits(run: RunTree): boolean {
-  return runsOf(run).some(({ edits, worktreeOf }) => edits > 0 && !worktreeOf);
+  return runsOf(run).some(({ edits, worktreeOf, test }) => edits > 0 && !worktreeOf && !test);
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { readResolutions } from '../../core/review/index.ts';
 import { statsOf } from '../../core/stats/stats.ts';
 import { messageOf } from '../../core/system/errors.ts';
-import type { StatsMessage } from '../../protocol/stats.ts';
+import { PERIODS, type StatsMessage } from '../../protocol/stats.ts';
 import { loadPage } from '../chat/page.ts';
 import type { Services } from '../services.ts';
 
@@ -54,7 +54,8 @@ export function adoptStats(services: Services, panel: vscode.WebviewPanel): void
 async function readStats(services: Services): Promise<StatsMessage> {
   try {
     const engine = await services.engine();
-    return { type: 'stats', stats: statsOf(engine.conversations(), readResolutions(engine.workspace)) };
+    const [conversations, resolutions] = [engine.conversations(), readResolutions(engine.workspace)];
+    return { type: 'stats', stats: PERIODS.map((period) => statsOf(conversations, resolutions, new Date(), period)) };
   } catch (error) {
     return { type: 'stats', problem: messageOf(error) };
   }

@@ -2,7 +2,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { RunEvent } from '../../protocol/events.ts';
 import { nextParts } from '../../protocol/parts.ts';
-import { isLive, type RunSummary } from '../../protocol/summary.ts';
+import { isLive, isOrchestrated, type RunSummary } from '../../protocol/summary.ts';
 import { runsOf, treeOf } from '../../protocol/tree.ts';
 import type { CallOf, ChangeState, HostMessage, Part, RunAction, TitledPrompt } from '../../protocol/views.ts';
 import { onHost, stored, tell } from '../base/host.ts';
@@ -26,7 +26,7 @@ export const run = computed(() =>
 export const family = computed(() => (run.value ? runsOf(run.value) : []));
 export const runsById = computed(() => new Map(family.value.map((member) => [member.id, member])));
 /** Whether code leads the run, as in a workflow, so that there is no model to talk to. */
-export const orchestrated = computed(() => run.value?.kind === 'workflow' || run.value?.kind === 'review');
+export const orchestrated = computed(() => run.value !== undefined && isOrchestrated(run.value));
 export const liveRuns = computed(() => family.value.filter(({ status }) => isLive(status)));
 
 export function connect(): void {

@@ -1,8 +1,11 @@
 import * as l10n from '@vscode/l10n';
-import type { JSX } from 'preact';
+import { Fragment, type JSX } from 'preact';
 import { formatDuration } from '../../protocol/format.ts';
 import { type AgentStats, formatShare, formatSum } from '../../protocol/stats.ts';
 import { stored } from '../base/host.ts';
+import { dateOf } from './days.tsx';
+
+const MAX_VERSIONS = 5;
 
 interface Column {
   readonly id: string;
@@ -74,6 +77,8 @@ export function AgentTable({ agents }: { agents: readonly AgentStats[] }): JSX.E
   const wholes = COLUMNS.map(({ isShare, value }) =>
     isShare ? 1 : Math.max(...agents.map((agent) => value(agent) ?? 0)),
   );
+  const cellsOf = (agent: AgentStats): JSX.Element[] =>
+    COLUMNS.map((column, index) => <Cell agent={agent} column={column} whole={wholes[index] || 1} />);
   return (
     <div class="agents">
       <table>
@@ -91,14 +96,24 @@ export function AgentTable({ agents }: { agents: readonly AgentStats[] }): JSX.E
         </thead>
         <tbody>
           {sorted.map((agent) => (
-            <tr key={agent.agent}>
-              <th scope="row" class="clipped" title={agent.agent}>
-                {agent.agent}
-              </th>
-              {COLUMNS.map((column, index) => (
-                <Cell agent={agent} column={column} whole={wholes[index] || 1} />
-              ))}
-            </tr>
+            <Fragment key={agent.agent}>
+              <tr>
+                <th scope="row" class="clipped" title={agent.agent}>
+                  {agent.agent}
+                </th>
+                {cellsOf(agent)}
+              </tr>
+              {agent.versions.length > 1 &&
+                agent.versions.slice(0, MAX_VERSIONS).map((version) => (
+                  <tr class="version">
+                    <th scope="row" class="clipped">
+                      {version.version ? <code>{version.version}</code> : l10n.t('Earlier')}{' '}
+                      {l10n.t('from {0}', dateOf(version.firstDay))}
+                    </th>
+                    {cellsOf({ ...agent, ...version, findingsApplied: 0, findingsDismissed: 0 })}
+                  </tr>
+                ))}
+            </Fragment>
           ))}
         </tbody>
       </table>

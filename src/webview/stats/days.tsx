@@ -8,7 +8,7 @@ const DATE = new Intl.DateTimeFormat(document.documentElement.lang, {
   day: 'numeric',
   timeZone: 'UTC',
 });
-const dateOf = ({ day }: DayStats): string => DATE.format(new Date(day));
+export const dateOf = (day: string): string => DATE.format(new Date(day));
 
 export function DayCharts({ days }: { days: readonly DayStats[] }): JSX.Element {
   return (
@@ -45,7 +45,7 @@ interface ChartProps {
 
 function Chart({ title, days, series, format, describe }: ChartProps): JSX.Element {
   const most = Math.max(...days.map((day) => series.reduce((sum, { of }) => sum + of(day), 0)));
-  const textOf = (day: DayStats): string => `${dateOf(day)}: ${describe(day)}`;
+  const textOf = (day: DayStats): string => `${dateOf(day.day)}: ${describe(day)}`;
   const spoken = [title, ...days.filter(({ runs }) => runs > 0).map(textOf)].join('. ');
   return (
     <figure>
@@ -74,7 +74,7 @@ function Chart({ title, days, series, format, describe }: ChartProps): JSX.Eleme
         {days
           .filter((_day, index) => index === 0 || index === days.length - 1)
           .map((day) => (
-            <span>{dateOf(day)}</span>
+            <span>{dateOf(day.day)}</span>
           ))}
       </div>
     </figure>

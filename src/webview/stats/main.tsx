@@ -3,20 +3,35 @@ import './stats.css';
 import { signal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import { type JSX, render } from 'preact';
-import { formatShare, formatSum, type Stats, type StatsMessage } from '../../protocol/stats.ts';
-import { tell } from '../base/host.ts';
+import { formatShare, formatSum, PERIODS, type Stats, type StatsMessage } from '../../protocol/stats.ts';
+import { stored, tell } from '../base/host.ts';
 import { AgentTable } from './agents.tsx';
 import { DayCharts } from './days.tsx';
 
 const latest = signal<StatsMessage>();
+const period = stored('period', 0);
+const PERIOD_NAMES = [l10n.t('All time'), l10n.t('Last 30 days'), l10n.t('Last 7 days'), l10n.t('Today')];
 
 function Page(): JSX.Element | undefined {
   const message = latest.value;
   if (!message) return undefined;
+  const stats = 'stats' in message && message.stats[PERIODS.findIndex((days) => days === period.value)];
   return (
     <div class="stats" tabIndex={0}>
-      <h1>{l10n.t('Agent Statistics')}</h1>
-      {'stats' in message ? <Report stats={message.stats} /> : <p role="alert">{message.problem}</p>}
+      <header>
+        <h1>{l10n.t('Agent Statistics')}</h1>
+        <select
+          aria-label={l10n.t('Period')}
+          value={period.value}
+          onChange={({ currentTarget }) => (period.value = Number(currentTarget.value))}
+        >
+          {PERIODS.map((days, index) => (
+            <option value={days}>{PERIOD_NAMES[index]}</option>
+          ))}
+        </select>
+      </header>
+      {stats && <Report stats={stats} />}
+      {'problem' in message && <p role="alert">{message.problem}</p>}
     </div>
   );
 }
@@ -27,7 +42,9 @@ function Report({ stats: { total, agents, days, unreadable } }: { stats: Stats }
     return (
       <>
         <p class="muted">
-          {l10n.t('No runs yet. Once agents have worked in this project, this shows which earn their keep.')}
+          {period.value > 0
+            ? l10n.t('No runs in this period.')
+            : l10n.t('No runs yet. Once agents have worked in this project, this shows which earn their keep.')}
         </p>
         {leftOut}
       </>
@@ -49,11 +66,11 @@ function Report({ stats: { total, agents, days, unreadable } }: { stats: Stats }
           </div>
         ))}
       </dl>
-      <DayCharts days={days} />
+      {days.length > 1 && <DayCharts days={days} />}
       <AgentTable agents={agents} />
       <p class="muted">
         {l10n.t(
-          "All stored runs of this project. Success and time leave out runs that were stopped or have not ended. An agent's cost leaves out its subagents'.",
+          "Success and time leave out runs that were stopped or have not ended. An agent's cost leaves out its subagents'. Findings are counted over all time.",
         )}{' '}
         {total.costUsd === null && l10n.t('Some runs used a model with no known price, so ≥ marks a lower bound.')}
       </p>

@@ -1,7 +1,7 @@
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import type { ModelSource } from '../../protocol/events.ts';
-import { isLive } from '../../protocol/summary.ts';
+import { isLive, isTestable } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { Facts, IconButton, Link, onShortcut } from '../base/controls.tsx';
 import { stored, tell } from '../base/host.ts';
@@ -24,7 +24,7 @@ const showsTimeline = stored('timeline', true);
 function Transcript(): JSX.Element | undefined {
   const run = shownRun.value;
   if (!run) return shown.value?.problem ? <p role="alert">{shown.value.problem}</p> : undefined;
-  const takesMessages = !run.foreign && !orchestrated.value;
+  const takesMessages = !run.foreign && !orchestrated.value && !run.test;
   return (
     <>
       <Header run={run} />
@@ -67,6 +67,9 @@ function Header({ run }: { run: RunTree }): JSX.Element {
             pressed={showsTimeline.value}
             onClick={() => (showsTimeline.value = !showsTimeline.value)}
           />
+        )}
+        {isTestable(run) && (
+          <IconButton icon="beaker" label={l10n.t('Save as Test')} onClick={() => act('saveAsTest', run)} />
         )}
         <IconButton icon="search" label={l10n.t('Find')} onClick={openFind} />
         <IconButton

@@ -49,7 +49,7 @@ test('each run counts under its own agent, and the rows add up to what was spent
 test('an unknown cost is never 0, and an unreadable conversation is owned up to', async () => {
   const { project, launch } = await setUp();
   const path = journalPath(project.workspace, (await launch('worker')).id);
-  writeFileSync(path, readFileSync(path, 'utf8').replace(/"costUsd":[\d.e-]+/, '"costUsd":null'));
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/"costUsd":[\d.e-]+/g, '"costUsd":null'));
   expect((await runCli(project, ['stats'])).stdout).toMatch(/^worker .* cost unknown/m);
 
   await launch('worker');
@@ -69,4 +69,18 @@ test('a stopped run is no failure, time is a median, and days are local', async 
   expect(total).toMatchObject({ runs: 5, successRate: 1, medianMs: 4000 });
   expect(days[0]).toMatchObject({ day: '2026-03-01', runs: 4 });
   expect([0, 0.001, 0.999, 1].map(formatShare)).toEqual(['0%', '1%', '99%', '100%']);
+});
+
+test("an agent's versions are told apart, and a period leaves out earlier runs", async () => {
+  const { project, engine, launch } = await setUp();
+  await launch('worker', 'Fail');
+  project.write('.claude/agents/worker.md', agentFile('worker', { tools: 'Read' }, 'Try harder.'));
+  await launch('worker');
+  await launch('worker');
+  const { stdout } = await runCli(project, ['stats', '--since', '7d']);
+  expect(stdout).toMatch(/^worker +3 +67%.*\n {2}\w{8} from [\d-]+ +2 +100%.*\n {2}\w{8} from [\d-]+ +1 +0%/m);
+
+  const later = new Date(Date.now() + 3.5 * 86_400_000);
+  expect([0, 7, 2].map((days) => statsOf(engine.conversations(), [], later, days).total.runs)).toEqual([3, 3, 0]);
+  expect((await runCli(project, ['stats', '--since', '2020-02-30'])).exitCode).toBe(2);
 });

@@ -7,6 +7,7 @@ import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
 import type { Block } from '../../../protocol/wire.ts';
 import type { RunContext, SideRequest } from '../../context/run-context.ts';
+import type { Model } from '../../model/provider.ts';
 import { sha256 } from '../../system/text.ts';
 import { bash } from '../../tools/bash.ts';
 import type { ModelClient } from '../state/model-client.ts';
@@ -25,10 +26,12 @@ export interface Orchestration {
   readonly context: RunContext;
   /** Runs a subagent to its end. With `retry`, one that failed or was stopped before this resume gets another go. */
   launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
-  /** Runs an attempt at a test case to its end, and stops it at its time limit. One that was stopped earlier goes on. */
+  /** Runs an attempt at a test case to its end, its time limit, or a pause of its own making. One that was stopped earlier goes on. */
   attempt(key: string, timeoutMs: number, prepare: () => Promise<Omit<AttemptSpawn, 'key'>>): Promise<RunSummary>;
   /** Sends a request of its own. Unlike `context.askModel`, it pauses the run when the budget is spent. */
   ask(request: SideRequest): Promise<readonly Block[]>;
+  /** What the server says of a model. */
+  model(name: string): Promise<Model>;
   /** Does work whose JSON result is kept in the journal. */
   once<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
   /** Runs a shell command behind the permission rules and hooks, in an earlier run's worktree if one is named. */
@@ -74,10 +77,22 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
       run.signal.throwIfAborted();
       if (retriable.delete(id) && run.log.run(id).status !== 'partial') delegation.resume(id);
       const timer = setTimeout(() => isLive(run.log.run(id).status) && delegation.stop(id), timeoutMs);
-      return waitForChild(run, id).finally(() => clearTimeout(timer));
+      // An agent that goes in circles, or spends a budget of its own, must not pause the other attempts.
+      const isStuck = ({ status, cause }: RunSummary): boolean =>
+        status === 'paused' &&
+        (cause === 'loop' ||
+          (cause === 'budget' &&
+            run.log
+              .family(id)
+              .some((each) => each.cause === 'budget' && client.budget.tightest(each.id).id !== run.id)));
+      const summary = await waitForChild(run, id, isStuck).finally(() => clearTimeout(timer));
+      if (summary.status === 'paused') delegation.stop(id);
+      return summary;
     },
 
     ask: (request) => client.ask(run, request),
+
+    model: (name) => client.inspect(name, run.signal),
 
     once: (key, work) => run.once(key, work),
 

@@ -4,6 +4,7 @@ import chat from '../../../../../docs/chat.md';
 import commandLine from '../../../../../docs/command-line.md';
 import commands from '../../../../../docs/commands.md';
 import differences from '../../../../../docs/differences.md';
+import evals from '../../../../../docs/evals.md';
 import hooks from '../../../../../docs/hooks.md';
 import models from '../../../../../docs/models.md';
 import permissions from '../../../../../docs/permissions.md';
@@ -11,6 +12,7 @@ import reviews from '../../../../../docs/reviews.md';
 import runs from '../../../../../docs/runs.md';
 import sandbox from '../../../../../docs/sandbox.md';
 import settingsAndLimits from '../../../../../docs/settings-and-limits.md';
+import statistics from '../../../../../docs/statistics.md';
 import tools from '../../../../../docs/tools.md';
 import workflows from '../../../../../docs/workflows.md';
 import worktrees from '../../../../../docs/worktrees.md';
@@ -35,12 +37,14 @@ const PAGES = {
   commands,
   differences,
   hooks,
+  evals,
   models,
   permissions,
   reviews,
   runs,
   sandbox,
   'settings-and-limits': settingsAndLimits,
+  statistics,
   tools,
   workflows,
   worktrees,

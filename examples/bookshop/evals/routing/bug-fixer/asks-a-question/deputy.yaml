@@ -1,0 +1,3 @@
+agent: bug-fixer
+should_trigger: false
+prompt: From what amount is shipping free?
