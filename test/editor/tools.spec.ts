@@ -60,7 +60,7 @@ test('a chat signs in to an MCP server through the browser, and the user can sig
   const prompt = chat.locator('.prompt');
   await expect(prompt).toContainText('needs you to sign in');
   await editor.screenshot('mcp-sign-in');
-  await prompt.getByText('Sign in', { exact: true }).click();
+  await prompt.getByRole('radio', { name: /^Sign in/ }).check();
   await prompt.getByRole('button', { name: 'Answer' }).click();
   await expect(chat.getByText('Sum: 3').first()).toBeVisible();
 
