@@ -51,6 +51,12 @@ async function put(prompt: Prompt, signal: AbortSignal): Promise<Answer> {
       for (const question of prompt.questions) answers.push(await answerOf(who, question, signal));
       return { kind, answers };
     }
+    case 'plan': {
+      tell(`${who} has a plan:\n${prompt.plan}`);
+      const line = await askLine('Approve? [y]es, yes and accept [e]dits, [N]o, or what to change: ', signal);
+      if (/^(y(es)?|e)$/i.test(line)) return { kind, mode: /^e/i.test(line) ? 'acceptEdits' : 'default' };
+      return { kind, feedback: /^no?$/i.test(line) ? '' : line };
+    }
     case 'fanOut': {
       const groups = prompt.groups.map(({ agent, model, count }) => `  ${count} × ${agent} on ${model}`);
       tell(`${who} is about to start:\n${groups.join('\n')}\nThat can cost up to ${formatCost(prompt.maxCostUsd)}.`);

@@ -38,6 +38,7 @@ import { lockFolder } from './system/lock.ts';
 import type { Workspace } from './system/workspace.ts';
 
 export type { Documents, EarlierProvider, Host, OAuthHost } from './context/host.ts';
+export type { CodeFact, CodeQuestion, LanguageServices } from './context/language.ts';
 export type { Limits };
 
 const DEFAULT_LIMITS: Limits = { budgetUsd: 10, concurrency: 16, depth: 2, retries: 10 };

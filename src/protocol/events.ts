@@ -58,6 +58,12 @@ export interface Todo {
   readonly content: string;
   readonly status: 'pending' | 'in_progress' | 'completed';
   readonly activeForm: string;
+  /** The rest is set by the Task tools. */
+  readonly id?: string;
+  readonly description?: string;
+  readonly owner?: string;
+  readonly blockedBy?: readonly string[];
+  readonly metadata?: Readonly<Record<string, unknown>>;
 }
 
 /** The first and the last line, from 1. */

@@ -37,7 +37,20 @@ export function headline(text: string, length = 80): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
 }
 
-const SUBJECT_KEYS = ['command', 'pattern', 'file_path', 'notebook_path', 'url', 'query', 'skill', 'description', 'to'];
+const SUBJECT_KEYS = [
+  'command',
+  'pattern',
+  'file_path',
+  'filePath',
+  'subject',
+  'plan',
+  'notebook_path',
+  'url',
+  'query',
+  'skill',
+  'description',
+  'to',
+];
 
 /** What a tool call is about, in one line: its command, file, pattern or address. */
 export function subjectOf(input: unknown): string {

@@ -27,6 +27,8 @@ export interface Asks {
   /** An agent file wants `bypassPermissions`. */
   bypass: { readonly agent: string; readonly file?: string };
   questions: { readonly questions: readonly Question[] };
+  /** A chat wants to leave plan mode. The plan is Markdown. */
+  plan: { readonly plan: string };
   fanOut: {
     readonly groups: readonly { readonly agent: string; readonly model: string; readonly count: number }[];
     /** What is left of the budget. */
@@ -40,6 +42,8 @@ export interface Answers {
   bypass: { readonly allow: boolean };
   /** For each question, the chosen labels or the user's own words. */
   questions: { readonly answers: readonly (readonly string[])[] };
+  /** `mode` approves the plan, and is the mode to go on in. */
+  plan: { readonly mode?: 'default' | 'acceptEdits'; readonly feedback?: string };
   /** `model` replaces the model of every agent. */
   fanOut: { readonly proceed: boolean; readonly model?: string };
 }

@@ -18,6 +18,11 @@ const answer = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('grants'), rules: words.readonly(), remember: z.boolean() }),
   z.object({ kind: z.literal('bypass'), allow: z.boolean() }),
   z.object({ kind: z.literal('questions'), answers: z.array(words.readonly()).readonly() }),
+  z.object({
+    kind: z.literal('plan'),
+    mode: z.enum(['default', 'acceptEdits']).optional(),
+    feedback: z.string().optional(),
+  }),
   z.object({ kind: z.literal('fanOut'), proceed: z.boolean(), model: z.string().optional() }),
 ]) satisfies z.ZodType<Answer>;
 

@@ -72,3 +72,73 @@ test('a chat signs in to an MCP server through the browser, and the user can sig
   await expect(editor.notification('Signed in to notes.')).toBeVisible();
   expect(state.issued).toBe(2);
 });
+
+test('an approved plan leads to an edit, whose error the agent hears of and traces', async ({ launch, standIn }) => {
+  const project = makeProject({
+    'tsconfig.json': {},
+    'price.ts': 'export function price(): number {\n  return 1;\n}\nexport const old: string = 1;\n',
+    'cart.ts': "import { price } from './price';\nexport const total: string = price();\n",
+  });
+  const plan = call('ExitPlanMode', {
+    plan: '## Raise the price\n\n1. Change `price()` in price.ts.\n2. Check **every** caller.',
+  });
+  const ask = (operation: string, filePath: string, line?: number, character?: number) =>
+    call('LSP', { operation, filePath, line, character });
+  const api = await standIn(
+    byTurn(
+      plan,
+      plan,
+      call('Edit', { file_path: 'price.ts', old_string: 'return 1', new_string: 'return true' }),
+      ask('goToDefinition', 'cart.ts', 2, 31),
+      ask('findReferences', 'price.ts', 1, 18),
+      ask('hover', 'cart.ts', 2, 31),
+      ask('documentSymbol', 'price.ts'),
+      ask('incomingCalls', 'price.ts', 1, 18),
+      ask('diagnostics', 'cart.ts'),
+      'All done.',
+    ),
+  );
+  project.write('.claude/settings.json', { permissions: { defaultMode: 'plan' } });
+  const editor = await launch({
+    project,
+    api,
+    typescript: true,
+    settings: {
+      'js/ts.tsserver.automaticTypeAcquisition.enabled': false,
+      'typescript.disableAutomaticTypeAcquisition': true,
+    },
+  });
+  await editor.open('price.ts');
+  await expect(editor.page.locator('.squiggly-error')).toBeVisible({ timeout: 60_000 });
+  const chat = await openChat(editor);
+  await say(chat, 'Raise the price, and use LSP.');
+  const prompt = chat.locator('.prompt');
+  await expect(prompt.getByRole('button', { name: 'Approve', exact: true })).toBeEnabled();
+  await editor.screenshot('plan-dark');
+  await prompt.getByRole('textbox').fill('Mind the cart.');
+  await editor.theme('light');
+  await editor.screenshot('plan-light');
+  await prompt.getByRole('button', { name: 'Keep Planning' }).click();
+  await expect.poll(() => api.requests.length).toBe(2);
+  await prompt.getByRole('button', { name: 'Approve and Accept Edits' }).click();
+  await expect(chat.getByText('All done.').first()).toBeVisible({ timeout: 60_000 });
+  await editor.screenshot('plan-done');
+
+  const last = api.requests.at(-1)!;
+  expect(JSON.stringify(last.messages)).toMatch(/files that you changed:\\nprice\.ts:2 Error: Type 'boolean'[^\\]*"/);
+  expect(
+    allResults(last)
+      .map(({ text }) => text)
+      .slice(3),
+  ).toEqual(
+    [
+      /^price\.ts:1:17 export function/,
+      /cart\.ts:2:30 export const/,
+      /price\(\): number/,
+      /Function price/,
+      /^cart\.ts/,
+      /^cart\.ts:2:14 Error/,
+    ].map((part) => expect.stringMatching(part)),
+  );
+  await expect(editor.page.locator('.tab', { hasText: 'cart.ts' })).toHaveCount(0);
+});

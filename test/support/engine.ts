@@ -20,6 +20,7 @@ export interface EngineOptions {
   readonly limits?: Partial<Limits>;
   readonly documents?: Documents;
   readonly oauth?: OAuthHost;
+  readonly language?: Host['language'];
   readonly standIn?: StandInOptions;
   readonly endpoint?: Partial<Endpoint>;
   /** Plays the front end's choice of a provider. `connect` gives one for the stand-in, or for another endpoint. */
@@ -56,6 +57,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
     documents: options.documents ?? { unsaved: () => undefined, replace: async () => false },
     provider: async (earlier?: EarlierProvider) => options.provider?.(connect, earlier) ?? provider,
     oauth: options.oauth,
+    language: options.language,
     ripgrep: async () => rgPath,
     git: async () => ({ path: 'git' }),
   };

@@ -78,11 +78,13 @@ export async function explainAgent(config: Config, name: string): Promise<Explan
 
 function tools({ config, agent, at }: Subject): Fact[] {
   const builtIn = TOOL_NAMES.map(({ name }) => name);
-  const offered = (agent.tools ?? builtIn.filter((name) => !name.includes('McpResource'))).filter((rule) => {
-    const tool = parseRule(rule)?.tool ?? rule;
-    const exists = builtIn.includes(tool) || tool.startsWith('mcp__') || tool.includes('*');
-    return exists && isOffered(config, agent, tool);
-  });
+  const offered = (agent.tools ?? TOOL_NAMES.flatMap(({ name, occasional }) => (occasional ? [] : name))).filter(
+    (rule) => {
+      const tool = parseRule(rule)?.tool ?? rule;
+      const exists = builtIn.includes(tool) || tool.startsWith('mcp__') || tool.includes('*');
+      return exists && isOffered(config, agent, tool);
+    },
+  );
   const facts: Fact[] = [
     { text: offered.join(', ') || 'None', from: agent.tools ? at('tools') : 'it lists no tools, so it has all' },
   ];

@@ -2,6 +2,7 @@ import type { ProviderRecord } from '../../protocol/events.ts';
 import type { Feature } from '../config/trust.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Git } from '../system/git.ts';
+import type { LanguageServices } from './language.ts';
 
 /** A way in which files store text. */
 export interface Encoding {
@@ -49,6 +50,8 @@ export interface Host {
   readonly interactive: boolean;
   readonly documents: Documents;
   readonly oauth?: OAuthHost;
+  /** The command line has none. */
+  readonly language?: LanguageServices;
   /**
    * The provider for a new conversation, or for one that has run on `earlier`. It is another than `earlier` only if
    * the user has asked for that. Throws a UserError when no model is set up.

@@ -1,4 +1,4 @@
-import type { EventOf, Product, RunEvent, ToolResult } from '../../protocol/events.ts';
+import type { EventOf, Product, RunEvent, Todo, ToolResult } from '../../protocol/events.ts';
 import { mergeReports, reportText } from '../../protocol/findings.ts';
 import { hasEnded } from '../../protocol/summary.ts';
 import { promptTokens, totalTokens } from '../../protocol/usage.ts';
@@ -36,6 +36,7 @@ export class History {
   hasReported = false;
   /** The last end of each child that has reached this run. */
   readonly delivered = new Map<string, number>();
+  todos: readonly Todo[] = [];
   readonly seen = new SeenFiles();
   /** Deputy's notes that are still in the context, and the notices that the user has had. */
   readonly notes = new Set<string>();
@@ -202,6 +203,7 @@ export class History {
     this.#results.set(result.callId, result);
     this.#fresh = addTokens(this.#fresh, tokensOfBlocks(toBlocks(result.content)));
     this.seen.add(result.details);
+    if (result.details?.kind === 'todos') this.todos = result.details.todos;
     if (this.#results.size < this.calls.length) return;
 
     // A report ends the run, unless another part of it in the same reply was invalid.

@@ -1,6 +1,7 @@
 /** What a call touches, which is all that permissions need to know of it. Paths are absolute, links unresolved. */
 export type Access =
-  | { readonly kind: 'none' }
+  /** `inOrder` is for a call that changes the run itself, so that it does not run beside others. */
+  | { readonly kind: 'none'; readonly inOrder?: true }
   | { readonly kind: 'read'; readonly path: string }
   | { readonly kind: 'write'; readonly path: string }
   | ShellAccess

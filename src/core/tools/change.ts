@@ -130,6 +130,7 @@ async function apply(plan: Plan, context: ToolContext): Promise<ToolResult> {
   const before = file ? saveBlob(context.blobDir, file.bytes) : null;
   // Renaming a new file into place would get past the old one's write protection.
   ifPresent(() => accessSync(plan.path, constants.W_OK));
+  context.errors.beforeChange(plan.path);
   const isOpen = await context.host.documents.replace(plan.path, after);
   if (!isOpen) writeAtomically(plan.path, bytes);
   // The editor may format a file as it saves, or leave it unsaved.

@@ -13,7 +13,7 @@ export const todoWrite = defineTool({
     'Replaces your to-do list, which the user sees. Use it for work of several steps, and update it along with your ' +
     'other calls.',
   input: z.object({ todos: z.array(todo).max(100) }),
-  access: () => ({ kind: 'none' }),
+  access: () => ({ kind: 'none', inOrder: true }),
   async run(request) {
     const todos = request.todos.map((item) => ({ ...item, activeForm: item.activeForm || item.content }));
     const done = todos.filter(({ status }) => status === 'completed').length;

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
-import type { ToolResult } from '../../protocol/events.ts';
+import type { Todo, ToolResult } from '../../protocol/events.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
+import type { ErrorWatch } from '../context/language.ts';
 import type { RunContext } from '../context/run-context.ts';
 import type { SeenFiles } from '../journal/seen.ts';
 import type { Access } from '../permissions/access.ts';
@@ -22,6 +23,8 @@ export interface ToolContext extends RunContext {
   readonly executor?: Executor;
   readonly callId: string;
   readonly seen: Pick<SeenFiles, 'get'>;
+  readonly errors: Pick<ErrorWatch, 'beforeChange'>;
+  todos(): readonly Todo[];
   /** A text as the model gets it, with the API key hidden. */
   redact(text: string): string;
   /** Shows output while the tool runs. */

@@ -4,6 +4,7 @@ import type { Provider } from '../../core/model/index.ts';
 import { ANTHROPIC, moveOf, route } from '../../core/model/index.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import { editorDocuments } from './documents.ts';
+import { editorLanguage } from './language.ts';
 import { editorOAuth } from './oauth.ts';
 import { connectAll, nameOfServer, type Site } from './providers.ts';
 import { editorRipgrep } from './ripgrep.ts';
@@ -13,6 +14,7 @@ export function editorHost(workspace: Workspace, { secrets }: vscode.ExtensionCo
   return {
     interactive: true,
     documents: editorDocuments,
+    language: editorLanguage,
     oauth: editorOAuth(secrets),
     ripgrep: editorRipgrep,
     git: async () => (await import('../worktrees/git.ts')).editorGit(),

@@ -10,6 +10,7 @@ import { act, control, runId } from '../run/store.ts';
 import { titleOf } from '../run/wording.ts';
 import { Bypass, FanOut, Grants } from './approvals.tsx';
 import { Permission } from './permission.tsx';
+import { Plan } from './plan.tsx';
 import { Questions } from './questions.tsx';
 
 /** A click that was meant for the prompt before must not answer one that the user has not read. */
@@ -102,6 +103,8 @@ function partsOf(
       ];
     case 'questions':
       return ['question', l10n.t('{0} has a question', agent), <Questions ask={prompt} answer={answer} />];
+    case 'plan':
+      return ['checklist', l10n.t('Approve the plan?'), <Plan ask={prompt} answer={answer} />];
     case 'fanOut': {
       const count = prompt.groups.reduce((sum, group) => sum + group.count, 0);
       return ['type-hierarchy-sub', l10n.t('Start {0} agents?', count), <FanOut ask={prompt} answer={answer} />];

@@ -10,7 +10,7 @@ import { Icon } from '../base/controls.tsx';
 import { Code } from '../markdown/code.tsx';
 import { Diff } from '../markdown/diff.tsx';
 import { diffLines } from '../markdown/diff-lines.ts';
-import { FileLink } from '../markdown/markdown.tsx';
+import { FileLink, Markdown } from '../markdown/markdown.tsx';
 import { Disclosure, Verbatim } from './disclosure.tsx';
 import { Attachments } from './message.tsx';
 import { NoteLine } from './note.tsx';
@@ -29,6 +29,10 @@ const ICONS: Record<string, string> = {
   WebFetch: 'globe',
   WebSearch: 'globe',
   TodoWrite: 'checklist',
+  TaskCreate: 'checklist',
+  TaskUpdate: 'checklist',
+  ExitPlanMode: 'checklist',
+  LSP: 'symbol-method',
   Skill: 'lightbulb',
   AskUserQuestion: 'question',
   Agent: 'robot',
@@ -57,10 +61,12 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
       {details?.kind === 'change' && <LineCounts patch={details.patch} />}
     </>
   );
+  // A list grows by one TaskCreate for each item, and would be shown as often.
+  const startsOpen = details?.kind === 'change' || (details?.kind === 'todos' && call.name !== 'TaskCreate');
   const notes = verdicts.map((verdict, place) => ({ id: `${row.key}.${place}`, note: noteOf(verdict) }));
   return (
     <>
-      <Disclosure id={row.key} summary={summary} startsOpen={details?.kind === 'change' || details?.kind === 'todos'}>
+      <Disclosure id={row.key} summary={summary} startsOpen={startsOpen}>
         {() => (
           <>
             <Work row={row} />
@@ -88,11 +94,13 @@ function Work({ row: { call, result } }: { row: ToolRow }): JSX.Element {
       </>
     );
   }
-  const { command }: { command?: unknown } = Object(call.input);
+  const { command, plan }: { command?: unknown; plan?: unknown } = Object(call.input);
   const text = result && (result.delivers ? resultIn(textOf(result.content)) : textOf(result.content));
   return (
     <>
-      {typeof command === 'string' ? (
+      {call.name === 'ExitPlanMode' && typeof plan === 'string' ? (
+        <Markdown text={plan} />
+      ) : typeof command === 'string' ? (
         <Code text={command} language="bash" />
       ) : (
         <Code text={json(call.input)} language="json" />

@@ -7,7 +7,7 @@ import { codeServer, privateOptions } from '../../../scripts/code-server.ts';
 import { REPOSITORY } from '../project.ts';
 
 /** Built-in extensions that start by themselves in every window, and that no test needs. */
-const UNUSED = /^(copilot|debug-|emmet|extension-editing|github|mermaid|ms-vscode|npm|typescript-language-features)/;
+const UNUSED = /^(copilot|debug-|emmet|extension-editing|github|mermaid|ms-vscode|npm)/;
 
 /**
  * Packages Deputy (or takes the file `DEPUTY_VSIX`) and installs it, with the driver, for every window of this run.
@@ -38,8 +38,11 @@ export default async function installExtensions(): Promise<() => void> {
 }
 
 function linkBuiltIns(from: string, to: string): void {
-  mkdirSync(to);
-  for (const name of readdirSync(from)) if (!UNUSED.test(name)) symlinkSync(join(from, name), join(to, name));
+  for (const folder of [to, `${to}-typescript`]) mkdirSync(folder);
+  for (const name of readdirSync(from).filter((each) => !UNUSED.test(each))) {
+    symlinkSync(join(from, name), join(`${to}-typescript`, name));
+    if (name !== 'typescript-language-features') symlinkSync(join(from, name), join(to, name));
+  }
 }
 
 async function installDriver(folder: string): Promise<void> {

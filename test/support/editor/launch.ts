@@ -23,6 +23,8 @@ export interface EditorOptions {
   readonly restricted?: boolean;
   /** What to open in place of the project's folder: a folder, a `.code-workspace` file, or `false` for nothing. */
   readonly open?: string | false;
+  /** Adds TypeScript's language service, which is slow to start. */
+  readonly typescript?: boolean;
   /** A folder of installed extensions, in place of this run's. */
   readonly extensions?: string;
 }
@@ -72,7 +74,7 @@ export async function launchEditor(page: Page, options: EditorOptions): Promise<
 
   const [node, entry] = await codeServer();
   const args = privateOptions(folder, options.extensions ?? process.env.DEPUTY_TEST_EXTENSIONS);
-  args.push(`--builtin-extensions-dir=${process.env.DEPUTY_TEST_BUILT_INS}`);
+  args.push(`--builtin-extensions-dir=${process.env.DEPUTY_TEST_BUILT_INS}${options.typescript ? '-typescript' : ''}`);
   const socket = join(folder, 'driver.sock');
   // The set-up looks for Ollama and llama.cpp. It finds this, and never a server of the developer's.
   const nobody = createServer((_request, response) => response.writeHead(404).end()).unref();

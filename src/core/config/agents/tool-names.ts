@@ -7,6 +7,8 @@ export interface ToolName {
   readonly example?: string;
   /** It exists to change files. */
   readonly writes?: boolean;
+  /** An agent with no `tools` field gets it only where it is needed. */
+  readonly occasional?: boolean;
 }
 
 export const TOOL_NAMES: readonly ToolName[] = [
@@ -29,8 +31,14 @@ export const TOOL_NAMES: readonly ToolName[] = [
   },
   { name: 'SendMessage', doc: 'Steers a running subagent, or resumes one that has ended.' },
   { name: 'TaskStop', doc: 'Stops a subagent or a background command.' },
-  { name: 'ListMcpResourcesTool', doc: 'Lists the resources of MCP servers.' },
-  { name: 'ReadMcpResourceTool', doc: 'Reads a resource of an MCP server.' },
+  { name: 'ListMcpResourcesTool', doc: 'Lists the resources of MCP servers.', occasional: true },
+  { name: 'ReadMcpResourceTool', doc: 'Reads a resource of an MCP server.', occasional: true },
+  { name: 'TaskCreate', doc: 'Adds a task to the task list.', occasional: true },
+  { name: 'TaskUpdate', doc: 'Changes or deletes a task.', occasional: true },
+  { name: 'TaskGet', doc: 'Reads a task.', occasional: true },
+  { name: 'TaskList', doc: 'Lists the tasks.', occasional: true },
+  { name: 'LSP', doc: 'Asks the editor for definitions, references and diagnostics.', occasional: true },
+  { name: 'ExitPlanMode', doc: 'In a chat, asks the user to approve a plan and end plan mode.', occasional: true },
 ];
 
 /** Tools that are gone, each with the one that does its work now. */
@@ -46,7 +54,7 @@ export const FORMER_TOOLS: ReadonlyMap<string, string> = new Map([
 
 /** Valid in a file that is shared with Claude Code, and without effect in Deputy. */
 export const CLAUDE_CODE_TOOLS: ReadonlySet<string> = new Set(
-  `TaskCreate TaskGet TaskList TaskUpdate TaskOutput LSP PowerShell Monitor ToolSearch EnterPlanMode ExitPlanMode
+  `TaskOutput PowerShell Monitor ToolSearch EnterPlanMode
   EnterWorktree ExitWorktree`.split(/\s+/),
 );
 

@@ -5,6 +5,7 @@ import type { RunSummary } from '../../../protocol/summary.ts';
 import { isLive } from '../../../protocol/summary.ts';
 import type { Content } from '../../../protocol/wire.ts';
 import { toBlocks } from '../../../protocol/wire.ts';
+import { ErrorWatch } from '../../context/language.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import type { History } from '../../journal/history.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -26,6 +27,7 @@ export class Run {
   readonly history: History;
   readonly signal: AbortSignal;
   readonly inbox: Inbox;
+  readonly errors: ErrorWatch;
   readonly servers: RunServices['servers'];
   /** The limit that the user set, which replaces the agent's own. */
   readonly maxTurns: number | undefined;
@@ -44,6 +46,7 @@ export class Run {
     setMaxListeners(0, this.signal);
     this.maxTurns = maxTurns ?? this.summary.maxTurns;
     this.#slots = services.slots;
+    this.errors = new ErrorWatch(services.host.language);
     this.servers = services.servers;
     this.inbox = new Inbox(
       (text) => this.record({ type: 'notice', level: 'warning', text }),

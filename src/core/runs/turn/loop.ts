@@ -67,6 +67,7 @@ async function takeTurns(
       return { ...history.product, status: 'completed' };
     if (history.openCalls.length > 0) {
       await executeToolCalls(run, await getTools(), await getModel());
+      run.addMessage('note', await run.errors.news(run.context.cwd), { quiet: true });
       if (history.isDue) checkProgress();
     }
     early.drop();

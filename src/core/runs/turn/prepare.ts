@@ -23,6 +23,7 @@ import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
 import { delegatesOf, rosterSection } from '../tree/roster.ts';
 import { delegationTools } from '../tree/tools.ts';
+import { addNamedTools, namedTools } from './named-tools.ts';
 import { situationOf } from './situation.ts';
 import { skillTool } from './skills.ts';
 import type { Tools } from './tool-call.ts';
@@ -55,11 +56,14 @@ export async function prepare(run: Run, { client, delegation }: ToolServices): P
     isReal(name) && (name !== 'AskUserQuestion' || isResumed || context.canAsk());
   const sandbox = isReal('Bash') ? await sandboxOf(context) : undefined;
   const hasSkills = isReal('Skill') && invocableSkills(context.config()).length > 0;
+  const named = namedTools(run, isReal);
+  addNamedTools(run, named);
   const working = [
     ...(await openTools(context, run.servers, isUseful)).map((tool) =>
       sandbox && tool === bash ? sandboxedBash : tool,
     ),
     ...(hasSkills ? [skillTool(run, delegates ? delegation : undefined)] : []),
+    ...named,
     ...mocks.map(mockTool),
     ...(delegates ? delegationTools(run, delegation, client) : []),
   ];
@@ -95,7 +99,7 @@ export async function prepare(run: Run, { client, delegation }: ToolServices): P
 /** Permissions hold whatever the model believes. This note only spares it calls that would be refused. */
 export function modeNote(mode: PermissionMode, kind: RunKind): string {
   return mode === 'plan'
-    ? `Plan mode is on: you can only read.${kind === 'chat' ? ' Answer with a plan for the user to approve.' : ''}`
+    ? `Plan mode is on: you can only read.${kind === 'chat' ? ' Give the user a plan to approve.' : ''}`
     : `The permission mode is now ${mode}.`;
 }
 

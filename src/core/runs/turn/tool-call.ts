@@ -5,6 +5,7 @@ import type { ToolResult } from '../../../protocol/events.ts';
 import type { ToolCall } from '../../../protocol/wire.ts';
 import { type Approval, afterCall, approveAccess, approveCall } from '../../approval/approve.ts';
 import type { RunContext } from '../../context/run-context.ts';
+import { ALL_LINES } from '../../journal/seen.ts';
 import { UNREADABLE } from '../../model/clean.ts';
 import type { Access } from '../../permissions/access.ts';
 import { visibility } from '../../permissions/visibility.ts';
@@ -65,7 +66,7 @@ export function prepareToolCall(run: Run, tools: Tools, call: ToolCall, maxLengt
 
 /** Runs a valid call if it is approved. A tool's error becomes its result, but an error in approval ends the run. */
 export async function executeToolCall(
-  { history, log, signal }: Run,
+  { history, log, signal, errors }: Run,
   context: RunContext,
   tool: Tool,
   { id: callId, input: asked }: Pick<ToolCall, 'id' | 'input'>,
@@ -74,6 +75,8 @@ export async function executeToolCall(
     ...context,
     callId,
     seen: history.seen,
+    errors,
+    todos: () => history.todos,
     redact: log.redact,
     output: (text) => log.stream({ type: 'output', runId: context.id, callId, text }),
     permit: (access) => approveAccess(tool, access, call),
@@ -110,7 +113,7 @@ function fitted(result: ToolResult, maxLength: number): ToolResult {
     ...result,
     content: `${clip(content, maxLength * 0.8)}\n${note}\n${content.slice(-maxLength * 0.2)}`,
     // The model has not seen the whole file.
-    details: details?.kind === 'read' ? undefined : details,
+    details: details?.kind === 'read' ? { ...details, unread: [ALL_LINES] } : details,
   };
 }
 
@@ -127,6 +130,6 @@ export function closeOpenCalls(run: Run, why: string): void {
 }
 
 /** Calls that can change something run alone, in the order given. The others run together. */
-export function isSequential({ kind }: Access): boolean {
-  return kind === 'write' || kind === 'shell' || kind === 'mcp';
+export function isSequential(access: Access): boolean {
+  return ['write', 'shell', 'mcp'].includes(access.kind) || 'inOrder' in access;
 }

@@ -90,6 +90,7 @@ async function offerSignIn(context: RunContext, { name, address }: Server): Prom
   const reply = await context.ask('questions', {
     questions: [{ question, header: 'Sign-in', options, multiSelect: false }],
   });
-  if (reply?.answers[0]?.[0] === options[0]?.label)
-    await (await import('./oauth.ts')).signIn(name, address, oauth, context.signal);
+  if (reply?.answers[0]?.[0] !== options[0]?.label) return;
+  context.record({ type: 'notice', level: 'info', text: `Finish signing in to ${name} in your browser.` });
+  await (await import('./oauth.ts')).signIn(name, address, oauth, context.signal);
 }

@@ -1,0 +1,52 @@
+// The tools that most runs never use, and so do not pay for. A run gets one when its prompt or a message names it.
+
+import { textOf } from '../../../protocol/wire.ts';
+import { skillFor } from '../../config/skills/discover.ts';
+import { exitPlanMode } from '../../tools/exit-plan-mode.ts';
+import { lsp } from '../../tools/lsp.ts';
+import { TASK_TOOLS } from '../../tools/tasks.ts';
+import type { Tool } from '../../tools/tool.ts';
+import { specOf } from '../../tools/toolbox.ts';
+import type { Run } from '../state/run.ts';
+
+/** Those that the run has had before, or is now asked to use. */
+export function namedTools(run: Run, offered: (name: string) => boolean): Tool[] {
+  const { context, history } = run;
+  const text = wordsFor(run);
+  const agent = context.agent();
+  // Explore and Plan never leave plan mode, and neither does a subagent by itself.
+  const isFixed = context.isSubagent || (agent.source === 'built-in' && agent.permissionMode === 'plan');
+  const wanted = [
+    ...(/\bTask(Create|Update|Get|List)\b/.test(text) ? TASK_TOOLS : []),
+    ...(context.host.language && /\bLSP\b/.test(text) ? [lsp] : []),
+    ...(context.mode() === 'plan' && context.canAsk() && !isFixed ? [exitPlanMode] : []),
+  ];
+  const had = (tool: Tool): boolean => history.prepared?.tools.some(({ name }) => name === tool.name) ?? false;
+  return [...TASK_TOOLS, lsp, exitPlanMode].filter(
+    (tool) => offered(tool.name) && (wanted.includes(tool) || had(tool)),
+  );
+}
+
+/**
+ * Adds tools to a run whose tools are frozen. That costs the cached prefix and the earlier thinking, which is bound to
+ * the old tools, so it is done only between two turns.
+ */
+export function addNamedTools(run: Run, tools: readonly Tool[]): void {
+  const { prepared, calls, roster } = run.history;
+  const added = tools.filter(({ name }) => !prepared?.tools.some((spec) => spec.name === name));
+  if (!prepared || added.length === 0 || calls.length > 0) return;
+  run.log.recordTogether(run.id, [
+    { type: 'thinking_dropped' },
+    { ...prepared, roster, tools: [...prepared.tools, ...added.map(specOf)] },
+  ]);
+}
+
+/** The agent's own tool list, prompt and skills, and the messages that wait for an answer. */
+function wordsFor({ context, history }: Run): string {
+  const { name, tools = [], prompt, skills, source } = context.agent();
+  const preloaded = skills.map((each) => skillFor(context.config().skills(), name, each)?.body ?? '');
+  const last = history.upcoming().at(-1);
+  const waiting = last?.role === 'user' ? textOf(last.content) : '';
+  // The built-in guide's prompt is the manual, which names every tool.
+  return [...tools, source === 'built-in' ? '' : prompt, ...preloaded, waiting].join('\n');
+}
