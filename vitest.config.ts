@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
 /** The folders of the suites that run only when `--mode` names them. They need a key, the registry or real servers. */
-const ON_REQUEST: Record<string, string> = { live: 'test/live', install: 'test/install', servers: 'test/local' };
+const ON_REQUEST: Record<string, string> = {
+  live: 'test/live',
+  install: 'test/install',
+  evals: 'test/evals',
+  servers: 'test/local',
+};
 
 export default defineConfig(({ mode }) => ({
   plugins: [
