@@ -62,7 +62,11 @@ async function rightClick(): Promise<string[][]> {
   const { editor, api } = await open({ project: bookshop() }, () => call('ReportFindings', { findings: [] }));
   const review = async (): Promise<number> => {
     const earlier = api.exchanges.length;
-    await (await editor.open('src/cart.js')).click({ button: 'right', position: { x: 40, y: 10 } });
+    const lines = await editor.open('src/cart.js');
+    // A review of unchanged code sends no request.
+    await editor.command('type', { text: ' ' });
+    await editor.command('workbench.action.files.save');
+    await lines.click({ button: 'right', position: { x: 40, y: 10 } });
     await editor.page.getByRole('menuitem', { name: 'Review with code-reviewer' }).hover();
     await editor.page.mouse.down();
     await sleep(500);

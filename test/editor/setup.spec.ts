@@ -9,7 +9,11 @@ import { button, openChat, say } from './pages.ts';
 
 const clean = () => call('ReportFindings', { findings: [] });
 
+/** Changes the file first, since a review of unchanged code sends no request. */
 async function review(editor: Editor): Promise<void> {
+  await editor.host(({ vscode }) =>
+    vscode.window.activeTextEditor?.edit((edit) => edit.insert(new vscode.Position(0, 0), ' ')),
+  );
   await editor.clearNotifications();
   await editor.start('deputy.review');
 }
@@ -294,7 +298,7 @@ test("VS Code's own models run a review with tools, and answer @deputy", async (
       async provideLanguageModelChatResponse(_model, messages, { tools = [] }, progress) {
         const result = messages.at(-1)?.content.find((part) => part instanceof vscode.LanguageModelToolResultPart);
         state.result ??= result && JSON.stringify(result);
-        const findings = [{ file: 'src/cart.js', line: 9, summary: 'Found with no key.' }];
+        const findings = [{ file: 'src/cart.js', line: 9, summary: 'Found with no key.', severity: 'low' }];
         const turn = messages.filter(({ role }) => role === vscode.LanguageModelChatMessageRole.Assistant).length + 1;
         if (!tools.some(({ name }) => name === 'ReportFindings'))
           progress.report(new vscode.LanguageModelTextPart(`Answer ${turn}.`));
@@ -325,7 +329,7 @@ test('menus, findings and the chat are in Korean when VS Code is', async ({ cont
   // A language pack sets this, and needs the marketplace.
   await context.addInitScript('globalThis._VSCODE_NLS_LANGUAGE = "ko"');
   const api = await standIn(() =>
-    call('ReportFindings', { findings: [{ file: 'a.js', line: 1, summary: 'Unused.' }] }),
+    call('ReportFindings', { findings: [{ file: 'a.js', line: 1, summary: 'Unused.', severity: 'medium' }] }),
   );
   const editor = await launch({ project: makeProject({ 'a.js': 'let a;\n' }), api });
   await editor.contextMenu(editor.row('a.js'), 'code-reviewer로 리뷰');

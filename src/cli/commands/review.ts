@@ -6,7 +6,7 @@ import type { Result, Review, Target } from '../../core/review/index.ts';
 import { UserError } from '../../core/system/errors.ts';
 import { DEFAULT_REVIEWER, reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
 import { formatCost } from '../../protocol/format.ts';
-import type { RunTree } from '../../protocol/tree.ts';
+import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import { collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printOutcome, printText, runJson } from '../print.ts';
 import { confirm, hasTerminal, inGitHubActions, tell } from '../terminal.ts';
@@ -76,6 +76,8 @@ async function review(paths: string[], given: ReviewOptions): Promise<void> {
     tell(objection);
     process.exitCode = 1;
   }
+  // A gate's rejection fails the check, though the run can be resumed.
+  if (run.status === 'partial' && runsOf(run).some(({ rejected }) => rejected)) process.exitCode = 1;
   rememberReview(workspace, prepared.keys, result);
 }
 

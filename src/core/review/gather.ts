@@ -59,7 +59,7 @@ export function intentOf(focus: string | undefined, commits: readonly string[], 
   const bytes = Math.min(room * COMMIT_SHARE, MAX_COMMIT_BYTES);
   const each = Math.max(72, bytes / commits.length - 20);
   const messages = within(
-    commits.map((message) => `* ${clip(message.trim().replace(/\s*\n\s*/g, '\n  '), each)}`),
+    commits.map((message) => `* ${clip(message.trim(), each).replace(/[\r\n]+/g, '\n  ')}`),
     bytes,
   );
   const lines = [

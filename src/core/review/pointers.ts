@@ -13,6 +13,7 @@ export interface Diagnostic {
   readonly message: string;
 }
 
+const SEARCH_MS = 5000;
 const MAX_SYMBOLS = 200;
 const MAX_SYMBOLS_PER_FILE = 8;
 const MAX_PLACES = 6;
@@ -94,7 +95,11 @@ async function usesOf(sources: Sources, names: readonly string[]): Promise<Map<s
   const { root } = sources.workspace;
   const options = ['--line-number', '--only-matching', '--word-regexp', '--max-count=20', '--max-filesize=1M'];
   const patterns = names.map((name) => `--regexp=${name}`);
-  const { output } = await ripgrep(sources, [...options, '--glob=!node_modules', ...patterns], root);
+  // A review does not wait long for its pointers, or fail without them.
+  const searcher = { ...sources, signal: AbortSignal.timeout(SEARCH_MS) };
+  const { output } = await ripgrep(searcher, [...options, '--glob=!node_modules', ...patterns], root).catch(() => ({
+    output: '',
+  }));
   const found = [...new Set(output.split('\n'))].map((row) => /^(.+)\0(\d+):(.+)$/.exec(row) ?? []);
   for (const [, path = '', line, name = ''] of found) {
     uses.get(name)?.push({ path, file: shownPath(root, path), line: Number(line) });

@@ -107,12 +107,18 @@ function parseIfText(value: unknown): unknown {
 
 function normalise(reported: z.infer<typeof finding>): Finding {
   const [, file = reported.file, first, last] = /^(.+?):(\d+)(?:-(\d+)|:\d+)?$/.exec(reported.file) ?? [];
+  const start = reported.line ?? (Number(first) || undefined);
+  const end = reported.endLine ?? (Number(last) || undefined);
+  const code = reported.code?.trim() ? reported.code : undefined;
+  const isBackwards = start !== undefined && end !== undefined && end < start;
   return {
     ...reported,
     file,
-    line: reported.line ?? (Number(first) || undefined),
-    endLine: reported.endLine ?? (Number(last) || undefined),
-    code: reported.code?.trim() ? reported.code : undefined,
+    line: start,
+    endLine: end,
+    code,
+    // With neither a quote nor a sound range, nothing says which lines it replaces.
+    suggestion: isBackwards && !code ? undefined : reported.suggestion,
     // A finding that nobody rated must not pass under a gate.
     severity: reported.severity ?? 'critical',
   };

@@ -73,7 +73,9 @@ export class Reviews {
       const unapplied =
         worktree?.changedFiles?.length &&
         vscode.l10n.t('The changes wait in a worktree. Apply them from the Runs view.');
-      const text = [result, reason, caveat, unapplied].filter(Boolean).join('\n\n');
+      const text = [result, reason && vscode.l10n.t('Not finished: {0}', reason), caveat, unapplied]
+        .filter(Boolean)
+        .join('\n\n');
       findings.changeNotes(review, [note], ({ replies }) => replies.push({ agent, text }));
     } finally {
       findings.setWorking(review, runId);

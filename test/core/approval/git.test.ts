@@ -80,8 +80,8 @@ describe("a program in a repository's configuration", () => {
       const project = repository();
       const ran = setProgram(project, key);
       const api = await useStandIn(byTurn(call('ReportFindings', { findings: [] })));
-      await runCli(project, ['review', '--no-project-config'], { api });
-      expect(JSON.stringify(api.requests[0]?.messages)).toContain('a.txt');
+      const { stderr } = await runCli(project, ['review', '--no-project-config'], { api });
+      expect(stderr).toMatch(key.startsWith('filter') ? /a.txt is stored through the git filter/ : /changes in a.txt/);
       await work(siteOf(project), () => {});
       expect(ran()).toBe(false);
     },

@@ -105,6 +105,7 @@ describe('a suggestion', () => {
     ['is advice', { line: 4, suggestion: 'Multiply the price by the quantity.' }],
     ['has code and advice', { line: 4, suggestion: `Use this:\n\`\`\`js\n${FIX}\n\`\`\`` }],
     ['has a gap', { line: 4, suggestion: `${FIX}\n// ... the rest` }],
+    ['copies garbled text', { line: 4, suggestion: `${FIX} // \uFFFD` }],
     ['changes nothing', { line: 4, suggestion: 'sum += item.price;' }],
     ['leaves a bracket open', { line: 4, suggestion: `if (item) {\n${FIX}` }],
     ['rewrites the next line too', { line: 4, suggestion: `${FIX}\ncount += 1;\ncount++; // all` }],

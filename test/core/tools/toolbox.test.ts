@@ -36,11 +36,13 @@ test('the libraries that tools load late work in the built program', async () =>
 });
 
 test('ReportFindings takes what models really send, whatever the tool list', async () => {
-  const project = makeProject();
+  const project = makeProject(
+    Object.fromEntries(['src/a.ts', 'src/b.ts', 'c.ts', 'd.ts'].map((file) => [file, 'old\n'.repeat(12)])),
+  );
   const findings = [
     { file: project.path('src/a.ts'), line: '12', endLine: null, summary: 'A', severity: 'Important', category: null },
     { file: './src\\b.ts:7', summary: 'B', severity: 'pre-existing', suggestion: 'x' },
-    { file: 'c.ts', line: 0, summary: 'C', suggestion: 'has no lines' },
+    { file: 'c.ts', line: 0, summary: 'C', severity: 'warning', suggestion: 'has no lines' },
     { file: 'd.ts', line: 9, endLine: 3, summary: 'D', severity: 'nit', suggestion: 'has wrong lines' },
   ];
   const steps = [
@@ -50,10 +52,10 @@ test('ReportFindings takes what models really send, whatever the tool list', asy
   const { tree, requests } = await drive(project, steps, { agent: { tools: 'Read' }, report: { kind: 'findings' } });
   expect(requests).toHaveLength(2);
   expect(tree.findings).toEqual([
-    { file: 'src/a.ts', line: 12, summary: 'A', severity: 'high' },
-    { file: 'src/b.ts', line: 7, summary: 'B', severity: 'low', suggestion: 'x' },
+    { file: 'src/a.ts', line: 12, code: 'old', summary: 'A', severity: 'high' },
+    { file: 'src/b.ts', line: 7, code: 'old', summary: 'B', severity: 'low', suggestion: 'x' },
     { file: 'c.ts', summary: 'C', severity: 'medium' },
-    { file: 'd.ts', line: 9, summary: 'D', severity: 'low' },
+    { file: 'd.ts', line: 9, code: 'old', summary: 'D', severity: 'low' },
   ]);
 });
 

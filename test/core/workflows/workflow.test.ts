@@ -311,12 +311,13 @@ test('a quality gate also loops from the chat, through a flat SubagentStop hook'
   });
   const reviews = ['One critical fault.', 'Clean.'];
   const { run } = await useEngine(project, (request) => {
-    if (!systemText(request).includes('You are Deputy')) return reviews.shift()!;
+    if (!systemText(request).includes('You are Deputy'))
+      return call('ReportFindings', { findings: [], remarks: reviews.shift() });
     const [last] = lastResults(request);
     return !last || last.text.includes('Fix it and review again') ? delegate('code-reviewer', 'Review') : 'It passed.';
   });
   expect(await run('Go')).toMatchObject({
     result: 'It passed.',
-    children: [{ requests: 1, caveat: expect.stringContaining('quality gate') }, { result: 'Clean.' }],
+    children: [{ requests: 1, caveat: expect.stringContaining('quality gate') }, { remarks: 'Clean.' }],
   });
 });

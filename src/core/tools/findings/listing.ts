@@ -37,8 +37,9 @@ export function listingsIn(text: string): Map<string, Listing> {
 
 /** Code that a model copied, without the Markdown fences and the row numbers that it may have put around it. */
 export function bareCode(text: string): string {
-  const fenced = /^\s*(`{3,}|~{3,})[^\n`]*\n([^]*?)\n?[ \t]*\1\s*$/.exec(text)?.[2];
-  const rows = (fenced ?? /^`([^`$\n]+)`$/.exec(text)?.[1] ?? text).split(/\r?\n/);
+  const [first = '', ...rest] = text.trim().split(/\r?\n/);
+  const isFenced = /^(```|~~~)/.test(first) && /^\s*(```+|~~~+)$/.test(rest.at(-1) ?? '');
+  const rows = isFenced ? rest.slice(0, -1) : (/^`([^`$\n]+)`$/.exec(text)?.[1] ?? text).split(/\r?\n/);
   const isNumbered = rows.every((row) => row === '' || /^ *[+>]?\d+\t/.test(row));
   return rows.map((row) => (isNumbered ? row.slice(row.indexOf('\t') + 1) : row)).join('\n');
 }

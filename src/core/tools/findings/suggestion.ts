@@ -25,6 +25,8 @@ export function fitSuggestion(file: Lines, given: Span, suggestion: string, quot
     ),
     old(span),
   );
+  // A file that is not UTF-8 was shown garbled, and the suggestion would write that back.
+  if (suggestion.includes('\uFFFD')) return undefined;
   if (lines.length > MAX_LINES || isProse(lines, old(span))) return undefined;
   if (lines.length > 0) {
     lines = completed(lines, old(span), quote);
