@@ -266,7 +266,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await expect.poll(() => project.read('src/cart.js')).not.toContain(fix.new_string);
     await expect(button(chat, 'Apply')).toBeVisible();
     await button(chat, 'Discard Changes').click();
-    await expect(card(chat, 'bug-fixer').getByRole('button')).toHaveText([/bug-fixer/, 'Recover']);
+    await expect(card(chat, 'bug-fixer').getByRole('button')).toHaveText([/bug-fixer/, 'What it did', 'Recover']);
     await button(chat, 'Recover').click();
     await expect(card(chat, 'bug-fixer')).toContainText('1 file changed in a worktree');
   });

@@ -29,7 +29,7 @@ test('an isolated agent runs commands with no prompt, and its card says what it 
   await expect(fixer).toContainText('Sandboxed');
   await button(chat, 'Refuse').click();
 
-  await fixer.getByRole('button', { name: /What it did.*1 failed, 1 refused/ }).click();
+  await fixer.getByRole('button', { name: '1 failed, 1 refused' }).click();
   await expect(fixer.getByRole('listitem')).toHaveText([
     'src/cart.js changed',
     './check.sh exit code 0',

@@ -21,9 +21,10 @@ export function WhatItDid({ run }: { run: RunSummary }): JSX.Element | null {
     .join(', ');
   const summary = (
     <>
-      <Icon name="checklist" />
-      <span>{l10n.t('What it did')}</span>
-      <span class="clipped trouble">{troubles}</span>
+      <Icon name={troubles ? 'warning' : 'checklist'} class={troubles ? 'trouble' : undefined} />
+      <span class="clipped" title={l10n.t('What it did')}>
+        {troubles || l10n.t('What it did')}
+      </span>
     </>
   );
   return (
@@ -55,8 +56,11 @@ function Line(props: { icon: string; text: string; remark: string; isTrouble?: b
   return (
     <li>
       <Icon name={props.icon} class={props.isTrouble ? 'trouble' : undefined} />
-      <span>
-        <code>{unmasked(props.text)}</code> {unmasked(props.remark)}
+      <span class="run-fact">
+        <code class="clipped" title={unmasked(props.text)}>
+          {unmasked(props.text)}
+        </code>{' '}
+        <span>{unmasked(props.remark)}</span>
       </span>
     </li>
   );
