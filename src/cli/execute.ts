@@ -18,20 +18,7 @@ export async function execute(
   command: Command | ((engine: Engine) => Promise<string>),
   toTrust: readonly Feature[] = [],
 ): Promise<RunTree> {
-  const workspace = workspaceOf(options);
-  if (!options.trust) await requireTrust(workspace, toTrust);
-  await useProxy(process.env);
-  const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
-  const host: Host = {
-    ...commandLineHost(workspace, options.switchServer),
-    async requireTrust(features, mayAsk) {
-      if (!options.trust && features.length > 0) await requireTrust(workspace, features, mayAsk && hasTerminal);
-    },
-  };
-  const engine = new Engine(workspace, host, () => limits);
-  engine.subscribe(showProgress);
-  if (hasTerminal) (await import('./ask.ts')).answerPrompts(engine);
-
+  const engine = await openEngine(options, toTrust);
   const runId = await (typeof command === 'function' ? command(engine) : engine.send(command));
   const conversationId = conversationOf(runId);
   let interrupted = false;
@@ -47,6 +34,24 @@ export async function execute(
   const run = runId === conversationId ? conversation : engine.tree(runId);
   process.exitCode = interrupted ? 130 : exitStatus(run);
   return run;
+}
+
+/** An engine that shows its progress, and puts its prompts to the user at a terminal. */
+export async function openEngine(options: RunOptions, toTrust: readonly Feature[] = []): Promise<Engine> {
+  const workspace = workspaceOf(options);
+  if (!options.trust) await requireTrust(workspace, toTrust);
+  await useProxy(process.env);
+  const limits = { budgetUsd: options.maxBudgetUsd, concurrency: options.maxConcurrency };
+  const host: Host = {
+    ...commandLineHost(workspace, options.switchServer),
+    async requireTrust(features, mayAsk) {
+      if (!options.trust && features.length > 0) await requireTrust(workspace, features, mayAsk && hasTerminal);
+    },
+  };
+  const engine = new Engine(workspace, host, () => limits);
+  engine.subscribe(showProgress);
+  if (hasTerminal) (await import('./ask.ts')).answerPrompts(engine);
+  return engine;
 }
 
 function exitStatus({ kind, status, cause, caveat }: RunTree): number {

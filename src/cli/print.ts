@@ -55,13 +55,17 @@ export function printRun(run: RunTree, options: { readonly json?: boolean }): vo
   printOutcome(run);
 }
 
-export function printOutcome(run: RunTree): void {
+export function printRemarks(run: RunTree): void {
   for (const remark of [run.reason, run.caveat]) if (remark) tell(remark);
   for (const { id, worktree } of runsOf(run)) {
     if (worktree?.ownerId === id && worktree.changedFiles?.length) {
       tell(`${id} left changes in a worktree. See them with: deputy worktree diff ${id}`);
     }
   }
+}
+
+export function printOutcome(run: RunTree): void {
+  printRemarks(run);
   tell(`${run.status} · ${spendLine(run)} · run ${run.id}`);
   if (run.status === 'paused' || run.status === 'partial') {
     // The reason names the agent whose own budget is used up, if it is not the conversation's.

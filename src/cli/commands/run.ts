@@ -4,12 +4,13 @@ import type { Engine } from '../../core/engine.ts';
 import { conversationOf } from '../../protocol/summary.ts';
 import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printRun } from '../print.ts';
+import { hasTerminal } from '../terminal.ts';
 import { agents } from './agents.ts';
 
 export function declare(program: Command): void {
   withRunOptions(program.command('run'))
     .description('run a conversation; a leading @name calls that agent directly')
-    .argument('[prompt]', 'the first message, or - to read it from stdin; optional if the agent has an initialPrompt')
+    .argument('[prompt]', 'the message, or - to read it from stdin; without one, a terminal holds a conversation')
     .option('--agent <name>', 'hold the whole conversation as this agent')
     .option('--worktree', 'work in a git worktree, and leave your files as they are')
     .action(async (prompt: string | undefined, options: RunOptions & { agent?: string; worktree?: boolean }) => {
@@ -18,7 +19,9 @@ export function declare(program: Command): void {
       const content = await messageOf(prompt);
       if (content.trim() === '/agents') return agents(undefined, options);
       const isolation = options.worktree ? 'worktree' : undefined;
-      printRun(await execute(options, { type: 'chat', content, agent, model, mode, maxTurns, isolation }), options);
+      const chat = { type: 'chat', agent, model, mode, maxTurns, isolation } as const;
+      if (isConversation(prompt, options)) return (await import('../converse.ts')).converse(options, chat);
+      printRun(await execute(options, { ...chat, content }), options);
     });
 
   withRunOptions(program.command('resume'))
@@ -31,10 +34,30 @@ export function declare(program: Command): void {
       const content = await messageOf(message);
       const { readTree } = await import('../../core/journal/index.ts');
       // A conversation that began without the project's configuration goes on without it, and so needs no trust.
-      const { overrides } = readTree(workspaceOf(), conversationOf(runId));
-      const kept = overrides?.projectConfig === false ? { ...options, projectConfig: false } : options;
+      const first = readTree(workspaceOf(), conversationOf(runId));
+      const kept = first.overrides?.projectConfig === false ? { ...options, projectConfig: false } : options;
+      if (
+        isConversation(message, options) &&
+        first.id === runId &&
+        first.kind === 'chat' &&
+        first.status === 'completed'
+      ) {
+        const { model, permissionMode: mode, maxTurns } = options;
+        const [agent, isolation] = [
+          first.asAgent ? first.agent : undefined,
+          first.worktreeOf ? 'worktree' : undefined,
+        ] as const;
+        const { converse } = await import('../converse.ts');
+        return converse(kept, { type: 'chat', agent, model, mode, maxTurns, isolation }, (engine) =>
+          configure(engine, runId, options).then(() => runId),
+        );
+      }
       printRun(await execute(kept, (engine) => resume(engine, runId, content, options)), options);
     });
+}
+
+function isConversation(message: string | undefined, { json }: RunOptions): boolean {
+  return message === undefined && hasTerminal && !json;
 }
 
 async function messageOf(argument = ''): Promise<string> {
@@ -42,10 +65,15 @@ async function messageOf(argument = ''): Promise<string> {
 }
 
 async function resume(engine: Engine, runId: string, content: string, options: RunOptions): Promise<string> {
-  const { model, permissionMode: mode, maxBudgetUsd: budgetUsd, maxTurns } = options;
+  const { maxTurns } = options;
+  await configure(engine, runId, options);
+  return engine.send(content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns });
+}
+
+async function configure(engine: Engine, runId: string, options: RunOptions): Promise<void> {
+  const { model, permissionMode: mode, maxBudgetUsd: budgetUsd } = options;
   if (model) await engine.send({ type: 'configure', runId, model });
   if (mode) await engine.send({ type: 'configure', runId: conversationOf(runId), mode });
   const capped = engine.tree(runId).budgetUsd === undefined ? conversationOf(runId) : runId;
   if (budgetUsd) await engine.send({ type: 'configure', runId: capped, budgetUsd });
-  return engine.send(content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns });
 }

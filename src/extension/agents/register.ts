@@ -12,6 +12,7 @@ const ACTIONS: Record<string, () => Promise<Action>> = {
   'deputy.newAgent': async () => (await import('./new-agent.ts')).newAgent,
   'deputy.runAgent': async () => (await import('./run.ts')).runAgent,
   'deputy.chatAsAgent': async () => (await import('./run.ts')).chatAsAgent,
+  'deputy.openInClaudeCode': async () => (await import('./claude-code.ts')).openInClaudeCode,
   'deputy.runCommand': async () => (await import('./run.ts')).runCommand,
   'deputy.openAgent': async () => (await import('./pages.ts')).openAgent,
   'deputy.explainAgent': async () => (await import('./pages.ts')).showExplanation,
