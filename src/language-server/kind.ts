@@ -2,6 +2,7 @@ import type { Command, CompletionItem, Hover, Location, Range } from 'vscode-lan
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import type { Config } from '../core/config/index.ts';
 import type { Problem, Span } from '../core/config/problem.ts';
+import type { Server } from '../core/model/index.ts';
 import type { Workspace } from '../core/system/workspace.ts';
 
 /** An open document, with the project that it belongs to. */
@@ -9,6 +10,8 @@ export interface Source {
   readonly document: TextDocument;
   readonly file: string;
   readonly workspace: Workspace;
+  /** The default provider, whose aliases say which model a name such as `haiku` stands for. */
+  readonly server: Server;
 }
 
 /** What the editor at the other end can do. */

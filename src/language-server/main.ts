@@ -15,7 +15,8 @@ import {
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { readConfig } from '../core/config/index.ts';
-import { messageOf } from '../core/system/errors.ts';
+import { endpointFromEnvironment, type Server } from '../core/model/index.ts';
+import { attempt, messageOf } from '../core/system/errors.ts';
 import { type Abilities, type Kind, rangeOf, type Source } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { allFixes, diagnostics, FIX_ALL, quickFixes } from './problems.ts';
@@ -39,6 +40,7 @@ const pendingChecks = new Map<string, NodeJS.Timeout>();
 let editor: InitializeParams['capabilities'] = {};
 let abilities: Abilities = { snippets: false, commands: false };
 let folderUris: string[] = [];
+let server: Server = attempt(() => endpointFromEnvironment(process.env)) ?? {};
 
 connection.onInitialize(({ capabilities, initializationOptions, workspaceFolders, rootUri }) => {
   editor = capabilities;
@@ -72,6 +74,10 @@ documents.onDidChangeContent(({ document }) => checkSoon(document.uri));
 documents.onDidClose(({ document }) => checkSoon(document.uri));
 documents.onDidSave(checkAll);
 connection.onDidChangeWatchedFiles(checkAll);
+// VS Code's settings can name another default provider than the environment does.
+connection.onNotification('deputy/defaultServer', (given: Server) => {
+  server = given;
+});
 
 connection.onCompletion(({ textDocument, position }) =>
   serve(textDocument.uri, (kind, source) => kind.complete?.(source, source.document.offsetAt(position), abilities)),
@@ -114,7 +120,7 @@ async function serve<Result>(
   const folders = folderUris.map((folder) => URI.parse(folder).fsPath);
   const placed = placeFile(fsPath, folders, process.env);
   const kind = kinds.find((each) => each.owns?.(readConfig(placed.workspace), placed.file) !== false);
-  return (kind && answer(kind, { document, ...placed })) ?? null;
+  return (kind && answer(kind, { document, server, ...placed })) ?? null;
 }
 
 function checkSoon(uri: string): void {

@@ -59,18 +59,18 @@ function assistance(table: FieldTable): Pick<Kind, 'complete' | 'hover' | 'defin
   return {
     complete(source, offset, abilities) {
       const cursor = cursorIn(source, offset);
-      return cursor ? completionsAt(source, (place) => termsAt(source.workspace, table, place), cursor, abilities) : [];
+      return cursor ? completionsAt(source, (place) => termsAt(source, table, place), cursor, abilities) : [];
     },
     hover(source, offset) {
       const cursor = cursorIn(source, offset);
-      const term = cursor && termAt(source.workspace, table, cursor);
+      const term = cursor && termAt(source, table, cursor);
       return cursor && term && { contents: term.doc, range: rangeOf(source.document, cursor.word) };
     },
     define(source, offset) {
       const cursor = cursorIn(source, offset);
       if (!cursor) return undefined;
       const isScript = cursor.path.includes('command');
-      return locationOf(isScript ? scriptAt(source, cursor) : termAt(source.workspace, table, cursor)?.target);
+      return locationOf(isScript ? scriptAt(source, cursor) : termAt(source, table, cursor)?.target);
     },
   };
 }

@@ -16,6 +16,7 @@ import type { Workspace } from '../core/system/workspace.ts';
 import { formatPrice, formatTokens } from '../protocol/format.ts';
 import type { Cursor } from './cursor.ts';
 import { hookTerms } from './hook-terms.ts';
+import type { Source } from './kind.ts';
 import { isKey, key, reference, type Term, value } from './term.ts';
 
 export interface FieldTable {
@@ -24,24 +25,21 @@ export interface FieldTable {
 }
 
 /** The words that fit at the cursor. */
-export function termsAt(
-  workspace: Workspace,
-  table: FieldTable,
-  { path, role }: Pick<Cursor, 'path' | 'role'>,
-): Term[] {
-  return termsBelow(workspace, table, path).filter((term) => role === 'open' || isKey(term) === (role === 'key'));
+export function termsAt(source: Source, table: FieldTable, { path, role }: Pick<Cursor, 'path' | 'role'>): Term[] {
+  return termsBelow(source, table, path).filter((term) => role === 'open' || isKey(term) === (role === 'key'));
 }
 
 /** The meaning of the word at the cursor, also in a spelling that Deputy only tolerates. */
-export function termAt(workspace: Workspace, table: FieldTable, cursor: Cursor): Term | undefined {
+export function termAt(source: Source, table: FieldTable, cursor: Cursor): Term | undefined {
   const { text } = cursor.word;
-  const terms = termsAt(workspace, table, cursor);
+  const terms = termsAt(source, table, cursor);
   const named = (name?: string): Term | undefined => terms.find((term) => term.name === name);
   const server = text.split('__', 2).join('__');
   return named(text) ?? named(table.fieldNamed(text)?.name) ?? named(builtInSpelling(text)) ?? named(server);
 }
 
-function termsBelow(workspace: Workspace, table: FieldTable, [first, ...below]: readonly string[]): Term[] {
+function termsBelow(source: Source, table: FieldTable, [first, ...below]: readonly string[]): Term[] {
+  const { workspace } = source;
   if (first === undefined) return table.fields.map(fieldTerm);
   const field = table.fieldNamed(first);
   switch (field?.name) {
@@ -51,13 +49,11 @@ function termsBelow(workspace: Workspace, table: FieldTable, [first, ...below]: 
     case 'disallowed-tools':
       return ruleTerms(workspace, below.at(-1));
     case 'hooks':
-      return hookValues(workspace, below) ?? hookTerms(below);
+      return hookValues(source, below) ?? hookTerms(below);
     case 'model':
-      return below.length === 0 ? modelTerms(workspace) : [];
+      return below.length === 0 ? modelTerms(source) : [];
     case 'deputy':
-      return below.join() === 'model'
-        ? [...providerTerms(workspace), ...modelTerms(workspace)]
-        : tableTerms(field, below);
+      return below.join() === 'model' ? [...providerTerms(workspace), ...modelTerms(source)] : tableTerms(field, below);
     case 'agent':
       return agentTerms(workspace);
     case 'skills':
@@ -91,12 +87,12 @@ function ruleTerms(workspace: Workspace, within: string | undefined): Term[] {
   return within?.endsWith('(') ? [] : [...toolTerms(), ...serverTerms(workspace, 'mcp__')];
 }
 
-function hookValues(workspace: Workspace, path: readonly string[]): Term[] | undefined {
-  if (path.at(-1) === 'model') return modelTerms(workspace).filter(({ name }) => name !== 'inherit');
+function hookValues(source: Source, path: readonly string[]): Term[] | undefined {
+  if (path.at(-1) === 'model') return modelTerms(source).filter(({ name }) => name !== 'inherit');
   if (path.at(-1) === 'if') return toolTerms();
   if (path.at(-1) !== 'matcher') return undefined;
   const matches = hookEvent(path[0] ?? '')?.matches;
-  return matches === 'tool_name' ? toolTerms() : matches === 'agent_type' ? agentTerms(workspace) : [];
+  return matches === 'tool_name' ? toolTerms() : matches === 'agent_type' ? agentTerms(source.workspace) : [];
 }
 
 function toolTerms(): Term[] {
@@ -105,7 +101,7 @@ function toolTerms(): Term[] {
   );
 }
 
-function modelTerms(workspace: Workspace): Term[] {
+function modelTerms({ workspace, server }: Source): Term[] {
   const suggested = fieldNamed('model')?.values ?? [];
   return [
     ...suggested.map(({ value: name, doc }) =>
@@ -114,7 +110,7 @@ function modelTerms(workspace: Workspace): Term[] {
         : modelTerm(
             name,
             doc,
-            attempt(() => lookUpModel(workspace, name)),
+            attempt(() => lookUpModel(workspace, name, server)),
           ),
     ),
     ...claudeModels().map((model) => modelTerm(model.id, 'This very version, until it is retired.', model)),

@@ -136,6 +136,8 @@ test("deputy.model completes a provider's models, with their prices", async () =
   const labels = await (await server.show(FILE, agent('deputy:\n  model: ▮'))).labels();
   expect(labels).toEqual(expect.arrayContaining(['local/qwen3', 'work/eu.anthropic.claude-opus-5-6', 'sonnet']));
   expect((await (await server.show(FILE, agent('deputy:\n  model: local/qw▮en3'))).hover()).value).toContain('free');
+  await server.connection.sendNotification('deputy/defaultServer', { aliases: { haiku: 'local/qwen3' } });
+  expect((await (await server.show(FILE, agent('model: hai▮ku'))).hover()).value).toContain('`local/qwen3`: free');
 });
 
 test('hover explains keys and values', async () => {

@@ -21,8 +21,18 @@ export async function startClient(services: Services, selector: Selector, change
   );
   await Promise.all([client.start(), changes.watch()]);
   const logError = (error: Error): void => services.log.error(error);
+  const sendServer = async (): Promise<void> => {
+    const { chosenDefault, defaultServer } = await import('../setup/providers.ts');
+    const site = { workspace: await services.workspace(), secrets: services.context.secrets };
+    const { api, url, region, aliases } = await defaultServer(site, chosenDefault());
+    await client.sendNotification('deputy/defaultServer', { api, url, region, aliases });
+  };
+  sendServer().catch(logError);
   services.context.subscriptions.push(
     client,
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('deputy.model')) sendServer().catch(logError);
+    }),
     // The server's own watchers reach neither the user's folder nor the plugins.
     changes.event(() =>
       client.sendNotification(DidChangeWatchedFilesNotification.type, { changes: [] }).catch(logError),
