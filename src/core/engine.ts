@@ -24,6 +24,7 @@ import { driverOf } from './model/server-provider.ts';
 import type { Limits } from './runs/conversation/conversation.ts';
 import { Conversation } from './runs/conversation/conversation.ts';
 import { leadingMentions } from './runs/conversation/mentions.ts';
+import { revisePlan } from './runs/conversation/orchestration.ts';
 import { ResourceKeeper } from './runs/conversation/resources.ts';
 import { agentOfRun } from './runs/state/context.ts';
 import { STOPPED } from './runs/state/halt.ts';
@@ -302,6 +303,7 @@ async function dispatch(
     case 'message':
       return conversation.message(runId, 'user', command.content, command);
     case 'resume':
+      if (command.plan !== undefined) revisePlan(conversation.log, runId, command.plan);
       return conversation.resume(runId, command.maxTurns);
     case 'stop':
       return conversation.stop(runId);

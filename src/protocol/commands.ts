@@ -34,7 +34,8 @@ export interface MessageOptions {
 export type RunCommand = { readonly runId: string } & (
   | /** Steers a live run, or resumes any other. In a chat, leading @-mentions start those agents. */
   ({ readonly type: 'message'; readonly content: Content } & MessageOptions)
-  | { readonly type: 'resume'; readonly maxTurns?: number }
+  /** A workflow goes on with `plan`, if one is given, and keeps the work that the change does not affect. */
+  | { readonly type: 'resume'; readonly maxTurns?: number; readonly plan?: unknown }
   /** Ends the run and its descendants. */
   | { readonly type: 'stop' }
   | ({ readonly type: 'configure' } & Configuration)

@@ -57,3 +57,11 @@ export function subjectOf(input: unknown): string {
   const fields: Record<string, unknown> = typeof input === 'object' ? { ...input } : {};
   return headline(SUBJECT_KEYS.map((key) => fields[key]).find((value) => typeof value === 'string') ?? '', 160);
 }
+
+/** Text as a Markdown code block. The fence is longer than any run of backticks inside it. */
+export function fenced(text: string, language = ''): string {
+  const fence = '`'.repeat(
+    Array.from(text.matchAll(/`{3,}/g)).reduce((most, [ticks]) => Math.max(most, ticks.length + 1), 3),
+  );
+  return text && `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}

@@ -24,3 +24,6 @@ export interface Launch {
 
 /** Runs that code leads, with no model of their own: a review in several parts, a workflow, and a suite of tests. */
 export type OrchestratedKind = 'review' | 'workflow' | 'eval';
+
+/** The key of the `step` event whose value replaces the plan that an orchestrated run began with. */
+export const REVISED_PLAN = 'revised-plan';

@@ -1,5 +1,6 @@
 // How far a workflow has come, as its journal tells.
 import type { NewEvent, RunEvent } from './events.ts';
+import { REVISED_PLAN } from './launch.ts';
 import { isLive } from './summary.ts';
 import type { RunTree } from './tree.ts';
 import { addSpend, NO_SPEND, type Spend } from './usage.ts';
@@ -31,6 +32,8 @@ export interface StepState {
   readonly status: 'pending' | 'running' | 'completed' | 'partial' | 'failed' | 'skipped';
   readonly failures?: readonly Failure[];
   readonly ranking?: Ranking;
+  /** It had no items, or only such steps to work from. */
+  readonly isEmpty?: boolean;
 }
 
 export interface StepRun extends RunTree {
@@ -44,12 +47,14 @@ export interface StepProgress extends Omit<StepState, 'status'>, Spend {
   readonly needs: readonly string[];
   /** Its agents, or its command. */
   readonly label: string;
+  readonly isCommand: boolean;
   readonly status: StepState['status'] | 'waiting' | 'paused' | 'cancelled';
   readonly runs: readonly StepRun[];
 }
 
 /** The part of a stored plan that the views read. */
 interface Outline {
+  readonly inputs: Readonly<Record<string, string>>;
   readonly workflow: { readonly steps: readonly { id: string; needs: string[]; agent?: string; run?: string }[] };
 }
 
@@ -59,11 +64,22 @@ export function stateEvent(stepId: string, state: StepState): NewEvent {
   return { type: 'step', key: STATE + stepId, value: state };
 }
 
-export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgress[] {
+/** The plan that a workflow's run follows now. */
+export function planOf(events: readonly RunEvent[]): Outline | undefined {
   const [first] = events;
-  if (first?.type !== 'started' || first.kind !== 'workflow') return [];
+  if (first?.type !== 'started' || first.kind !== 'workflow') return undefined;
+  const revision = events.findLast((event) => event.type === 'step' && event.key === REVISED_PLAN);
+  return (revision?.type === 'step' ? revision.value : first.plan) as Outline;
+}
+
+/** The steps that nothing needs, whose results are the workflow's. */
+export function lastSteps(steps: readonly StepProgress[]): StepProgress[] {
+  return steps.filter(({ id }) => !steps.some(({ needs }) => needs.includes(id)));
+}
+
+export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgress[] {
   const states = statesOf(events);
-  return (first.plan as Outline).workflow.steps.map(({ id, needs, agent = '', run: command }) => {
+  return (planOf(events)?.workflow.steps ?? []).map(({ id, needs, agent = '', run: command }) => {
     const { at, ...state } = states.get(id) ?? { status: 'pending', at: 0 };
     const runs = runsOfStep(run, id);
     const retried = new Set(runs.filter(({ updatedAt }) => updatedAt > at).map(({ item }) => item));
@@ -75,6 +91,7 @@ export function progressOf(run: RunTree, events: readonly RunEvent[]): StepProgr
       runs,
       failures: state.failures?.filter(({ item }) => !retried.has(item)),
       ...runs.reduce((sum, child) => addSpend(sum, child.total), NO_SPEND),
+      isCommand: command !== undefined,
       label: command ?? (agents || (agent.includes('{{') ? '' : agent)),
       status: state.status === 'running' ? statusUnderWay(run, runs) : state.status,
     };

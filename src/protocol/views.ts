@@ -63,6 +63,7 @@ const runAction = z.enum([
   'openTranscript',
   'openWorkflowRun',
   'retryWorkflowItem',
+  'reviseWorkflow',
   'compareCandidates',
   'extendBudget',
   'setUpModel',

@@ -46,7 +46,7 @@ test('a request shows who asks, what each choice covers, and all that would run'
 
   await test.step("another chat's request is answered in that chat, and Always holds for the next", async () => {
     await start('Delegate');
-    await expect(prompt).toContainText('main › general-purpose Run the build');
+    await expect(prompt.locator('.asker > *')).toHaveText(['main › general-purpose', 'Run the build']);
     await newChat(editor, chat);
     await expect(prompt).toHaveCount(0);
     await editor.command('deputy.runs.focus');

@@ -144,6 +144,31 @@ test('/name starts a workflow, whose graph stops, resumes and retries it', async
   await expect((await transcriptOf(editor, 'security-auditor')).locator('.scroller')).toContainText('Audit frontend');
 });
 
+test('a mistyped check is corrected in the graph, and only the check runs again', async ({ launch, standIn }) => {
+  const steps = [
+    { id: 'fix', agent: 'general-purpose', prompt: 'Fix it', until: { run: '{{inputs.check}}', rounds: 1 } },
+    { id: 'show', needs: 'fix', run: "echo '# not *Markdown*'" },
+  ];
+  const files = {
+    '.deputy/workflows/mend.yaml': { inputs: { check: null }, steps },
+    '.claude/settings.json': { permissions: { allow: ['Bash', 'Edit'] } },
+  };
+  const edit = call('Edit', { file_path: 'src/cart.js', old_string: 'item.price;', new_string: 'item.cost;' });
+  const api = await standIn(byTurn(edit, 'Fixed.'));
+  const editor = await launch({ project: makeProject(files, { from: EXAMPLE, git: true }), api });
+  await editor.command('deputy.runWorkflow', 'mend', 'check=ture');
+  const graph = await editor.webview('.graph');
+  await expect(step(graph, 'fix')).toHaveAttribute('data-status', 'failed');
+  await inspectBothWidths(editor, graph, 'workflow-failed');
+  await button(graph, 'Resume with Changes…').click();
+  await expect(editor.quickInput.getByRole('textbox')).toHaveValue('ture');
+  await editor.answer('check', 'true');
+  await expect(graph.locator('.result pre')).toHaveText('# not *Markdown*');
+  expect(api.requests).toHaveLength(2);
+  await button(graph, 'Review Changes').click();
+  await expect(editor.page.locator('.multiDiffEditor')).toContainText('item.cost');
+});
+
 test('workflow files are listed, checked, copied and made, also in Restricted Mode', async ({ launch }) => {
   const project = makeProject({}, { from: EXAMPLE });
   const editor = await launch({ project, restricted: true });

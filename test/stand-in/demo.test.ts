@@ -58,3 +58,16 @@ test("the example's test cases pass on the demo's script", async () => {
     cases: { length: 4 },
   });
 });
+
+test.each([
+  ['feature', 'task'],
+  ['verify', 'task'],
+  ['fan-out', 'question'],
+  ['pipeline', 'task'],
+  ['best-of-n', 'task'],
+  ['quality-gate', 'target'],
+])('the demo completes the ready workflow %s', async (name, input) => {
+  const run = await demo('workflow', name, '--input', `${input}=src`, '--allowed-tools', 'Edit,Write,Bash(npm test)');
+  expect(run).toMatchObject({ status: 'completed' });
+  expect(JSON.stringify(run.children)).not.toMatch(/script ends here|knows four things/);
+});

@@ -75,11 +75,12 @@ const BUGS: readonly (Omit<Finding, 'line'> & { readonly code: string })[] = [
   },
 ];
 
-const HELP = `This window answers from a script, which knows three things:
+const HELP = `This window answers from a script, which knows four things:
 
 - Right-click a file in \`src\` and choose **Review with code-reviewer**.
 - Ask "Audit the shop for bugs, in parallel".
 - Ask "@bug-fixer the cart's total is wrong".
+- Run a ready workflow, such as "/best-of-n fix the total". Whatever the task, the script works on the cart's total.
 
 For a real model, run \`npm start\`.`;
 
@@ -157,8 +158,8 @@ function converse(request: Request): Answer {
   return /\bfix\b/i.test(lastText(request)) ? delegate('bug-fixer', "Fix the cart's total.") : HELP;
 }
 
-function review(request: Request, project: string): Answer {
-  const findings = BUGS.filter((bug) => taskText(request).includes(bug.code)).map(({ code, ...bug }) => {
+function review(shown: string, project: string): Answer {
+  const findings = BUGS.filter((bug) => shown.includes(bug.code)).map(({ code, ...bug }) => {
     const lines = readFileSync(join(project, bug.file), 'utf8').split('\n');
     const line = lines.findIndex((text) => text.includes(code)) + 1;
     return { ...bug, line: line || undefined, summary: `${bug.summary} (scripted demo)` };
@@ -166,15 +167,62 @@ function review(request: Request, project: string): Answer {
   return findings.length > 0 ? call('ReportFindings', { findings }) : `This code was not reviewed. ${HELP}`;
 }
 
+/** The steps of the ready workflows, by the words of their prompts. Those that change files all fix the subtotal. */
+function workflowStep(task: string, project: string): Script | undefined {
+  const hand =
+    (value: object): Script =>
+    () =>
+      call('ReportResult', value);
+  const subtotal = 'The subtotal counts every copy (scripted demo).';
+  const steps: [RegExp, Script][] = [
+    [/^Find what someone needs/, EXPLORER],
+    [
+      /^Look only at/,
+      () =>
+        bugsIn(...BUGS.map(({ file }) => file).filter((file) => file.startsWith(/at (.*?),/.exec(task)?.[1] ?? ''))) ||
+        'The script knows nothing of this part.',
+    ],
+    [/^Merge these reports/, () => task.slice(task.indexOf('## '))],
+    [/^Turn this request/, hand({ goal: subtotal, criteria: ['Three copies at 12.00 cost 36.00.'] })],
+    [/^Plan the changes/, hand({ changes: [{ file: 'src/cart.js', change: subtotal }] })],
+    [
+      /^Each candidate carried/,
+      hand({
+        reason: 'The script ranks them in order.',
+        ranking: [...task.matchAll(/<candidate number="(\d+)"/g)].map(([, number]) => Number(number)),
+      }),
+    ],
+    [/^Run the project's tests/, byTurn(npmTest, ifDone('The tests pass.'))],
+    [
+      /^Someone else says/,
+      byTurn(npmTest, (request) =>
+        call('ReportResult', {
+          accepted: !lastResults(request)[0]?.isError,
+          feedback: 'Judged by npm test (scripted demo).',
+        }),
+      ),
+    ],
+    [/^Read and review/, () => review(readFileSync(join(project, 'src/cart.js'), 'utf8'), project)],
+    [
+      /^This task has been implemented/,
+      () => 'The script fixes only the subtotal, and leaves the other findings open.',
+    ],
+  ];
+  return steps.find(([words]) => words.test(task))?.[1];
+}
+
 export function demoScript(project: string, wordDelayMs: number): Script {
   const roleOf = (request: Request): Script => {
     const system = systemText(request);
-    if (toolNames(request).includes('ReportFindings')) return () => review(request, project);
+    const step = workflowStep(taskText(request), project);
+    if (step) return step;
+    if (toolNames(request).includes('ReportFindings')) return () => review(taskText(request), project);
     if (system.includes('You audit code for security flaws.')) return AUDITOR;
     if (system.includes("You run this project's tests")) return TEST_RUNNER;
     if (system.includes('You fix one bug at a time.')) return FIXER;
     if (taskText(request).includes(EXPLORE_TASK)) return EXPLORER;
-    return toolNames(request).includes('Agent') ? converse : () => HELP;
+    if (toolNames(request).includes('Agent')) return converse;
+    return toolNames(request).includes('Edit') ? FIXER : () => HELP;
   };
   return async (request) => {
     const answer = await roleOf(request)(request);

@@ -64,10 +64,18 @@ async function messageOf(argument = ''): Promise<string> {
   return argument === '-' ? text(process.stdin) : argument;
 }
 
-async function resume(engine: Engine, runId: string, content: string, options: RunOptions): Promise<string> {
+export async function resume(
+  engine: Engine,
+  runId: string,
+  content: string,
+  options: RunOptions,
+  plan?: unknown,
+): Promise<string> {
   const { maxTurns } = options;
   await configure(engine, runId, options);
-  return engine.send(content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns });
+  return engine.send(
+    content ? { type: 'message', runId, content, maxTurns } : { type: 'resume', runId, maxTurns, plan },
+  );
 }
 
 async function configure(engine: Engine, runId: string, options: RunOptions): Promise<void> {

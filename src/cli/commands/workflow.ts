@@ -3,33 +3,44 @@ import { readConfig } from '../../core/config/index.ts';
 import type { WorkflowEntry } from '../../core/workflows/index.ts';
 import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printRun, printText } from '../print.ts';
+import { resume } from './run.ts';
 
 export function declare(program: Command): void {
   withRunOptions(program.command('workflow'))
     .description('run a workflow, or with no name list them')
     .argument('[name]')
     .option('--input <key=value>', 'give an input (repeatable)', addInput, {})
-    .action(async (name: string | undefined, options: RunOptions & { input: Record<string, string> }) => {
-      const { discoverWorkflows, findWorkflow } = await import('../../core/workflows/index.ts');
-      const workspace = workspaceOf(options);
-      if (name === undefined) return list(discoverWorkflows(readConfig(workspace)), options);
+    .option('--resume <run-id>', 'go on with that run, with the file as it is now and these inputs changed')
+    .action(
+      async (name: string | undefined, options: RunOptions & { input: Record<string, string>; resume?: string }) => {
+        const { commandsOf, discoverWorkflows, findWorkflow, inputsOfRun, workflowCommand } = await import(
+          '../../core/workflows/index.ts'
+        );
+        const workspace = workspaceOf(options);
+        if (name === undefined) return list(discoverWorkflows(readConfig(workspace)), options);
 
-      const { workflowCommand } = await import('../../core/workflows/index.ts');
-      const { commandsOf } = await import('../../core/workflows/index.ts');
-      const { execute } = await import('../execute.ts');
-      const { workflow, source, file = '', ...entry } = findWorkflow(readConfig(workspace), name);
-      const { model, permissionMode: mode, maxTurns } = options;
-      const command = { ...workflowCommand(entry.name, workflow, options.input), model, mode, maxTurns };
-      const commands = source === 'project' ? commandsOf(workflow) : [];
-      printRun(
-        await execute(
+        const { readEvents } = await import('../../core/journal/index.ts');
+        const { execute } = await import('../execute.ts');
+        const { workflow, source, file = '', ...entry } = findWorkflow(readConfig(workspace), name);
+        const { model, permissionMode: mode, maxTurns, resume: runId } = options;
+        const earlier = runId === undefined ? {} : inputsOfRun(entry.name, workflow, readEvents(workspace, runId));
+        const command = {
+          ...workflowCommand(entry.name, workflow, { ...earlier, ...options.input }),
+          model,
+          mode,
+          maxTurns,
+        };
+        const commands = source === 'project' ? commandsOf(workflow) : [];
+        printRun(
+          await execute(
+            options,
+            runId === undefined ? command : (engine) => resume(engine, runId, '', options, command.plan),
+            commands.map((label) => ({ file, kind: 'commands', label })),
+          ),
           options,
-          command,
-          commands.map((label) => ({ file, kind: 'commands', label })),
-        ),
-        options,
-      );
-    });
+        );
+      },
+    );
 }
 
 function addInput(pair: string, earlier: Record<string, string>): Record<string, string> {

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { activeAgents, findAgent } from '../config/agents/discover.ts';
 import type { Config } from '../config/config.ts';
+import { ALIAS_NAMES } from '../model/names.ts';
 import { messageOf } from '../system/errors.ts';
 import { didYouMean, nearest } from '../system/spelling.ts';
 import { isRecord } from '../system/values.ts';
@@ -96,6 +97,8 @@ function* workFaults(site: Site, work: Step | Until, isCheck: boolean): Generato
     }
     yield* faults.map((fault) => ({ ...fault, path: [key] }));
     if (key === 'agent' && work.agent !== undefined && faults.length === 0) yield* agentFaults(site, work.agent);
+    if (key === 'model' && work.model !== undefined && faults.length === 0)
+      yield* knownValues(site.step, work.model).flatMap((name) => modelFault(name) ?? []);
   }
   const message = commandFault(work.run ?? '');
   if (message) yield { path: ['run'], code: 'unsafe-command', message };
@@ -168,13 +171,24 @@ function undeclared(schema: unknown, [word, ...rest]: readonly string[]): Omit<F
   return { code, word, meant, message: `The output's schema has no property "${word}".${didYouMean(meant)}` };
 }
 
-/** An agent that depends on an input or a result is looked up when the run knows it. */
+/** What a text comes to for each item. Nothing, if it depends on an input or a result: the run checks those. */
+function knownValues({ forEach }: Step, text: string): string[] {
+  const references = referencesIn(text);
+  const fromList = Array.isArray(forEach) && references.every((path) => path.split('.')[0] === 'item');
+  if (references.length > 0 && !fromList) return [];
+  return [...new Set((Array.isArray(forEach) ? forEach : [undefined]).map((item) => fill(text, { item })))];
+}
+
+/** Any name may be one of a server's own, so only a slip in an alias is refused. */
+export function modelFault(word: string): Fault | undefined {
+  const meant = /^[a-z]+$/i.test(word) ? nearest(word, [...ALIAS_NAMES, 'inherit']) : undefined;
+  if (meant === undefined || meant === word.toLowerCase()) return undefined;
+  const message = `There is no model named ${word}.${didYouMean(meant)}`;
+  return { path: ['model'], code: 'unknown-model', word, meant, message };
+}
+
 function* agentFaults({ config, agents, step }: Site, agent: string): Generator<Fault> {
-  const references = referencesIn(agent);
-  const fromList = Array.isArray(step.forEach) && references.every((path) => path.split('.')[0] === 'item');
-  if (references.length > 0 && !fromList) return;
-  const items = Array.isArray(step.forEach) ? step.forEach : [undefined];
-  for (const name of new Set(items.map((item) => fill(agent, { item })))) {
+  for (const name of knownValues(step, agent)) {
     try {
       if (!agents.has(name)) findAgent(config, name);
     } catch (error) {

@@ -10,4 +10,4 @@ export {
 export { commandsOf, NAME, type Workflow } from './format.ts';
 export { checkWorkflowText } from './parse.ts';
 export { retryItem } from './retry.ts';
-export { inputsFromText, workflowCommand } from './start.ts';
+export { inputsFromText, inputsOfRun, workflowCommand } from './start.ts';

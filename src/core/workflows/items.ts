@@ -1,12 +1,17 @@
 import { join } from 'node:path';
+import { headline } from '../../protocol/format.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { visibility } from '../permissions/visibility.ts';
 import type { Orchestration } from '../runs/conversation/orchestration.ts';
 import { UserError } from '../system/errors.ts';
 import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
+import { isRecord } from '../system/values.ts';
 import { MAX_ITEMS, type Step } from './format.ts';
-import { fill, lookUp, soleReference, type Values } from './template.ts';
+import { asText, fill, lookUp, soleReference, type Values } from './template.ts';
+
+/** Shorter paths fit a row as they are. */
+const LONG_PATH = 24;
 
 /** What a step runs for. One with no `forEach` runs once, for no item. */
 export async function itemsOf(
@@ -35,6 +40,21 @@ export async function itemsOf(
       .map((item) => item.trim())
       .filter(Boolean),
   );
+}
+
+/** A path is kept whole, since its end is what tells it from the others. */
+export function labelOf(item: unknown, index: number): string {
+  const first = isRecord(item) ? Object.values(item).find((value) => typeof value === 'string') : asText(item);
+  const text = first ?? `item ${index + 1}`;
+  return headline(text, /^\S*$/.test(text) && text.includes('/') ? 1000 : isRecord(item) ? 40 : 80);
+}
+
+/** The folders that begin all of several long paths, with the last slash. */
+export function sharedFoldersOf(labels: readonly string[]): string {
+  if (labels.length < 2 || labels.every(({ length }) => length <= LONG_PATH)) return '';
+  const folders = labels[0]?.match(/[^/]*\//g) ?? [];
+  const starts = folders.map((_, depth) => folders.slice(0, depth + 1).join(''));
+  return starts.findLast((start) => labels.every((label) => label.startsWith(start) && label !== start)) ?? '';
 }
 
 /** The project's files and folders that a glob matches, without what git ignores and without secrets. */

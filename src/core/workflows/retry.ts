@@ -19,7 +19,8 @@ export async function retryItem(engine: RunControl, runId: string): Promise<void
   await engine.send({ type: 'resume', runId });
   const workflow = await engine.settled(conversationOf(runId));
   if (workflow.status === 'cancelled' || workflow.status === 'paused') return;
-  const runs = progressOf(workflow, engine.events(workflow.id)).flatMap((step) => step.runs);
-  if (runs.some((run) => needsRetry(run) || run.status === 'paused')) return;
+  const steps = progressOf(workflow, engine.events(workflow.id));
+  if (steps.some(({ status, failures }) => status !== 'completed' && failures?.length)) return;
+  if (steps.flatMap(({ runs }) => runs).some((run) => needsRetry(run) || run.status === 'paused')) return;
   await engine.send({ type: 'resume', runId: workflow.id });
 }

@@ -2,6 +2,7 @@
 import { type Finding, findingsText, reaches } from '../../protocol/findings.ts';
 import type { Report } from '../../protocol/launch.ts';
 import { UserError } from '../system/errors.ts';
+import { sha256 } from '../system/text.ts';
 import type { Step, Until } from './format.ts';
 import retry from './prompts/retry.md';
 import { referencesIn } from './template.ts';
@@ -29,17 +30,33 @@ export async function doItem(job: Job, step: Step): Promise<Done> {
   let done: Done = { result: '', worktreeOf: job.worktreeOf, stamp: job.after };
   let objection = until.first ? await objectionTo(job, until, done, 0) : '';
   if (objection === undefined) return { ...done, result: 'The check accepts the work as it is.' };
-  for (let round = 1; round <= until.rounds; round++) {
+  for (let round = 1; ; round++) {
     const earlier = done.result && `The report of the last try:\n${done.result}`;
     const extra = objection && [retry.trim(), objection, earlier].filter(Boolean).join('\n\n');
-    const title = until.rounds > 1 ? `${job.title}, round ${round}` : job.title;
+    const title = until.rounds > 1 || round > 1 ? `${job.title}, round ${round}` : job.title;
     const again = { ...job, title, key: `${job.key}/${round}`, worktreeOf: done.worktreeOf, after: done.stamp };
     done = await runAgent(again, step, extra, { report, effort, isolation });
     if (done.failure && !done.isRejected) return done;
     objection = done.isRejected ? done.caveat : await objectionTo(job, until, done, round);
     if (objection === undefined) return done;
+    if (round % until.rounds > 0) continue;
+
+    if (!(await isResumedSince(job, `${again.key}/${sha256(done.stamp + objection).slice(0, 12)}`))) {
+      return { ...done, failure: `Not accepted${round > 1 ? ` after ${round} rounds` : ''}. ${objection}` };
+    }
+    // A command costs nothing, and the user may have put right what it found.
+    if (until.run !== undefined && !done.isRejected) {
+      objection = await objectionTo(job, until, { ...done, stamp: `${done.stamp} again` }, round);
+      if (objection === undefined) return done;
+    }
   }
-  return { ...done, failure: `Not accepted${until.rounds > 1 ? ` after ${until.rounds} rounds` : ''}. ${objection}` };
+}
+
+/** Whether the workflow has ended and been resumed since an item used up its rounds. A yes holds for every replay. */
+async function isResumedSince({ orchestration, getsMoreRounds }: Job, key: string): Promise<boolean> {
+  if (orchestration.recall(`more rounds:${key}`)) return true;
+  const ends = await orchestration.once(`out of rounds:${key}`, async () => orchestration.ends);
+  return getsMoreRounds && ends < orchestration.ends && orchestration.once(`more rounds:${key}`, async () => true);
 }
 
 /** Gives undefined when the check accepts. A check that gives no verdict is an error, and never an acceptance. */

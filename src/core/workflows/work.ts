@@ -18,6 +18,8 @@ export interface Done {
   readonly caveat?: string;
   /** It failed only because a hook rejected it. */
   readonly isRejected?: boolean;
+  /** It failed because its work or check could not be carried out, so nothing is known of its quality. */
+  readonly isUndecided?: boolean;
   readonly runId?: string;
   readonly worktreeOf?: string;
   /** Changes whenever the work was done anew, so that what depends on it is done anew too. */
@@ -29,6 +31,10 @@ export interface Job {
   /** Begins with the step's id and a slash. */
   readonly key: string;
   readonly title: string;
+  /** The folders that begin every item's path. Titles leave them out, so that rows differ where they can be read. */
+  readonly sharedFolders: string;
+  /** Whether a resume gives it more rounds. A candidate that has lost to others gets none. */
+  readonly getsMoreRounds: boolean;
   readonly values: Values;
   readonly worktreeOf?: string;
   /** The stamps of the work that this builds on. */
@@ -43,7 +49,8 @@ export async function runAgent(job: Job, work: Step | Until, extra: string, more
   const task = [fill(work.prompt ?? '', job.values), extra].filter(Boolean).join('\n\n');
   const launch: Launch = { ...agentOf(work, job.values), task, title: job.title, worktreeOf: job.worktreeOf, ...more };
   const key = `${job.key}/${sha256(JSON.stringify([launch, job.after])).slice(0, 12)}`;
-  const summary = await job.orchestration.launch(key, launch, { retry: true });
+  const title = job.sharedFolders ? job.title.replace(`: ${job.sharedFolders}`, ': …/') : job.title;
+  const summary = await job.orchestration.launch(key, { ...launch, title }, { retry: true });
   const { id, status, result, caveat, worktreeOf } = summary;
   const output = summary.findings ?? summary.output;
   const unreported =

@@ -16,6 +16,9 @@ export function register(services: Services): void {
   services.command('deputy.retryWorkflowItem', async (runId: string) =>
     (await import('../../core/workflows/index.ts')).retryItem(await services.engine(), runId),
   );
+  services.command('deputy.reviseWorkflow', async (runId: string) =>
+    (await import('./run.ts')).reviseWorkflow(services, runId),
+  );
   services.command('deputy.compareCandidates', async (runId: string) =>
     (await import('./compare.ts')).compareCandidates(services, runId),
   );

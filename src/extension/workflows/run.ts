@@ -1,7 +1,13 @@
 import * as vscode from 'vscode';
 import { readConfig } from '../../core/config/index.ts';
 import type { Workflow } from '../../core/workflows/index.ts';
-import { findWorkflow, inputsFromText, workflowCommand } from '../../core/workflows/index.ts';
+import {
+  discoverWorkflows,
+  findWorkflow,
+  inputsFromText,
+  inputsOfRun,
+  workflowCommand,
+} from '../../core/workflows/index.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { saveBeforeRun } from '../setup/documents.ts';
@@ -35,14 +41,32 @@ export async function runWorkflow(services: Services, target?: Target, argumentT
   return runId;
 }
 
+/** Resumes a run with its workflow's file as it is now, and with inputs that the user can correct. */
+export async function reviseWorkflow(services: Services, runId: string): Promise<void> {
+  requireTrust();
+  const engine = await services.engine();
+  const { agent: name } = engine.tree(runId);
+  const entries = discoverWorkflows(readConfig(engine.workspace));
+  await saveBeforeRun(entries.find((entry) => entry.name === name)?.file);
+  const { workflow } = findWorkflow(readConfig(engine.workspace), name);
+  const given = inputsOfRun(name, workflow, engine.events(runId));
+  for (const [key, input] of Object.entries(workflow.inputs)) {
+    given[key] = await askInput(vscode.l10n.t('Resume {0}', name), key, input, given[key]);
+  }
+  await engine.send({ type: 'resume', runId, plan: workflowCommand(name, workflow, given).plan });
+}
+
 async function askInput(title: string, key: string, input: Workflow['inputs'][string], last?: string): Promise<string> {
-  return answered(
+  const value = last ?? input.default;
+  const answer = answered(
     await vscode.window.showInputBox({
       title,
       prompt: withoutLinks(input.description ? `${key}: ${input.description}` : key),
-      value: last ?? input.default,
+      value,
       ignoreFocusOut: true,
       validateInput: (text) => (text.trim() || input.default === '' ? undefined : vscode.l10n.t('Give a value.')),
     }),
   );
+  // The box drops line breaks, and a value that seems changed would be paid for again.
+  return answer === value?.replace(/[\r\n]/g, '') ? value : answer;
 }

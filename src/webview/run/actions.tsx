@@ -42,6 +42,14 @@ export function ResumeActions({ run }: { run: RunSummary }): JSX.Element {
         </Button>
       )}
       {run.cause === 'api' && <Button onClick={() => act('resumeWithModel', run)}>{l10n.t('Switch Model…')}</Button>}
+      {run.kind === 'workflow' && run.status !== 'paused' && (
+        <Button
+          title={l10n.t('Correct the inputs, and read the workflow file again. Work that is not affected is kept.')}
+          onClick={() => act('reviseWorkflow', run)}
+        >
+          {l10n.t('Resume with Changes…')}
+        </Button>
+      )}
       {run.cause === 'setup' && <Button onClick={() => act('setUpModel', run)}>{l10n.t('Set Up Model')}</Button>}
       {run.status === 'paused' && <Button onClick={() => control({ type: 'stop', runId })}>{l10n.t('Stop')}</Button>}
     </div>

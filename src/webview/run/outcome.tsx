@@ -6,6 +6,7 @@ import { progressOf } from '../../protocol/progress.ts';
 import { Code } from '../markdown/code.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { RankingList } from '../workflow/ranking.tsx';
+import { ResultText } from '../workflow/result.tsx';
 import { NoteLine } from './note.tsx';
 import { StatusIcon } from './status.tsx';
 import { events, orchestrated, run } from './store.ts';
@@ -31,13 +32,12 @@ export function Outcome({ id, event }: { id: string; event: EventOf<'outcome'> }
 function Product({ event }: { event: EventOf<'outcome'> }): JSX.Element | undefined {
   const { result = '', findings, output } = event;
   if (findings) return <Findings {...event} findings={findings} />;
-  const ranking =
-    run.value &&
-    progressOf(run.value, events.value).find((step) => step.ranking && json(step.ranking) === json(output))?.ranking;
+  const steps = run.value ? progressOf(run.value, events.value) : [];
+  const ranking = steps.find((step) => step.ranking && json(step.ranking) === json(output))?.ranking;
   if (ranking) return <RankingList ranking={ranking} />;
   // The result of a step with a shape is its JSON, and that of any other is for people to read.
   const isProse = orchestrated.value && result !== '' && (output === undefined || !/^[[{]/.test(result));
-  if (isProse) return <Markdown text={result} />;
+  if (isProse) return <ResultText text={result} steps={steps} />;
   return output === undefined ? undefined : <Code text={json(output)} language="json" />;
 }
 

@@ -1,7 +1,7 @@
 // Rows as Markdown: the export, and also the text that the search looks through.
 import * as l10n from '@vscode/l10n';
 import { findingsText } from '../../protocol/findings.ts';
-import { formatDuration } from '../../protocol/format.ts';
+import { fenced, formatDuration } from '../../protocol/format.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { textOf } from '../../protocol/wire.ts';
 import type { Row, ToolRow } from '../run/rows.ts';
@@ -74,14 +74,6 @@ function toolMarkdown({ call, verdicts, result }: ToolRow): string {
 
 function noteMarkdown({ text, more }: Note): string {
   return paragraphs(text, more && fenced(more));
-}
-
-/** The fence is longer than any run of backticks inside it. */
-function fenced(text: string, language = ''): string {
-  const fence = '`'.repeat(
-    Array.from(text.matchAll(/`{3,}/g)).reduce((most, [ticks]) => Math.max(most, ticks.length + 1), 3),
-  );
-  return text && `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
 function paragraphs(...texts: (string | undefined)[]): string {

@@ -1,11 +1,10 @@
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import { formatCost } from '../../protocol/format.ts';
-import { progressOf, type StepProgress } from '../../protocol/progress.ts';
+import { lastSteps, progressOf, type StepProgress } from '../../protocol/progress.ts';
 import { isLive } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { Button, Facts, Icon, IconButton } from '../base/controls.tsx';
-import { Markdown } from '../markdown/markdown.tsx';
 import { Prompts } from '../prompts/prompts.tsx';
 import { ResumeActions } from '../run/actions.tsx';
 import { mount } from '../run/mount.tsx';
@@ -13,6 +12,7 @@ import { Elapsed, StatusIcon } from '../run/status.tsx';
 import { act, control, events, liveRuns, prompts, runsById, shown, run as shownRun } from '../run/store.ts';
 import { spendFacts } from '../run/wording.ts';
 import { Graph } from './graph.tsx';
+import { ResultText } from './result.tsx';
 import { progressLabel } from './wording.ts';
 import './workflow.css';
 
@@ -78,7 +78,7 @@ function Header({ run, steps }: Props): JSX.Element {
 
 /** A workflow that ends in a ranking shows it in the step itself. */
 function Result({ run, steps }: Props): JSX.Element | undefined {
-  const last = steps.filter(({ id }) => !steps.some(({ needs }) => needs.includes(id)));
+  const last = lastSteps(steps);
   const text = last.every(({ ranking }) => ranking) ? '' : run.result;
   const edited = run.children.some(({ edits, worktreeOf }) => edits > 0 && !worktreeOf);
   const isolated =
@@ -97,7 +97,7 @@ function Result({ run, steps }: Props): JSX.Element | undefined {
           <span>{run.caveat}</span>
         </div>
       )}
-      <Markdown text={text} />
+      <ResultText text={text} steps={steps} />
     </section>
   );
 }

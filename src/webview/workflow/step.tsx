@@ -49,7 +49,7 @@ export function Step({ step }: { step: StepProgress }): JSX.Element {
       </div>
       <Facts
         items={[
-          progressLabel(status),
+          step.isEmpty ? l10n.t('Nothing to do') : progressLabel(status),
           lone && modelLabel(lone.model),
           lone && <Elapsed run={lone} />,
           runs.length > 1 && done < runs.length && l10n.t('{0} of {1} done', done, runs.length),

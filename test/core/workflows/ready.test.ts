@@ -86,7 +86,7 @@ test('fan-out: a failed item is reported, and retried alone', async () => {
   const merge: Script = (request) => (taskText(request).includes('FAILED') ? 'Half an answer.' : 'The whole answer.');
   const { run, api, project, exitCode, stderr } = await play(
     'fan-out',
-    ['question=Any bugs?'],
+    ['question=Any bugs?', 'paths={src,test}/'],
     byTask({ 'Merge these': merge, 'only at src': () => 'Yes.', 'only at test': () => refusal('no') }),
   );
   expect({ exitCode, stderr, ...run }).toMatchObject({

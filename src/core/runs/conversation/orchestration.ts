@@ -2,14 +2,16 @@
 
 import { randomUUID } from 'node:crypto';
 import type { Outcome, ToolResult } from '../../../protocol/events.ts';
-import type { Launch } from '../../../protocol/launch.ts';
+import { type Launch, REVISED_PLAN } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
 import type { Block } from '../../../protocol/wire.ts';
 import type { RunContext, SideRequest } from '../../context/run-context.ts';
 import type { Model } from '../../model/provider.ts';
+import { UserError } from '../../system/errors.ts';
 import { sha256 } from '../../system/text.ts';
 import { bash } from '../../tools/bash.ts';
+import type { ConversationLog } from '../state/log.ts';
 import type { ModelClient } from '../state/model-client.ts';
 import type { Run } from '../state/run.ts';
 import type { Delegation } from '../tree/children.ts';
@@ -24,6 +26,8 @@ import { executeToolCall, haltedByHook } from '../turn/tool-call.ts';
  */
 export interface Orchestration {
   readonly context: RunContext;
+  /** How often the run has ended before. A pause does not count. */
+  readonly ends: number;
   /** Runs a subagent to its end. With `retry`, one that failed or was stopped before this resume gets another go. */
   launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
   /** Runs an attempt at a test case to its end, its time limit, or a pause of its own making. One that was stopped earlier goes on. */
@@ -34,6 +38,10 @@ export interface Orchestration {
   model(name: string): Promise<Model>;
   /** Does work whose JSON result is kept in the journal. */
   once<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
+  /** What `once` has kept under a key, if anything. */
+  recall(key: string): unknown;
+  /** Gives a function that tells whether the user has resumed a run whose result `launch` gave after this call. */
+  watchRetries(): () => boolean;
   /** Runs a shell command behind the permission rules and hooks, in an earlier run's worktree if one is named. */
   shell(command: string, options?: { readonly worktreeOf?: string; readonly timeoutMs?: number }): Promise<ToolResult>;
   /** Shows a large fan-out to the user, once. Gives false when they decline; a model that they pick is applied. */
@@ -49,10 +57,20 @@ export async function orchestrate(
   client: ModelClient,
 ): Promise<Outcome> {
   try {
-    return await orchestrator(run.history.plan, orchestrationOf(run, delegation, client));
+    return await orchestrator(
+      run.history.steps.get(REVISED_PLAN) ?? run.history.plan,
+      orchestrationOf(run, delegation, client),
+    );
   } finally {
     await run.waitUntil(() => !run.hasLiveChildren);
   }
+}
+
+export function revisePlan(log: ConversationLog, runId: string, plan: unknown): void {
+  const { kind, status } = log.run(runId);
+  if (kind !== 'workflow') throw new UserError(`${runId} is not the run of a workflow.`);
+  if (isLive(status)) throw new UserError('The workflow is still running. Stop it, or wait for its end.');
+  log.record(runId, { type: 'step', key: REVISED_PLAN, value: plan });
 }
 
 function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient): Orchestration {
@@ -61,15 +79,19 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
     run.children.filter(({ status }) => hasEnded(status) && status !== 'completed').map(({ id }) => id),
   );
   let userModel: string | undefined;
+  const given = new Map<string, RunSummary>();
   return {
     context: run.context,
+    ends: run.summary.ends,
 
     async launch(key, launch, options) {
       run.signal.throwIfAborted();
       const id = children.get(key) ?? delegation.spawn(run, { ...launch, key, userModel, maxTurns: run.maxTurns });
       children.set(key, id);
       if (options?.retry && retriable.delete(id)) delegation.resume(id);
-      return waitForChild(run, id);
+      const child = await waitForChild(run, id);
+      given.set(id, child);
+      return child;
     },
 
     async attempt(key, timeoutMs, prepare) {
@@ -95,6 +117,15 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
     model: (name) => client.inspect(name, run.signal),
 
     once: (key, work) => run.once(key, work),
+
+    recall: (key) => run.history.steps.get(key),
+
+    watchRetries() {
+      given.clear();
+      const isRetried = ({ id, ends }: RunSummary): boolean =>
+        !hasEnded(run.log.run(id).status) || run.log.run(id).ends > ends;
+      return () => [...given.values()].some(isRetried);
+    },
 
     async shell(command, { worktreeOf, timeoutMs } = {}) {
       const entered = worktreeOf === undefined ? undefined : await enterWorktreeOf(run, worktreeOf);
