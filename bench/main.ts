@@ -3,12 +3,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, networkInterfaces, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { execa } from 'execa';
+import { execa, execaSync } from 'execa';
 import { codeServer } from '../scripts/code-server.ts';
 import { removeProjects } from '../test/support/project.ts';
 import { measureEditor } from './editor.ts';
 import { comparePrograms } from './peer.ts';
-import { claudeCode, type Program } from './programs.ts';
+import { claudeCode, deputyCommand, type Program } from './programs.ts';
 import { REPEATS } from './report.ts';
 import { measureSandbox } from './sandbox.ts';
 import { measureScale } from './scale.ts';
@@ -35,7 +35,8 @@ const peer = chosen.includes('peer') ? await claudeCode().catch(withoutPeer) : u
 if (chosen.includes('editor')) await codeServer();
 
 if (await canLeaveNetwork()) {
-  const again = await execa('unshare', [...WITH_LOOPBACK_ONLY, ...process.argv], { stdio: 'inherit', reject: false });
+  const self = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+  const again = await execa('unshare', [...WITH_LOOPBACK_ONLY, ...self], { stdio: 'inherit', reject: false });
   process.exitCode = again.exitCode ?? 1;
 } else {
   await import('../scripts/build.ts');
@@ -56,7 +57,8 @@ async function canLeaveNetwork(): Promise<boolean> {
 
 function publish(name: string, tables: string): void {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
-  const conditions = `Medians of ${REPEATS} runs on ${machine}, ${process.platform}, Node ${process.versions.node}.`;
+  const version = execaSync(deputyCommand()[0], ['--version']).stdout;
+  const conditions = `Medians of ${REPEATS} runs on ${machine}, ${process.platform}, Node ${version.slice(1)}.`;
   const text = `\n${tables}\n\n${conditions}\n`;
   console.log(text);
   const section = new RegExp(`(?<=<!-- ${name} -->\n).*?(?=<!-- end -->)`, 's');

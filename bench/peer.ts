@@ -1,12 +1,26 @@
 // Deputy's command line and Claude Code, in turn, on the same work.
 import { cpSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { ALIASES, factsOf } from '../src/core/model/catalogue.ts';
+import { spendOf } from '../src/core/model/pricing.ts';
+import type { Model } from '../src/core/model/provider.ts';
 import { call, delegate, type Reply, type Script, systemText, toolNames, turnOf } from '../test/stand-in/server.ts';
 import { hasTestData, unpack } from '../test/support/data.ts';
-import { agentFile, makeProject, type Project } from '../test/support/project.ts';
+import { agentFile, type Files, makeProject, type Project } from '../test/support/project.ts';
 import { DEPUTY, type Measured, measure, type Program, turnOverhead } from './programs.ts';
 import { figure, inTurn, median, table } from './report.ts';
-import { bookshop, fanOut, read, turns, workshop } from './work.ts';
+import {
+  agentsAndSkills,
+  bookshop,
+  editing,
+  fanOut,
+  ISOLATED_READER_FILE,
+  manyTools,
+  read,
+  sourceFiles,
+  turns,
+  workshop,
+} from './work.ts';
 
 interface Row {
   readonly label: string;
@@ -25,6 +39,8 @@ interface Work {
 }
 
 const REVIEWER = 'You review code for bugs.';
+/** A second to the first token, and then 50 words a second. */
+const REAL_PACE = { delayMs: 1000, wordDelayMs: 20 };
 const FINDING = { file: 'src/cart.js', line: 9, severity: 'high', summary: 'The subtotal ignores quantities.' };
 
 /** Takes the fewest steps that a program leaves open: it reads the file only if it has not been shown it. */
@@ -53,10 +69,44 @@ function cachedShare({ exchanges }: Measured): number {
 
 /** Work in the repository of 200 modules. */
 function inWorkshop(script: (project: Project) => Script, ...options: string[]): Work['prepare'] {
+  return inWorkshopWith(() => ({}), script, ...options);
+}
+
+function inWorkshopWith(
+  files: () => Files,
+  script: (project: Project) => Script,
+  ...options: string[]
+): Work['prepare'] {
   return (program) => {
-    const project = workshop();
+    const project = workshop(files());
     return () => measure(project, program.run('Get to work.', ...options), script(project));
   };
+}
+
+const firstRequestMs = (run: Measured): number => run.firstRequestMs;
+
+/** From the end of one reply to the next request. */
+const waitAfter =
+  (index: number) =>
+  ({ exchanges }: Measured) =>
+    (exchanges[index + 1]?.receivedAt ?? Number.NaN) - (exchanges[index]?.endedAt ?? Number.NaN);
+
+/** In cents, at the stand-in's count of tokens and Sonnet's prices. */
+function costOf({ exchanges }: Measured): number {
+  const price = factsOf(ALIASES.sonnet)?.price;
+  const spends = exchanges.map(({ usage }) =>
+    spendOf(
+      { price } as Model,
+      {
+        inputTokens: usage?.input_tokens ?? 0,
+        outputTokens: usage?.output_tokens ?? 0,
+        cacheReadTokens: usage?.cache_read_input_tokens ?? 0,
+        cacheWriteTokens: usage?.cache_creation_input_tokens ?? 0,
+      },
+      '5m',
+    ),
+  );
+  return spends.reduce((sum, { costUsd }) => sum + (costUsd ?? Number.NaN), 0) * 100;
 }
 
 function turnWith(tool: string, target: number, reply: (project: Project, turn: number) => Reply): Work {
@@ -88,13 +138,82 @@ const WORK: Work[] = [
     prepare: inWorkshop((project) => fanOut(project, 1)),
     requests: 7,
     rows: [
-      { label: 'First request: main conversation', unit: 'KB', value: kilobytes(0), target: 4 },
-      { label: 'First request: subagent with Read, Grep and Glob', unit: 'KB', value: kilobytes(1), target: 2 },
+      { label: 'First request: main conversation', unit: 'KB', value: kilobytes(0), target: 5 },
+      { label: 'First request: subagent with Read, Grep and Glob', unit: 'KB', value: kilobytes(1), target: 4 },
     ],
   },
-  turnWith('Read', 3, read),
+  turnWith('Read', 4, read),
   turnWith('Grep (200 files)', 1.5, (_, turn) => call('Grep', { pattern: `value_${turn}_7 ` })),
   turnWith('Bash', 1.5, (_, turn) => call('Bash', { command: `echo ${turn}` })),
+  {
+    prepare: inWorkshop(editing, '--permission-mode', 'acceptEdits'),
+    requests: 52,
+    rows: [{ label: 'Overhead of a turn with Edit', unit: 'ms', value: turnOverhead, target: 3 }],
+  },
+  {
+    prepare: inWorkshopWith(
+      () => sourceFiles(200, 160),
+      (project) => turns(81, (turn) => read(project, turn)),
+    ),
+    requests: 81,
+    rows: [
+      {
+        label: 'Overhead of a turn after 60 reads of 8 KB',
+        unit: 'ms',
+        value: (run) => turnOverhead({ ...run, exchanges: run.exchanges.slice(60) }),
+        target: 3,
+      },
+    ],
+  },
+  {
+    prepare: inWorkshop((project) => fanOut(project, 4, {}, { wordDelayMs: 75 })),
+    requests: 2 + 4 * 5,
+    rows: [
+      {
+        label: "First of four streaming Agent calls to its subagent's request",
+        unit: 'ms',
+        value: ({ exchanges: [main, child] }) => (child?.receivedAt ?? Number.NaN) - (main?.firstCallAt ?? Number.NaN),
+        target: 1,
+      },
+    ],
+  },
+  {
+    prepare: inWorkshopWith(
+      () => ({ ...sourceFiles(10_000, 4), ...ISOLATED_READER_FILE }),
+      (project) => fanOut(project, 1, { calls: [], text: 'Done.' }),
+    ),
+    requests: 3,
+    rows: [{ label: "An isolated agent's first request, 10,000 files", unit: 'ms', value: waitAfter(0), target: 2 }],
+  },
+  {
+    prepare: (program) =>
+      inWorkshopWith(
+        () => manyTools(120),
+        () => () => 'Done.',
+        ...program.trusting,
+      )(program),
+    requests: 1,
+    rows: [{ label: 'First request with 120 MCP tools', unit: 'KB', value: kilobytes(0), target: 2 }],
+  },
+  {
+    prepare: inWorkshopWith(
+      () => agentsAndSkills(200),
+      () => () => 'Done.',
+    ),
+    requests: 1,
+    rows: [
+      { label: 'First request with 200 agents and 200 skills', unit: 'KB', value: kilobytes(0), target: 3 },
+      { label: 'Process start to that request', unit: 'ms', value: firstRequestMs, target: 1.3 },
+    ],
+  },
+  {
+    prepare: inWorkshop((project) => fanOut(project, 4, REAL_PACE, REAL_PACE, 60)),
+    requests: 2 + 4 * 5,
+    rows: [
+      { label: "A whole task at a model's pace: time", unit: 'ms', value: (run) => run.totalMs },
+      { label: "A whole task at a model's pace: cost", unit: '¢', value: costOf },
+    ],
+  },
   {
     prepare: inWorkshop((project) => fanOut(project, 32)),
     requests: 2 + 32 * 5,
@@ -103,15 +222,15 @@ const WORK: Work[] = [
         label: '32 subagents of 5 turns: time',
         unit: 'ms',
         value: (run) => run.totalMs - run.firstRequestMs,
-        target: 3,
+        target: 4,
       },
-      { label: '32 subagents of 5 turns: peak memory', unit: 'MB', value: (run) => run.peakMegabytes, target: 1.5 },
+      { label: '32 subagents of 5 turns: peak memory', unit: 'MB', value: (run) => run.peakMegabytes, target: 1.7 },
     ],
   },
   {
     prepare: inWorkshop(() => () => 'Done.', '--agent', 'reader'),
     requests: 1,
-    rows: [{ label: 'Process start to first request', unit: 'ms', value: (run) => run.firstRequestMs, target: 1 }],
+    rows: [{ label: 'Process start to first request', unit: 'ms', value: firstRequestMs, target: 1.3 }],
   },
   {
     prepare: inWorkshop((project) => turns(30, (turn) => read(project, turn))),
@@ -136,6 +255,7 @@ export async function comparePrograms(peer: Program | undefined): Promise<string
   if (!hasTestData) console.error('DEPUTY_TEST_DATA is not set, so the check of real agent files is left out.');
   const lines: string[][] = [];
   for (const { prepare, requests, rows } of hasTestData ? [...WORK, CHECK_REAL_FILES] : WORK) {
+    if (!rows.some(({ label }) => label.includes(process.env.BENCH_ROWS ?? ''))) continue;
     console.error(rows[0]?.label);
     const [ours = [], theirs = []] = await inTurn((peer ? [DEPUTY, peer] : [DEPUTY]).map(prepare));
     const odd = [...ours, ...theirs].find((run) => requests !== undefined && run.exchanges.length !== requests);

@@ -15,18 +15,21 @@ export type Command = readonly [string, ...string[]];
 
 export interface Program {
   run(prompt: string, ...options: string[]): Command;
+  /** The options that let a project's servers start. */
+  readonly trusting: readonly string[];
   review(file: string): Command;
   check(folder: string): Command;
 }
 
 export const deputyCommand = (...args: string[]): Command => [
-  process.execPath,
+  process.env.BENCH_NODE ?? process.execPath,
   join(REPOSITORY, 'dist/cli.js'),
   ...args,
 ];
 
 export const DEPUTY: Program = {
   run: (prompt, ...options) => deputyCommand('run', prompt, '--json', ...options),
+  trusting: ['--trust'],
   review: (file) => deputyCommand('review', file, '--json'),
   check: (folder) => deputyCommand('check', folder),
 };
@@ -54,6 +57,7 @@ export async function claudeCode(): Promise<Program> {
   ];
   return {
     run,
+    trusting: [],
     review: (file) => run(`@agent-code-reviewer review ${file}`),
     check: (agents) => [claude, 'plugin', 'validate', agents],
   };

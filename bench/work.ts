@@ -1,4 +1,5 @@
 // The projects that the benchmarks work in, and what the stand-in model does there.
+import { join } from 'node:path';
 import { call, delegate, type Reply, type Script, systemText, together, turnOf } from '../test/stand-in/server.ts';
 import { agentFile, EXAMPLE, type Files, makeProject, type Project } from '../test/support/project.ts';
 
@@ -8,12 +9,16 @@ export const times = <Item>(count: number, make: (index: number) => Item): Item[
 const READER = 'You read source files and report what they export.';
 export const READER_FILE = { '.claude/agents/reader.md': agentFile('reader', { tools: 'Read, Grep, Glob' }, READER) };
 
+export const ISOLATED_READER_FILE = {
+  '.claude/agents/reader.md': agentFile('reader', { tools: 'Read, Grep, Glob', isolation: 'worktree' }, READER),
+};
+
 export const sourcePath = (index: number): string => `src/part-${Math.floor(index / 100)}/module-${index}.js`;
 
-/** Modules of 40 lines, about 2 KB each. */
-export function sourceFiles(count: number): Files {
+/** Modules of about 50 bytes a line. */
+export function sourceFiles(count: number, lines = 40): Files {
   const source = (file: number): string =>
-    times(40, (line) => `export const value_${file}_${line} = (input) => input + ${line};\n`).join('');
+    times(lines, (line) => `export const value_${file}_${line} = (input) => input + ${line};\n`).join('');
   return Object.fromEntries(times(count, (file) => [sourcePath(file), source(file)]));
 }
 
@@ -25,6 +30,28 @@ export function agentFiles(count: number): Files {
       agentFile(`agent-${index}`, { tools: 'Read, Grep', model: 'haiku' }, prompt),
     ]),
   );
+}
+
+const DESCRIPTION =
+  'Use it when a change touches this part of the service. It checks the code against the conventions of the team, ' +
+  'looks for missing tests and risky migrations, and reports what should be done before the change is merged.';
+
+export function agentsAndSkills(count: number): Files {
+  const file = (name: string): string => agentFile(name, { description: `For ${name}. ${DESCRIPTION}` });
+  return Object.fromEntries(
+    times(count, (index) => [
+      [`.claude/agents/specialist-${index}.md`, file(`specialist-${index}`)],
+      [`.claude/skills/procedure-${index}/SKILL.md`, file(`procedure-${index}`)],
+    ]).flat(),
+  );
+}
+
+export function manyTools(count: number): Files {
+  const args = [join(import.meta.dirname, 'many-tools.ts'), String(count), DESCRIPTION];
+  return {
+    '.mcp.json': { mcpServers: { service: { command: process.execPath, args } } },
+    '.claude/settings.local.json': { enableAllProjectMcpServers: true, env: { ENABLE_TOOL_SEARCH: 'true' } },
+  };
 }
 
 /** A repository of 200 modules, with the agent `reader`. */
@@ -44,13 +71,31 @@ export function turns(count: number, reply: (turn: number) => Reply): Script {
   return (request) => (turnOf(request) < count ? reply(turnOf(request)) : 'Done.');
 }
 
-/** The main conversation starts `count` readers at once, and each takes five turns. */
-export function fanOut(project: Project, count: number, manner: Reply = {}): Script {
-  const tasks = times(count, (index) => delegate('reader', `Read part ${index}.`, { run_in_background: false }));
-  const main = turns(2, () => together(...tasks));
+/** Reads a module, and then changes it back and forth 50 times. */
+export function editing(project: Project): Script {
+  const names = ['value_0_7 ', 'changed_0_7 '];
+  return turns(52, (turn) =>
+    turn === 1
+      ? read(project, 0)
+      : call('Edit', {
+          file_path: project.path(sourcePath(0)),
+          old_string: names[turn % 2],
+          new_string: names[1 - (turn % 2)],
+        }),
+  );
+}
+
+/** The main conversation starts `count` readers at once, and each takes five turns. `words` pads tasks and answers. */
+export function fanOut(project: Project, count: number, manner: Reply = {}, mainManner: Reply = {}, words = 0): Script {
+  const padding = ' word'.repeat(words);
+  const tasks = times(count, (index) =>
+    delegate('reader', `Read part ${index}.${padding}`, { run_in_background: false }),
+  );
   let reads = 0;
   return (request) => {
-    if (!systemText(request).includes(READER)) return main(request);
-    return { ...(turnOf(request) < 5 ? read(project, reads++) : { text: 'Each exports 40 functions.' }), ...manner };
+    const answer = { text: `Each exports 40 functions.${padding}` };
+    if (!systemText(request).includes(READER))
+      return { ...(turnOf(request) < 2 ? together(...tasks) : answer), ...mainManner };
+    return { ...(turnOf(request) < 5 ? read(project, reads++) : answer), ...manner };
   };
 }

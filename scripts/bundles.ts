@@ -1,4 +1,4 @@
-// The bundles. Every import() becomes a chunk of its own, which loads when it is first needed.
+// The bundles. What an import() names is evaluated when it is first needed, and in the extension only then read.
 import { globSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { BuildOptions } from 'esbuild';
@@ -26,12 +26,19 @@ const NODE: BuildOptions = {
   },
 };
 
-/** The npm package holds this one, and the .vsix the other two. */
+/** One script, which is a function for the launcher to call. The npm package holds these two, and the .vsix the rest. */
 export const COMMAND_LINE: BuildOptions = {
   ...NODE,
-  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }],
-  chunkNames: 'cli/[name]-[hash]',
+  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli/main' }],
+  format: 'cjs',
+  splitting: false,
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+  banner: { js: '(function(require,__filename,__dirname){"use strict";' },
+  footer: { js: '})' },
 };
+
+export const LAUNCHER: BuildOptions = { ...NODE, entryPoints: [{ in: 'src/cli/launcher.ts', out: 'cli' }], banner: {} };
 
 export const EXTENSION: BuildOptions = {
   ...NODE,
@@ -42,9 +49,10 @@ export const EXTENSION: BuildOptions = {
   chunkNames: 'extension/[name]-[hash]',
 };
 
-/** The sandbox's process. Both packages hold it, beside the chunk that starts it. */
-export function sandboxHost(outdir: string): BuildOptions {
-  return { ...NODE, entryPoints: ['src/core/system/sandbox-host.ts'], outdir, splitting: false };
+/** The sandbox's process and the thread for images. Both packages hold them, beside the code that starts them. */
+export function helpers(outdir: string): BuildOptions {
+  const entryPoints = ['src/core/system/sandbox-host.ts', 'src/core/tools/image-worker.ts'];
+  return { ...NODE, entryPoints, entryNames: '[name]', outdir, splitting: false };
 }
 
 export const WEBVIEW: BuildOptions = {

@@ -32,7 +32,7 @@ const SURFACE = [
   'journal/claude-transcripts/sessions.ts',
   'review/record-files.ts',
   'stats/stats.ts',
-  ...['errors', 'files', 'git', 'network', 'paths', 'ripgrep', 'stored', 'text', 'workspace'].map(
+  ...['errors', 'files', 'git', 'home', 'network', 'paths', 'ripgrep', 'stored', 'text', 'workspace'].map(
     (name) => `system/${name}.ts`,
   ),
 ];

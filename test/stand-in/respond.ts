@@ -27,7 +27,12 @@ export function wholeMessage({ id, model, parts, stopReason, usage }: Message): 
   };
 }
 
-export async function streamMessage(response: ServerResponse, message: Message, reply: Reply): Promise<void> {
+export async function streamMessage(
+  response: ServerResponse,
+  message: Message,
+  reply: Reply,
+  onCall?: () => unknown,
+): Promise<void> {
   const { fault, wordDelayMs, until } = reply;
   // Events gather here between pauses, so that an instant reply is one write.
   let pending = '';
@@ -58,6 +63,7 @@ export async function streamMessage(response: ServerResponse, message: Message, 
       if (response.destroyed) return;
     }
     emit({ type: 'content_block_stop', index });
+    if (part.block.type === 'tool_use') onCall?.();
   }
   if (until) await Promise.all([flush(), until]);
 

@@ -38,6 +38,8 @@ export interface Exchange {
   readonly bytes: number;
   /** By `performance.now()`. */
   readonly receivedAt: number;
+  /** When the reply's first call had been sent whole. */
+  firstCallAt?: number;
   endedAt?: number;
   /** Whether the connection closed before the reply had ended. */
   aborted?: boolean;
@@ -140,7 +142,8 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
     const message = compose(reply, submission, isCut ? { ...cached.usage, input_tokens: cutTo } : cached.usage);
     exchange.usage = message.usage;
     if (message.stopReason === 'pause_turn') paused.add(submission.chain.at(-1)?.digest ?? '');
-    if (request.stream) await streamMessage(response, message, reply);
+    if (request.stream)
+      await streamMessage(response, message, reply, () => (exchange.firstCallAt ??= performance.now()));
     else sendJson(response, 200, wholeMessage(message), reply.headers);
   }
 

@@ -6,7 +6,7 @@ import { textOf } from '../../protocol/wire.ts';
 import { findAgent } from '../config/agents/discover.ts';
 import type { Path } from '../config/agents/read/entry.ts';
 import type { Config } from '../config/config.ts';
-import { type Problem } from '../config/problem.ts';
+import type { Problem } from '../config/problem.ts';
 import { configUnder } from '../config/test-setup.ts';
 import { attempt, ifPresent, messageOf } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';

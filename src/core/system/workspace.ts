@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Overrides } from '../../protocol/events.ts';
+import { deputyHomeOf, homeOf } from './home.ts';
 import { readJsonFile } from './json.ts';
 import { locateProject, type Project } from './project.ts';
 import { recordOf } from './values.ts';
@@ -71,14 +71,6 @@ function withoutKeys(env: Environment, deputyHome: string): Environment {
   return Object.fromEntries(
     Object.entries(env).filter(([name]) => !CREDENTIALS.test(name) && !keys.has(name.toUpperCase())),
   );
-}
-
-function homeOf(env: Environment): string {
-  return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
-}
-
-export function deputyHomeOf(env: Environment): string {
-  return resolve(env.DEPUTY_HOME || join(homeOf(env), '.deputy'));
 }
 
 function managedDir(env: Environment): string {

@@ -1,4 +1,7 @@
 // A block that the API refuses would stay in the history and fail every later request, so each is checked first.
+import { once } from 'node:events';
+import { extname, join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { imageMeta } from 'image-meta';
 import type { InputBlock } from '../../protocol/wire.ts';
 import { messageOf, UserError } from '../system/errors.ts';
@@ -19,8 +22,7 @@ export async function imageBlock(bytes: Buffer, name: string): Promise<InputBloc
   if (!mediaType) throw new UserError(`${name} is not a valid PNG, JPEG, GIF or WebP image.`);
   const exceeds = (side: number): boolean => bytes.length > MAX_BYTES || Math.max(width, height) > side;
   if (exceeds(MAX_SIDE) && (type === 'png' || type === 'jpg') && width * height <= MAX_PIXELS) {
-    const { scaleImage } = await import('./scale-image.ts');
-    const smaller = await scaleImage({ bytes, maxSide: MAX_SIDE, maxBytes: MAX_BYTES }).catch((error: unknown) => {
+    const smaller = await scaled(bytes).catch((error: unknown) => {
       throw new UserError(`${name} is too large to send, and cannot be scaled: ${messageOf(error)}`);
     });
     return imageBlock(smaller, name);
@@ -29,6 +31,13 @@ export async function imageBlock(bytes: Buffer, name: string): Promise<InputBloc
     throw new UserError(`${name} is over 3.75 MB or ${MAX_UNSCALED_SIDE} pixels a side. Read a smaller copy.`);
   }
   return { type: 'image', source: { type: 'base64', media_type: mediaType, data: bytes.toString('base64') } };
+}
+
+async function scaled(bytes: Buffer): Promise<Buffer> {
+  const script = join(import.meta.dirname, `image-worker${extname(import.meta.filename)}`);
+  const worker = new Worker(script, { workerData: { bytes, maxSide: MAX_SIDE, maxBytes: MAX_BYTES }, execArgv: [] });
+  const [smaller] = (await once(worker, 'message')) as [Uint8Array];
+  return Buffer.from(smaller);
 }
 
 function measure(bytes: Buffer): Partial<ReturnType<typeof imageMeta>> {
