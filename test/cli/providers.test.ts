@@ -70,6 +70,22 @@ test('one conversation runs on three providers, each with its own key and price'
   expect([environment.includes('PATH='), environment.includes('MY_KEY')]).toEqual([true, false]);
 });
 
+test("a workflow's steps and items each name a provider, with no default one", async () => {
+  const [first, second] = [await useOther(() => 'One.'), await useOther(() => 'Two.', responses)];
+  const steps = [
+    { id: 'each', agent: 'Explore', forEach: ['a/x', 'b/y'], model: '{{item}}', prompt: 'Look.' },
+    { id: 'last', needs: ['each'], agent: 'Explore', model: 'b/z', prompt: 'Sum up.' },
+  ];
+  const project = projectWith(
+    { a: { api: 'openai-chat', url: first.url }, b: { api: 'openai-responses', url: second.url } },
+    { '.deputy/workflows/mixed.yaml': { name: 'mixed', description: 'Two providers.', steps } },
+  );
+  const { stdout, stderr } = await runCli(project, ['workflow', 'mixed']);
+  expect(stdout, stderr).toContain('Two.');
+  const modelsOf = ({ exchanges }) => exchanges.map(({ body }) => body.model);
+  expect([first, second].map(modelsOf)).toEqual([['x'], ['y', 'z']]);
+});
+
 test('with only a named provider, subagents and small jobs use it, and its key stays out of the journals', async () => {
   const own = byTurn(delegate('Explore', 'Look'), call('Bash', { command: 'touch b.txt' }), 'Done.');
   const other = await useOther((request) => {

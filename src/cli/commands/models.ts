@@ -23,7 +23,9 @@ export function declare(program: Command): void {
       const asked = [...named, ['The default provider', fallback] as const].map(async ([name, provider]) => {
         if ('error' in provider) throw new Error(`${name}: ${provider.error.message}`);
         await provider.list?.().catch((error: unknown) => {
-          throw new Error(`${name} (${provider.record.id}) lists no models: ${messageOf(error)}`);
+          // Some servers repeat the key that they refuse.
+          const said = provider.redact?.(messageOf(error));
+          throw new Error(`${name} (${provider.record.id}) lists no models: ${said}`);
         });
       });
       for (const result of await Promise.allSettled(asked))
