@@ -25,7 +25,7 @@ export interface VersionStats extends Figures {
 
 export interface AgentStats extends Figures {
   readonly agent: string;
-  /** The one that ran last comes first. */
+  /** The newest first, by their first runs. */
   readonly versions: readonly VersionStats[];
   /** These two are counted over all time. */
   readonly findingsApplied: number;

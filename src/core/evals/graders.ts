@@ -158,7 +158,7 @@ function toolUsed(grader: Of<'tool_used'>, calls: readonly ToolCall[]): Check {
   return {
     passed: count >= min && count <= (max ?? count),
     expected: `${range} calls of ${callText(grader)}${min > (max ?? min) ? ' (for "never", also set min: 0)' : ''}`,
-    got: `${count}, among:\n${callsText(calls)}`,
+    got: calls.length > 0 ? `${count}, among:\n${callsText(calls)}` : 'no calls',
   };
 }
 

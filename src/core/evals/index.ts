@@ -17,4 +17,4 @@ export { attemptResultIn, type CaseReport, type Report, reportOf } from './repor
 export { draftCase, faultOfCaseName, saveCase, saveRoutingCase } from './save.ts';
 export { isResumable, startSuite, suiteTitle } from './start.ts';
 export { termsAt } from './terms.ts';
-export { failureText, reportJson, reportJUnit, reportText, verdictText } from './text.ts';
+export { failureText, reportJson, reportJUnit, reportPage, reportText, verdictText } from './text.ts';

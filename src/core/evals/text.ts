@@ -12,27 +12,63 @@ const FORMATS: Readonly<Record<MeasureName, { readonly name: string; readonly te
 };
 const MEASURE_NAMES = ['score', 'costUsd', 'durationMs'] as const;
 
+/** The conclusion comes last, where a terminal shows it. */
 export function reportText(report: Report): string {
-  const { variants, main, comparisons, cheapest, proposal } = report;
+  const { proposal } = report;
+  const description = proposal && `Proposed description: ${escaped(proposal.description)}`;
+  return paragraphs(description, casesTable(report), figuresTable(report), ...conclusionsOf(report));
+}
+
+/** The conclusion comes first, and the failures last. */
+export function reportPage(root: string, report: Report): string {
+  const failures = report.variants.flatMap(({ label, cases }) =>
+    cases
+      .filter(({ status }) => status === 'failed' || status === 'error')
+      .flatMap((each) => [
+        `### ${escaped(label ? `${each.name} (${label})` : each.name)}`,
+        failureText(root, each).replace(/^/gm, '    '),
+      ]),
+  );
+  return paragraphs(
+    '# Comparison',
+    ...conclusionsOf(report),
+    figuresTable(report),
+    `Means for one attempt, ± the spread between attempts at the same case. In all: ${formatCost(report.costUsd)}.`,
+    '## Cases',
+    casesTable(report),
+    ...failures,
+  );
+}
+
+function paragraphs(...texts: (string | undefined)[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}
+
+function conclusionsOf({ comparisons, cheapest }: Report): (string | undefined)[] {
+  return [
+    comparisons.map((each) => `- ${escaped(comparisonText(each))}`).join('\n'),
+    cheapest && `The cheapest model that passes is ${escaped(cheapest)}.`,
+  ];
+}
+
+function casesTable({ variants, main }: Report): string {
   const cell = (each: CaseReport | undefined): string =>
     !each || each.status === 'pending' ? 'not run' : `${FORMATS.score.text(each.score)} ${each.status}`;
-  const cases = table([
+  return table([
     ['Case', ...variants.map(({ label }) => label || 'Score')],
     ...main.cases.map(({ name }, index) => [name, ...variants.map((variant) => cell(variant.cases[index]))]),
   ]);
-  const figures = table([
-    ['', 'Passed', 'Score', 'Cost of an attempt', 'Time', ...(main.findings ? ['Precision', 'Recall'] : [])],
+}
+
+function figuresTable({ variants, main }: Report): string {
+  return table([
+    ['', 'Passed', 'Score', 'Cost', 'Time', ...(main.findings ? ['Precision', 'Recall'] : [])],
     ...variants.map(figuresOf),
   ]);
-  return [
-    proposal && `Proposed description: ${proposal.description}`,
-    cases,
-    figures,
-    comparisons.map((each) => `- ${comparisonText(each)}`).join('\n'),
-    cheapest && `The cheapest model that passes is ${cheapest}.`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+}
+
+function escaped(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[|\\`<[*]/g, '\\$&');
 }
 
 function figuresOf({ label, cases, measures, findings }: VariantReport): string[] {
@@ -63,7 +99,7 @@ function comparisonText({ label, against, differences }: Comparison): string {
 }
 
 function table(rows: readonly (readonly string[])[]): string {
-  const [head = [], ...body] = rows.map((row) => row.map((cell) => headline(cell, 100).replace(/[|\\`<[*]/g, '\\$&')));
+  const [head = [], ...body] = rows.map((row) => row.map((cell) => escaped(headline(cell, 100))));
   const widths = head.map((_, column) => Math.max(3, ...[head, ...body].map((row) => row[column]?.length ?? 0)));
   const line = (row: readonly string[]): string =>
     `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`;

@@ -62,10 +62,10 @@ function figuresOf(runs: readonly RunSummary[]): Figures {
 }
 
 function versionsOf(runs: readonly RunSummary[]): VersionStats[] {
-  const newestFirst = runs.toSorted((a, b) => b.startedAt - a.startedAt);
-  return [...grouped(newestFirst, ({ agentVersion = '' }) => agentVersion)].map(([version, own]) => ({
+  const oldestFirst = runs.toSorted((a, b) => a.startedAt - b.startedAt);
+  return [...grouped(oldestFirst, ({ agentVersion = '' }) => agentVersion)].reverse().map(([version, own]) => ({
     version: version || null,
-    firstDay: dayOf(new Date(own.at(-1)?.startedAt ?? 0)),
+    firstDay: dayOf(new Date(own[0]?.startedAt ?? 0)),
     ...figuresOf(own),
   }));
 }

@@ -5,7 +5,7 @@ import type { Target } from '../agents/target.ts';
 import type { RunArgument } from '../runs/argument.ts';
 import type { Services } from '../services.ts';
 import type { Explorer } from './explorer.ts';
-import { ATTEMPT_CONTEXT, PROPOSAL_SCHEME } from './names.ts';
+import { ATTEMPT_CONTEXT, DESCRIPTION_SCHEME, REPORT_SCHEME } from './names.ts';
 
 export function register(services: Services): void {
   let loading: Promise<Explorer> | undefined;
@@ -35,7 +35,10 @@ export function register(services: Services): void {
     vscode.commands.executeCommand('deputy.openTranscript', message.contextValue?.slice(ATTEMPT_CONTEXT.length)),
   );
   services.context.subscriptions.push(
-    vscode.workspace.registerTextDocumentContentProvider(PROPOSAL_SCHEME, {
+    vscode.workspace.registerTextDocumentContentProvider(REPORT_SCHEME, {
+      provideTextDocumentContent: async (uri) => (await import('./report-page.ts')).reportPageText(services, uri),
+    }),
+    vscode.workspace.registerTextDocumentContentProvider(DESCRIPTION_SCHEME, {
       provideTextDocumentContent: async (uri) => (await import('./routing.ts')).proposedText(services, uri),
     }),
   );

@@ -13,7 +13,7 @@ import { editorDocuments, uriOf } from '../setup/documents.ts';
 import { GuidedError, showWithSteps } from '../setup/next-step.ts';
 import { requireTrust } from '../setup/trust.ts';
 import type { Explorer } from './explorer.ts';
-import { PROPOSAL_SCHEME } from './names.ts';
+import { DESCRIPTION_SCHEME } from './names.ts';
 import { offerToRun } from './save.ts';
 import { budgetText, confirmIfLarge, planOf, reportNow, suiteEnd, transcriptStep } from './suite.ts';
 
@@ -93,7 +93,7 @@ export async function improveDescription(services: Services, explorer: Explorer,
     `${vscode.l10n.t('Improving the description…')} ${budgetText(plan)}`,
   );
 
-  const proposed = vscode.Uri.from({ scheme: PROPOSAL_SCHEME, path: `/${basename(file)}`, query: runId });
+  const proposed = vscode.Uri.from({ scheme: DESCRIPTION_SCHEME, path: `/${basename(file)}`, query: runId });
   await vscode.commands.executeCommand(
     'vscode.diff',
     uriOf(file),

@@ -17,6 +17,7 @@ import type { Services } from '../services.ts';
 import { uriOf } from '../setup/documents.ts';
 import { setUpModelStep, showWithSteps, withoutLinks } from '../setup/next-step.ts';
 import { ATTEMPT_CONTEXT } from './names.ts';
+import { showReport } from './report-page.ts';
 import { budgetText, confirmIfLarge, planOf, reportNow, suiteEnd, transcriptStep } from './suite.ts';
 
 interface Test {
@@ -85,8 +86,7 @@ async function follow(
     show(report);
     for (const item of open) run.skipped(item);
     print(run, `\n${reportText(report)}\n\n${verdictText(report)}`);
-    if (report.isComplete && report.variants.length > 1)
-      await vscode.commands.executeCommand('deputy.openTranscript', runId);
+    if (report.isComplete && report.variants.length > 1) await showReport(runId);
   } finally {
     unsubscribe();
     run.end();

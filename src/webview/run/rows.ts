@@ -94,6 +94,8 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
     placeChildren(event.type === 'outcome' || (event.type === 'message' && event.delivers) ? event.at + 1 : event.at);
     const key = String(index);
     const tool = 'callId' in event ? tools.get(event.callId ?? '') : undefined;
+    // A suite's report shows its steps.
+    if (event.type === 'step' && events[0]?.type === 'started' && events[0].kind === 'eval') continue;
     switch (event.type) {
       case 'started':
       case 'status':
