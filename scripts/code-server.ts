@@ -17,12 +17,12 @@ export async function codeServer(): Promise<CodeServer> {
 }
 
 /** The options that keep code-server on loopback, off the network and inside `folder`. */
-export function privateOptions(folder: string, extensions = join(folder, 'extensions')): string[] {
+export function privateOptions(folder: string, extensions = join(folder, 'extensions'), port = 0): string[] {
   return [
     `--config=${join(folder, 'config.yaml')}`,
     `--user-data-dir=${join(folder, 'data')}`,
     `--extensions-dir=${extensions}`,
-    '--bind-addr=127.0.0.1:0',
+    `--bind-addr=127.0.0.1:${port}`,
     '--disable-telemetry',
     '--disable-update-check',
     '--disable-proxy',
@@ -30,6 +30,16 @@ export function privateOptions(folder: string, extensions = join(folder, 'extens
     '--ignore-last-opened',
   ];
 }
+
+/** Settings that keep VS Code from calling home. `--disable-telemetry` alone does not reach its extensions. */
+export const QUIET_SETTINGS = {
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  'telemetry.telemetryLevel': 'off',
+  'update.mode': 'none',
+  'workbench.enableExperiments': false,
+};
 
 /** The address of a code-server that is starting, read from its output. */
 export function addressOf(output: NodeJS.ReadableStream): Promise<string> {

@@ -1,10 +1,12 @@
 // Opens VS Code with Deputy on the example project. The window has a profile of its own, so the user's is untouched.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { addressOf, codeServer, privateOptions } from './code-server.ts';
+import { applyEdits, modify, parse } from 'jsonc-parser';
+import { addressOf, codeServer, privateOptions, QUIET_SETTINGS } from './code-server.ts';
 
 export interface Window {
   /** Keeps the profile and the copy of the example. */
@@ -16,6 +18,7 @@ export interface Window {
 export const EXAMPLE_COPY = 'bookshop';
 
 const SETTINGS = {
+  ...QUIET_SETTINGS,
   'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'always',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -35,10 +38,7 @@ async function prepareAndOpen({ folder, settings, env = {} }: Window): Promise<v
   const profile = join(folder, 'data/User');
   const vsix = join(folder, 'deputy.vsix');
   if (!existsSync(project)) await copyExample(project);
-  if (!existsSync(profile)) {
-    mkdirSync(profile, { recursive: true });
-    writeFileSync(join(profile, 'settings.json'), JSON.stringify({ ...SETTINGS, ...settings }, null, 2));
-  }
+  addSettings(profile, { ...SETTINGS, ...settings });
   console.log('Building Deputy...');
   await execa(process.execPath, ['scripts/package.ts', vsix]);
   console.log(`The example is in ${project}. Delete that folder to start afresh.`);
@@ -46,6 +46,36 @@ async function prepareAndOpen({ folder, settings, env = {} }: Window): Promise<v
 
   const open = (await hasDesktop()) ? onDesktop : inBrowser;
   await open({ folder, project, vsix, env });
+}
+
+/** Adds those that the profile lacks, so that what the user has changed stays. */
+export function addSettings(profile: string, settings: object): void {
+  const file = join(profile, 'settings.json');
+  let text = existsSync(file) ? readFileSync(file, 'utf8') : '{}';
+  for (const [key, value] of Object.entries(settings)) {
+    if (parse(text)?.[key] !== undefined) continue;
+    text = applyEdits(text, modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  }
+  mkdirSync(profile, { recursive: true });
+  writeFileSync(file, text);
+}
+
+/** The browser keeps the API key and the trust for one address, so every start uses the port of the first. */
+export async function lastingPort(folder: string): Promise<number> {
+  const file = join(folder, 'port');
+  const wanted = existsSync(file) ? Number(readFileSync(file, 'utf8')) : 0;
+  const probe = createServer();
+  try {
+    await once(probe.listen(wanted, '127.0.0.1'), 'listening');
+  } catch {
+    throw new Error(
+      `Port ${wanted} is in use, perhaps by this window's last start. Free it, or delete ${file} to get another port, where you must enter the key again.`,
+    );
+  }
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  writeFileSync(file, String(port));
+  return port;
 }
 
 /** The copy is a repository of its own, so that reviews of changes and worktrees work in it. */
@@ -77,15 +107,16 @@ async function onDesktop({ folder, project, vsix, env }: Opening): Promise<void>
   const profile = [`--user-data-dir=${join(folder, 'data')}`, `--extensions-dir=${join(folder, 'extensions')}`];
   await execa('code', [...profile, '--install-extension', vsix, '--force']);
   console.log('Opening VS Code. Close its window to stop.');
-  await execa('code', [...profile, '--new-window', '--wait', project], { env });
+  await execa('code', [...profile, '--disable-telemetry', '--new-window', '--wait', project], { env });
 }
 
 async function inBrowser({ folder, project, vsix, env }: Opening): Promise<void> {
   if (process.platform === 'win32') throw new Error('Install VS Code, with `code` on the PATH, and try again.');
   const [node, entry] = await codeServer();
+  const port = await lastingPort(folder);
   const password = randomBytes(12).toString('hex');
   writeFileSync(join(folder, 'config.yaml'), `auth: password\npassword: "${password}"\n`, { mode: 0o600 });
-  const args = [entry, ...privateOptions(folder)];
+  const args = [entry, ...privateOptions(folder, undefined, port)];
   // These variables would override the password and the port, or send the command to another code-server.
   const unset = { PASSWORD: undefined, HASHED_PASSWORD: undefined, PORT: undefined, VSCODE_IPC_HOOK_CLI: undefined };
   const options = { env: { ...env, ...unset } };

@@ -43,7 +43,6 @@ const SUBJECT_KEYS = [
   'file_path',
   'filePath',
   'subject',
-  'plan',
   'notebook_path',
   'url',
   'query',
@@ -55,6 +54,7 @@ const SUBJECT_KEYS = [
 /** What a tool call is about, in one line: its command, file, pattern or address. */
 export function subjectOf(input: unknown): string {
   const fields: Record<string, unknown> = typeof input === 'object' ? { ...input } : {};
+  if (typeof fields.plan === 'string') return headline(fields.plan.replace(/^#+ /, ''), 160);
   return headline(SUBJECT_KEYS.map((key) => fields[key]).find((value) => typeof value === 'string') ?? '', 160);
 }
 

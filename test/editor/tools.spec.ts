@@ -56,6 +56,12 @@ test('a chat signs in to an MCP server through the browser, and the user can sig
   );
   const editor = await launch({ project, api });
   const chat = await openChat(editor);
+  // These windows forward no ports, so the test follows the sign-in's link to its own two servers itself.
+  context.on('page', async (page) => {
+    await page.waitForURL(/proxy/);
+    await fetch(page.url().replace(/:\d+\/proxy\/(\d+)/g, ':$1'));
+    await page.close();
+  });
   await say(chat, 'Add');
   const prompt = chat.locator('.prompt');
   await expect(prompt).toContainText('needs you to sign in');
@@ -114,10 +120,10 @@ test('an approved plan leads to an edit, whose error the agent hears of and trac
   await say(chat, 'Raise the price, and use LSP.');
   const prompt = chat.locator('.prompt');
   await expect(prompt.getByRole('button', { name: 'Approve', exact: true })).toBeEnabled();
-  await editor.screenshot('plan-dark');
-  await prompt.getByRole('textbox').fill('Mind the cart.');
-  await editor.theme('light');
   await editor.screenshot('plan-light');
+  await prompt.getByRole('textbox').fill('Mind the cart.');
+  await editor.theme('dark');
+  await editor.screenshot('plan-dark');
   await prompt.getByRole('button', { name: 'Keep Planning' }).click();
   await expect.poll(() => api.requests.length).toBe(2);
   await prompt.getByRole('button', { name: 'Approve and Accept Edits' }).click();

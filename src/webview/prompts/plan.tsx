@@ -25,7 +25,7 @@ export function Plan({ ask: { plan }, answer }: PromptProps<'plan'>): JSX.Elemen
       </div>
       <div class="buttons">
         <TextField
-          label={l10n.t('What should change?')}
+          label={l10n.t('Your changes')}
           value={feedback.value}
           onInput={(text) => (feedback.value = text)}
           onEnter={decline}

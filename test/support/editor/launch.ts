@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { LaunchOptions, Page } from '@playwright/test';
 import { findBrowser } from '../../../scripts/browser.ts';
-import { addressOf, codeServer, privateOptions } from '../../../scripts/code-server.ts';
+import { addressOf, codeServer, privateOptions, QUIET_SETTINGS } from '../../../scripts/code-server.ts';
 import type { StandIn } from '../../stand-in/server.ts';
 import type { Project } from '../project.ts';
 import { Editor } from './workbench.ts';
@@ -43,21 +43,17 @@ export const BROWSER: LaunchOptions = {
 export const VIEWPORT = { width: 1400, height: 900 };
 
 const SETTINGS = {
+  ...QUIET_SETTINGS,
   // With no graphics card, whatever moves keeps a core busy.
   'editor.cursorBlinking': 'solid',
   'workbench.reduceMotion': 'on',
   'editor.minimap.enabled': false,
-  'extensions.autoCheckUpdates': false,
-  'extensions.autoUpdate': false,
-  'extensions.ignoreRecommendations': true,
   // On by default in a browser, and off on the desktop.
   'files.autoSave': 'off',
   'git.openRepositoryInParentFolders': 'never',
   'json.schemaDownload.enable': false,
   'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'never',
-  'telemetry.telemetryLevel': 'off',
-  'workbench.enableExperiments': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
