@@ -255,7 +255,7 @@ export async function comparePrograms(peer: Program | undefined): Promise<string
   if (!hasTestData) console.error('DEPUTY_TEST_DATA is not set, so the check of real agent files is left out.');
   const lines: string[][] = [];
   for (const { prepare, requests, rows } of hasTestData ? [...WORK, CHECK_REAL_FILES] : WORK) {
-    if (!rows.some(({ label }) => label.includes(process.env.BENCH_ROWS ?? ''))) continue;
+    if (!rows.some(({ label }) => new RegExp(process.env.BENCH_ROWS ?? '').test(label))) continue;
     console.error(rows[0]?.label);
     const [ours = [], theirs = []] = await inTurn((peer ? [DEPUTY, peer] : [DEPUTY]).map(prepare));
     const odd = [...ours, ...theirs].find((run) => requests !== undefined && run.exchanges.length !== requests);

@@ -70,6 +70,15 @@ test('one conversation runs on three providers, each with its own key and price'
   expect([environment.includes('PATH='), environment.includes('MY_KEY')]).toEqual([true, false]);
 });
 
+test("a command's model takes no chat to another server", async () => {
+  const [other, api] = [await useOther(() => 'Moved.'), await useStandIn(() => 'Stayed.')];
+  const command = { '.claude/commands/ship.md': '---\nmodel: other/qwen\n---\nShip it.' };
+  const project = projectWith({ other: { api: 'openai-chat', url: other.url } }, command);
+  const { stdout, stderr } = await runCli(project, ['run', '/ship'], { api });
+  expect([stdout.trim(), other.exchanges]).toEqual(['Stayed.', []]);
+  expect(stderr).toContain('other/qwen is on another server');
+});
+
 test("a workflow's steps and items each name a provider, with no default one", async () => {
   const [first, second] = [await useOther(() => 'One.'), await useOther(() => 'Two.', responses)];
   const steps = [

@@ -44,7 +44,8 @@ export class History {
   readonly steps = new Map<string, unknown>();
   /** The calls of the last reply. */
   calls: readonly ToolCall[] = [];
-  repliedAt = 0;
+  /** When the request for them was sent. */
+  requestedAt = 0;
   readonly startedCalls = new Set<string>();
   /** Children that have reported since the model or the user last spoke. */
   reporters: string[] = [];
@@ -131,6 +132,7 @@ export class History {
         break;
       case 'request':
         this.#restart(this.upcoming(), []);
+        this.requestedAt = event.at;
         this.reporters = [];
         this.#woken = false;
         this.#midTurn = true;
@@ -191,7 +193,6 @@ export class History {
     const content = reply.content.filter(hasSubstance);
     if (content.length > 0) this.#messages.push({ role: 'assistant', content });
     this.calls = callsOf(content);
-    this.repliedAt = reply.at;
     this.answered = true;
     this.#midTurn = this.calls.length > 0 || reply.stopReason === 'pause_turn';
     this.product = { result: textOf(content) || (this.#midTurn ? this.product.result : '') };

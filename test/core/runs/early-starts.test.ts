@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { byTurn, call, delegate, lastResults, systemText, together } from '../../stand-in/server.ts';
+import { byTurn, call, delegate, httpError, lastResults, systemText, together } from '../../stand-in/server.ts';
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
 
@@ -56,6 +56,19 @@ test.each([
   expect(await engine.settled(id)).toMatchObject({ result: 'Done.', children: [{ status: 'cancelled' }] });
   expect(existsSync(project.path('b.txt'))).toBe(false);
   expect(mainRequests().map(({ messages }) => messages.length)).toEqual([1, 1]);
+});
+
+test('after a pause, the call waits for the subagent that started early, and starts no other', async () => {
+  const { engine, project, id, end, untilWrite, api } = await streaming(task, { limits: { retries: 0 } });
+  await untilWrite();
+  const { script } = api;
+  api.script = () => httpError(500, 'Down');
+  end();
+  expect(await engine.settled(id)).toMatchObject({ status: 'paused' });
+  api.script = script;
+  await engine.send({ type: 'resume', runId: id });
+  expect(await engine.settled(id)).toMatchObject({ status: 'completed', children: [{ result: 'Made.' }] });
+  expect(project.read('b.txt')).toBe('b');
 });
 
 test('Stop during the reply ends the subagent too', async () => {

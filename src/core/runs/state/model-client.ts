@@ -85,7 +85,11 @@ export class ModelClient {
     return provider.model(orOwnModel(provider, name, own));
   }
 
-  /** The same, with the limits that its server reports now. */
+  serverOf(name: string): string | undefined {
+    return serverFor(this.#connection().provider, name);
+  }
+
+  /** A model with the limits that its server reports now. */
   async inspect(name: string, signal: AbortSignal): Promise<Model> {
     const { provider } = this.#connection();
     if (provider.inspect) await unlessAborted(provider.inspect(name), signal);

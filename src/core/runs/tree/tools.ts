@@ -40,12 +40,12 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
 
   /** One answer serves all the calls of a reply. */
   const preview = (): Promise<Answers['fanOut']> => {
-    const { calls, repliedAt } = run.history;
+    const { calls, requestedAt } = run.history;
     if (batch?.calls === calls) return batch.answer;
     const launches = calls
       .flatMap((call) => (call.name === name && parseInput(agentInput, call.input).data) || [])
       .map(({ subagent_type: agent = DEFAULT_AGENT, model }) => ({ agent, model }));
-    batch = { calls, answer: previewFanOut(run, client, String(repliedAt), launches) };
+    batch = { calls, answer: previewFanOut(run, client, String(requestedAt), launches) };
     return batch.answer;
   };
 
@@ -58,9 +58,7 @@ function agentTool(run: Run, delegation: Delegation, client: ModelClient): Tool 
     access: ({ subagent_type }) => accessTo(run, subagent_type),
     async run(call, { callId: key }) {
       // The child may have started early, or before a pause. Some servers use the same ids in every reply.
-      const begun = run.children.findLast(
-        (child) => child.key === key && (child.earlyStart === 'pending' || child.startedAt >= run.history.repliedAt),
-      );
+      const begun = run.children.findLast((child) => child.key === key && child.startedAt >= run.history.requestedAt);
       if (begun?.earlyStart === 'pending') {
         run.log.record(begun.id, { type: 'early_start', state: 'adopted' });
         run.log.wake();

@@ -106,7 +106,7 @@ function modelFinder(run: Run, client: ModelClient): () => Promise<Model> {
   let inspected: string | undefined;
   return async () => {
     const { modelName, modelSource } = run.summary;
-    const id = run.model === run.summary.model ? run.model : client.model(run.model, run.summary.model).id;
+    const id = run.model === run.summary.model ? run.model : borrowedModel(run, client);
     if (id === inspected) return client.model(id);
     const model = await client.inspect(id, run.signal);
     inspected = model.id;
@@ -115,6 +115,17 @@ function modelFinder(run: Run, client: ModelClient): () => Promise<Model> {
       run.record({ type: 'configured', model: model.id, modelName, modelSource });
     return model;
   };
+}
+
+/** The model that a skill or `opusplan` asks for. Others can write a skill, so it takes no history to another server. */
+function borrowedModel(run: Run, client: ModelClient): string {
+  const own = run.summary.model;
+  const { id } = client.model(run.model, own);
+  if (run.summary.modelName === 'opusplan' && run.model === 'opus') return id;
+  if (client.serverOf(id) === client.serverOf(own)) return id;
+  const text = `${id} is on another server, so this chat stays on ${own}. To move it, choose that model yourself.`;
+  if (!run.history.notices.has(text)) run.record({ type: 'notice', level: 'warning', text });
+  return own;
 }
 
 /** Gives each open call of the last reply its result. */
