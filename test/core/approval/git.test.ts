@@ -79,7 +79,6 @@ describe("a program in a repository's configuration", () => {
     async (key) => {
       const project = repository();
       const ran = setProgram(project, key);
-      project.write('unfiltered.js', 'new');
       const api = await useStandIn(byTurn(call('ReportFindings', { findings: [] })));
       const { stderr } = await runCli(project, ['review', '--no-project-config'], { api });
       expect(stderr).toMatch(key.startsWith('filter') ? /a.txt is stored through the git filter/ : /changes in a.txt/);

@@ -9,7 +9,7 @@ import { readConfig } from '../../../src/core/config/config.ts';
 import * as worktrees from '../../../src/core/worktrees/index.ts';
 import { byTurn, call } from '../../stand-in/server.ts';
 import { useStandIn } from '../../support/api.ts';
-import { CLI } from '../../support/cli.ts';
+import { CLI, runCli } from '../../support/cli.ts';
 import { agentFile, makeProject, type Project } from '../../support/project.ts';
 import { checkoutOf, filesOf, OWNER, put, siteOf, work } from './bench.ts';
 
@@ -115,6 +115,25 @@ killed('a run that is killed as it makes or commits its worktree loses and delet
   };
   const args = ['run', 'Go.', '--agent', 'fixer', '--allowed-tools', 'Write'];
   await killing(args, async () => ({ project: repository() }), check, api.env);
+});
+
+killed('a checkout that is killed half way is made again on resume, and Apply deletes nothing', async () => {
+  const project = repository();
+  project.write('.gitattributes', 'dir2/* filter=kill');
+  // Signal 9 to process 0 ends the filter's whole process group, git and Deputy included.
+  project.git('config', '--global', 'filter.kill.smudge', 'kill -9 0');
+  const old = filesOf(project.dir);
+  const api = await useStandIn(byTurn(call('Write', { file_path: 'b.txt', content: 'b' }), 'Done.'));
+  const options = { cwd: project.dir, env: { ...project.env, ...api.env }, detached: true, stdio: 'ignore' } as const;
+  const child = spawn(process.execPath, [CLI, 'run', 'Go.', '--agent', 'fixer'], options);
+  expect(await once(child, 'close')).toEqual([null, 'SIGKILL']);
+  const [{ ownerId, path }] = worktrees.listWorktrees(project.workspace);
+  expect(['dir0', 'untracked.txt'].map((name) => existsSync(join(path, name)))).toEqual([true, false]);
+
+  project.git('config', '--global', '--unset', 'filter.kill.smudge');
+  expect((await runCli(project, ['resume', ownerId], { api })).exitCode).toBe(0);
+  await runCli(project, ['worktree', 'apply']);
+  expect(filesOf(project.dir)).toEqual({ ...old, 'b.txt': '644 b' });
 });
 
 killed('a killed Apply has changed all files or none', { timeout }, () =>
