@@ -73,7 +73,7 @@ export function turns(count: number, reply: (turn: number) => Reply): Script {
 
 /** Reads a module, and then changes it back and forth 50 times. */
 export function editing(project: Project): Script {
-  const names = ['value_0_7 ', 'changed_0_7 '];
+  const names = ['value_0_7 =', 'changed_0_7 ='];
   return turns(52, (turn) =>
     turn === 1
       ? read(project, 0)

@@ -13,7 +13,7 @@ export function answerPrompts(engine: Engine): void {
     const { signal } = shown.withdraw;
     const answer = await put(prompt, signal);
     if (!signal.aborted) await engine.send({ type: 'answer', runId: prompt.runId, promptId: prompt.id, answer });
-    // The answer may settle other prompts, which then need not be shown.
+    // One answer may also allow other waiting calls, whose prompts are then not shown.
     await new Promise((resolve) => setTimeout(resolve, 20));
     shown = undefined;
     return next();

@@ -68,7 +68,7 @@ export function printOutcome(run: RunTree): void {
   printRemarks(run);
   tell(`${run.status} · ${spendLine(run)} · run ${run.id}`);
   if (run.status === 'paused' || run.status === 'partial') {
-    // The reason names the agent whose own budget is used up, if it is not the conversation's.
+    // If an agent's own budget ran out, and not the conversation's, the reason names that agent.
     const { id } = runsOf(run).findLast((each) => run.reason?.includes(`(${each.id})`)) ?? run;
     tell(`Go on with: deputy resume ${run.cause === 'budget' ? `${id} --max-budget-usd NEW_TOTAL` : run.id}`);
   }

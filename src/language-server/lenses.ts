@@ -9,7 +9,7 @@ export function entriesOf({ workspace, file }: Source): AgentEntry[] {
   return discoverAgents(readConfig(workspace)).filter((entry) => entry.file === file);
 }
 
-/** Only the agent that wins its name can run. Any other says why it does not. */
+/** Of several agents with one name, only the active one can run. The others say why they cannot. */
 export function commandsFor({ name, status, reason }: AgentEntry): Command[] {
   if (status === 'broken') return [];
   if (status !== 'active') return [{ title: headline(reason ?? status, 120), command: '' }];

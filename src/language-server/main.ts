@@ -137,7 +137,7 @@ async function publish(uri: string): Promise<void> {
   await connection.sendDiagnostics({ uri, version: documents.get(uri)?.version, diagnostics: found ?? [] });
 }
 
-/** A change on disk can settle or cause a problem in any open document. */
+/** A change on disk can fix or cause a problem in any open document. */
 function checkAll(): void {
   for (const uri of documents.keys()) checkSoon(uri);
   if (editor.workspace?.codeLens?.refreshSupport) connection.sendRequest(CodeLensRefreshRequest.type).catch(logError);

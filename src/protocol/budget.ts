@@ -12,7 +12,7 @@ export function exhaustedBudgets(runs: readonly RunSummary[], runId: string): Ru
   const asked = treeOf(runId, runs);
   if (!asked) return [];
   const isShort = ({ cause }: RunTree): boolean => cause === 'budget';
-  // A parent that waits for such a child has paused for the child's reason, and not for its own.
+  // A parent that waits for such a child is paused by the child's budget, not by its own.
   const short = runsOf(asked).filter((run) => isShort(run) && !run.children.some(isShort));
   const left = ({ budgetUsd, chargedUsd }: RunBudget): number => budgetUsd - chargedUsd;
   const budgets = runs.flatMap(({ id, agent, parentId, budgetUsd }) => {

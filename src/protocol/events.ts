@@ -281,7 +281,7 @@ export type NewEvent =
       readonly durationMs: number;
     }
   | { readonly type: 'retry'; readonly attempt: number; readonly delayMs: number; readonly reason: string }
-  /** Money that bought no reply in the history: a broken stream, a summary, a search, a judgement. */
+  /** A cost with no reply in the history: a broken stream, a summary, a search, a judgement. */
   | ({ readonly type: 'spent'; readonly purpose: string } & Spend)
   | { readonly type: 'compacted'; readonly summary: string; readonly tokensBefore: number }
   | ({ readonly type: 'files_changed' } & FilesChanged)

@@ -50,7 +50,7 @@ export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall)
   if (verdict.decision === 'ask') {
     const second = await runHooksBefore('PermissionRequest', tool, first.input, call);
     if ('refusal' in second) return second;
-    // A hook may answer for the user, but not when another has said that the user must.
+    // A PermissionRequest hook may answer for the user, unless a PreToolUse hook said to ask.
     if (second.hooks && first.hooks?.decision !== 'ask') {
       request = await requestOf(tool, second, context);
       verdict = request.decide();

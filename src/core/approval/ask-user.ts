@@ -32,7 +32,7 @@ export async function askUser(
   try {
     diff = context.host.interactive && !context.isBackground() ? await request.preview?.() : undefined;
   } catch (error) {
-    // The call would fail in the same way, so it is not worth a question.
+    // The preview failed, so the call would fail too. There is no need to ask.
     return { decision: 'deny', by: 'routine', reason: messageOf(error) };
   }
   let decidedMeanwhile: FinalVerdict | undefined;

@@ -60,7 +60,7 @@ async function commandRules(task: string, prompt: string, policy: Policy): Promi
   return entries.filter((_, index) => verdicts[index]?.decision === 'ask').map((rule) => rule.text);
 }
 
-/** What these calls lack. With nothing to go by, it is what the agent lists of the tool. */
+/** The rules that these calls need. With no calls, the agent's own entries for the tool. */
 async function rulesForCalls(tool: string, calls: readonly Access[], policy: Policy): Promise<string[]> {
   if (calls.length === 0) return listed(tool, policy).map((rule) => rule.text);
   const verdicts = await verdictsOn(tool, calls.slice(0, MAX_CANDIDATES), policy);

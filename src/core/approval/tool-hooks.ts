@@ -28,7 +28,7 @@ export function fireToolHooks(
 ): Promise<HookOutcome> {
   const access = tool.access(input, context);
   const payload = { tool_name: tool.name, tool_input: withAbsolutePath(input, access), tool_use_id: callId, ...more };
-  // A hook's `if` is met by the calls that it would stop as a deny rule.
+  // A hook's `if` matches the same calls that it would match as a deny rule.
   return fireHooks(context, event, payload, async (condition) => {
     const deny = rulesFrom([condition], 'a hook', context.workspace.root);
     const decide = await deciderFor({ tool: tool.name, access });

@@ -1,4 +1,4 @@
-// What an agent comes to once settings, defaults and the environment have had their say.
+// An agent's effective set-up, after settings, defaults and the environment.
 
 import { formatTokens, headline } from '../../protocol/format.ts';
 import type { Agent } from '../config/agents/agent.ts';

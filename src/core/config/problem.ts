@@ -11,7 +11,7 @@ export interface TextEdit extends Span {
 export interface Fix {
   readonly title: string;
   readonly edits: readonly TextEdit[];
-  /** It keeps what the agent does, so it can be applied unseen. The others are guesses at what was meant. */
+  /** The fix does not change what the agent does, so it can be applied unseen. Other fixes are guesses. */
   readonly safe: boolean;
 }
 

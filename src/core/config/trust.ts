@@ -25,7 +25,7 @@ export interface Feature {
   readonly file: string;
   readonly kind: string;
   readonly label: string;
-  /** What the label leaves out. A change here ends the trust too. */
+  /** Content that the label does not show. A change to it ends the trust too. */
   readonly detail?: unknown;
 }
 
@@ -50,7 +50,7 @@ export function rememberTrust(config: Config, more: readonly Feature[] = []): vo
   remember(config.workspace, [...featuresOf(config), ...more]);
 }
 
-/** Rules that the user added through a prompt need no second yes. */
+/** Rules that the user added through a prompt are trusted already. */
 export function trustRules(workspace: Workspace, file: string, rules: readonly string[]): void {
   const features = rules.map((label) => ({ file, kind: ALLOW_RULES, label }));
   remember(workspace, features);

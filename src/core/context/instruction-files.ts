@@ -97,7 +97,7 @@ function parse(path: string, whole: string): Instruction {
   return { path, text: bodyOf(whole, frontmatter).trim(), patterns: patterns.map((pattern) => pattern.trim()) };
 }
 
-/** `@path` outside code. What names no file is a mention or a package, and is passed over later. */
+/** `@path` outside code. One that names no file is a mention or a package, and is ignored later. */
 function importsOf(text: string, folder: string, home: string): string[] {
   const prose = text.replace(/^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|`[^`\n]*`/gm, '');
   return [...prose.matchAll(/(?<=^|[\s(])@((?:\\ |\S){1,500})/g)].map(([, written = '']) => {

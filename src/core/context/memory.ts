@@ -29,7 +29,7 @@ export function memoryDir({ workspace, projectFolders }: Config, agent: Agent): 
 export function memorySection(config: Config, agent: Agent): string | undefined {
   const folder = memoryDir(config, agent);
   if (!folder) return undefined;
-  // A link in somebody's repository must not lead another file of this machine into the prompt.
+  // A link in a repository must not bring another file of this machine into the prompt.
   const isGenuine = (path: string): boolean => agent.memory === 'user' || resolveLinks(path) === path;
   if (agent.memory === 'local' && isGenuine(folder)) keepOutOfGit(dirname(folder));
   const file = join(folder, 'MEMORY.md');

@@ -38,7 +38,7 @@ const place = z.strictObject({
   match: regex.optional().describe("A regular expression for the finding's words, in any letter case."),
   severity: z.enum(SEVERITIES).optional().describe('The least severity.'),
 });
-export type Place = z.infer<typeof place>;
+export type GraderTarget = z.infer<typeof place>;
 
 const common = {
   name: text.optional().describe('What a failure is called.'),

@@ -13,7 +13,7 @@ import { clip } from '../system/text.ts';
 import { recordOf } from '../system/values.ts';
 import type { Grader, TestCase } from './cases.ts';
 import type { AttemptFolder } from './folder.ts';
-import type { Place } from './format.ts';
+import type { GraderTarget } from './format.ts';
 import type { Location } from './reader.ts';
 import { agentsCalled, callsIn, traceText } from './trace.ts';
 
@@ -246,7 +246,7 @@ function findings({ expect, forbid, only }: Of<'findings'>, reported: readonly F
   };
 }
 
-function isAt({ file, line, end_line: last = line, match, severity }: Place, finding: Finding): boolean {
+function isAt({ file, line, end_line: last = line, match, severity }: GraderTarget, finding: Finding): boolean {
   const { line: start = 0, endLine: end = start } = finding;
   return (
     (file === undefined || file.replace(/^\.\//, '') === finding.file) &&
@@ -257,7 +257,7 @@ function isAt({ file, line, end_line: last = line, match, severity }: Place, fin
   );
 }
 
-function placeText({ file, line, end_line: last, match, severity }: Place): string {
+function placeText({ file, line, end_line: last, match, severity }: GraderTarget): string {
   const lines = line && `at line ${line}${last ? ` to ${last}` : ''}`;
   return [
     file && `in ${file}`,

@@ -51,7 +51,7 @@ export function interpret(reply: HookResponse, hook: Hook, event: HookEvent): Ho
     const error = `It ended with status ${reply.status}. ${textIn(reply.stderr) ?? ''}`.trim();
     return { ...said, ...failure(error, hook, event, false), additionalContext: said.additionalContext };
   }
-  // A guard that built its JSON by hand may have meant to refuse.
+  // Broken JSON from a guard may be a refusal that was badly quoted.
   if (!output && /^\s*\{[\s\S]*"(permissionDecision|decision)"/.test(reply.stdout)) {
     return failure('Its output is not valid JSON.', hook, event, true);
   }

@@ -26,7 +26,7 @@ export class History {
   prepared: EventOf<'prepared'> | undefined;
   /** What an orchestrated run carries out. */
   plan: unknown;
-  /** The start of what it has been asked to do, the latest request first. */
+  /** The first characters of its tasks and messages, the latest first. */
   task = '';
   /** The agents that the model has been told of. */
   roster: readonly string[] = [];
@@ -34,7 +34,7 @@ export class History {
   product: Product = { result: '' };
   /** Whether it has handed in a report since its parent or a hook last sent it to work. */
   hasReported = false;
-  /** The last end of each child that has reached this run. */
+  /** For each child, the number of its latest result that this run has received. */
   readonly delivered = new Map<string, number>();
   todos: readonly Todo[] = [];
   readonly seen = new SeenFiles();

@@ -124,7 +124,7 @@ function silenceIn(env: Environment): number | undefined {
   throw new UserError('API_TIMEOUT_MS must be a number of milliseconds, such as 600000. Correct or unset it.');
 }
 
-/** The environment's key, headers and aliases belong to the environment's server, and go to no other. */
+/** The environment's key, headers and aliases go only to the environment's own server. */
 export function environmentFor(address: string, env: Environment): Server {
   const own = endpointFromEnvironment(env);
   if (address === serverAddress(own.url ?? makersAddress(own))) return own;

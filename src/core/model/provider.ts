@@ -96,7 +96,7 @@ export type ModelErrorKind =
   /** Worth another try. */
   | 'transient'
   | 'rate-limit'
-  /** Will pass only when the user acts, such as a spend limit. The run pauses. */
+  /** Lasts until the user acts, such as a spend limit. The run pauses. */
   | 'blocked'
   /** A wrong key, address or model. */
   | 'setup'

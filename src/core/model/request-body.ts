@@ -2,7 +2,7 @@ import type { MessageCreateParamsBase } from '@anthropic-ai/sdk/resources/messag
 import type { Block, Message } from '../../protocol/wire.ts';
 import type { ModelRequest } from './provider.ts';
 
-/** One cache marker ends what siblings share, and the top-level one follows the end of the history. */
+/** One cache marker ends the prefix that siblings share. The top-level marker moves with the end of the history. */
 export function requestBody(request: ModelRequest): MessageCreateParamsBase {
   const { cacheTtl, effort, tools } = request;
   const cache = cacheTtl && {

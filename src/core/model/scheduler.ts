@@ -6,7 +6,7 @@ import { ModelError } from './provider.ts';
 
 /** Below about a thousand tokens, waiting for a sibling costs more time than the cache saves money. */
 const LARGE_PREFIX_CHARACTERS = 4096;
-/** The larger the prefix, the longer the wait that it is worth. */
+/** A larger prefix saves more money, so it is worth a longer wait. */
 const WAIT_MS_PER_CHARACTER = 0.2;
 const LONGEST_CACHE_WAIT_MS = 15_000;
 /** A cache entry lives five minutes. */

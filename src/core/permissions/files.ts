@@ -38,7 +38,7 @@ export function decideFile(use: FileUse, policy: Policy): Verdict {
   ]);
 }
 
-/** What no approval of a command or tool can lift: deny and ask rules, plan mode and the edge of a worktree. */
+/** Limits that no approval lifts: deny and ask rules, plan mode, and the boundary of a worktree. */
 export function limitOn(use: FileUse, policy: Policy): Verdict | undefined {
   // A bare deny rule takes away one tool, while a bare `Edit` among the ask rules covers every write.
   const asksForAll = (rule: Rule): boolean =>
@@ -51,7 +51,7 @@ export function limitOn(use: FileUse, policy: Policy): Verdict | undefined {
   return refuse(`${use.real} is in the main checkout. This run works on its own copy, in ${policy.cwd}.`);
 }
 
-/** The question on a secret or protected file, which general allow rules and `acceptEdits` do not settle. */
+/** Asks about a secret or protected file. General allow rules and `acceptEdits` do not cover those. */
 export function cautionOn(use: FileUse, policy: Policy): Verdict | undefined {
   const name = shownPath(policy.cwd, use.real);
   if (use.kind === 'write' && !isInMemory(use, policy)) {
@@ -70,7 +70,7 @@ export function approvalOf(use: FileUse, policy: Policy): Verdict {
   if (use.kind === 'read' && (inWorkspace || isReadable(use, policy))) return ROUTINE;
   // Nothing in a worktree reaches the user's files before they apply it.
   if (policy.mirror && isInside(policy.mirror.worktree, use.real)) return ROUTINE;
-  // A bare `Edit` is about the project. Writing elsewhere takes a rule that names the place.
+  // A bare `Edit` covers only the project. Writing elsewhere needs a rule that names the path.
   const reaches = (rule: Rule): boolean => rule.spec !== undefined || use.kind === 'read' || inWorkspace;
   const rule = policy.allow.find((rule) => reaches(rule) && permits(rule, use, policy));
   if (rule) return allowedBy(rule);

@@ -24,7 +24,7 @@ export interface RequestedMode {
 }
 
 export function resolveMode({ config, agent, chosen, parent }: ModeSources): PermissionMode {
-  // The built-in read-only agents are picked for being so, whatever mode their caller is in.
+  // The built-in read-only agents stay read-only, whatever mode their caller is in.
   if (parent === 'plan' || (agent.source === 'built-in' && agent.permissionMode === 'plan')) return 'plan';
   const imposed = chosen ?? (parent === 'bypassPermissions' || parent === 'auto' ? parent : undefined);
   const inherited = agent.permissionMode ? undefined : parent;

@@ -50,7 +50,7 @@ function approvalOf(tool: string, access: NamedAccess, policy: Policy): Verdict 
   return ask('ordinary', `${host || access.url} is not an approved web host.`, rules);
 }
 
-/** Gives undefined when the rule may be meant for the call, so that it restricts but does not permit. */
+/** Gives undefined when it is unclear whether the rule matches. Such a rule restricts, but does not permit. */
 function matches(rule: Rule, tool: string, access: NamedAccess): boolean | undefined {
   const { spec } = rule;
   if (!namesTool(rule, tool)) return false;

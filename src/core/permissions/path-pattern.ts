@@ -6,7 +6,7 @@ import { compileGlob, escapeGlob } from '../system/patterns.ts';
 import { type Workspace, worktreesDir } from '../system/workspace.ts';
 import type { Anchors } from './policy.ts';
 
-/** A rule that restricts is read widely, and one that permits narrowly. */
+/** Deny and ask rules match broadly, and allow rules narrowly. */
 export type Breadth = 'wide' | 'narrow';
 
 type Test = (path: string) => boolean;
@@ -78,7 +78,7 @@ function globsOf(rule: Rule, anchors: Anchors, reading: Breadth): Record<'trees'
     return { trees, files: holdsOutside ? [`**/${name}`] : [] };
   }
   const [folder, pattern] = split(rule, anchors);
-  // Inside the project, a link must not stretch a permission to its target.
+  // An allow rule for a link in the project does not extend to the link's target.
   const real = reading === 'wide' || !isInside(root, folder) ? resolveLinks(folder) : folder;
   return { trees: globsBelow([...new Set([folder, real])], pattern), files: [] };
 }
@@ -107,7 +107,7 @@ function startOf(spec: string, rule: Rule, { workspace }: Anchors): [folder: str
     return drive ? [`${drive}:\\`, rest] : [parse(workspace.root).root, spec.slice(2)];
   }
   if (/^~(\/|$)/.test(spec)) return [workspace.home, spec.slice(2)];
-  // People paste whole paths with one slash, and no project holds its own whole path again.
+  // People paste absolute paths with one slash. A pattern that begins with the project's own path is taken as absolute.
   const isPasted = [rule.base, workspace.home].some((folder) => /\/.+\//.test(folder) && spec.startsWith(`${folder}/`));
   if (spec.startsWith('/')) return [isPasted ? '/' : rule.base, spec.slice(1)];
   return isAbsolute(spec) ? [resolve(parse(spec).root), spec.slice(parse(spec).root.length)] : [workspace.root, spec];

@@ -53,7 +53,7 @@ function limitsOf(workspace: Workspace, agent: Agent): Pick<Rules, 'scope' | 'de
   const file = agent.file ? shownPath(workspace.root, agent.file) : `the agent ${agent.name}`;
   const origin = `the tools of ${file}`;
   const denied = rulesFrom(agent.disallowedTools, `the disallowedTools of ${file}`, workspace.root);
-  // Whoever starts agents may also steer and stop them.
+  // An agent that has Agent also gets SendMessage and TaskStop.
   const delegates = agent.tools?.some((text) => parseRule(text)?.tool === 'Agent');
   const tools = agent.tools && [...agent.tools, ...(delegates ? ['SendMessage', 'TaskStop'] : [])];
   return {

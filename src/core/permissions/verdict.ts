@@ -22,11 +22,11 @@ interface Grounds {
 export interface AskVerdict extends Grounds {
   readonly decision: 'ask';
   /**
-   * `ordinary` may be settled by the `auto` judge. `sensitive` needs the user, a hook or `bypassPermissions`.
+   * `ordinary` can be answered by the `auto` judge. `sensitive` needs the user, a hook or `bypassPermissions`.
    * `binding` comes from a rule or a hook, and needs the user in every mode.
    */
   readonly level: 'ordinary' | 'sensitive' | 'binding';
-  /** Allow rules that would settle it. Empty when none can. */
+  /** Allow rules that would permit the call. Empty when none can. */
   readonly rules: readonly string[];
 }
 
@@ -71,7 +71,7 @@ function rankOf(verdict: Verdict): number {
   return ORDER.indexOf(verdict.by === 'routine' ? verdict.by : verdict.decision);
 }
 
-/** The verdict on a whole whose parts must all pass. A question gathers what each part lacks. */
+/** The strictest of several verdicts. If it asks, it collects the rules that each part needs. */
 export function strictest(parts: readonly (Verdict | undefined)[]): Verdict {
   const verdicts = parts.filter((part) => part !== undefined);
   const worst = verdicts.reduce((a, b) => (rankOf(b) > rankOf(a) ? b : a), ROUTINE);

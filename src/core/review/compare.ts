@@ -5,7 +5,7 @@ export interface Stretch {
   readonly lines: readonly string[];
 }
 
-/** Comparing takes time by the square of the differences. Past this many, all between the first and last is new. */
+/** A diff takes quadratic time. Beyond this many differences, all between the first and the last counts as new. */
 const MAX_DIFFERENCES = 2000;
 
 export function compare(before: readonly string[], after: readonly string[]): Stretch[] {

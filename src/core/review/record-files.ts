@@ -11,7 +11,7 @@ export function recordFile(workspace: Workspace, runId: string): string {
   return join(recordFolder(workspace), `${runId}.json`);
 }
 
-/** The reviews that have a record. Apart from `record.ts`, since every window asks this as it starts. */
+/** The reviews that have a record. It is not in `record.ts`, because every window loads this at its start. */
 export function recordedReviews(workspace: Workspace): string[] {
   const names = ifPresent(() => readdirSync(recordFolder(workspace))) ?? [];
   return names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);

@@ -129,7 +129,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
       try {
         request.onOutput?.(text);
       } catch (error) {
-        // Such as a full disk. Thrown from here, it would end Deputy.
+        // The listener can fail, as on a full disk. An error thrown from here would end the process.
         fault ??= error;
         abort();
       }

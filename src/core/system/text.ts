@@ -18,7 +18,7 @@ export async function unifiedDiff(
   const options = { context: 3, timeout: patienceMs, headerOptions: FILE_HEADERS_ONLY };
   const patch = createTwoFilesPatch(from, to, before, after, undefined, undefined, options);
   if (patch !== undefined) return patch;
-  // Finding the shortest diff of two unlike texts takes quadratic time. This one is longer but as true.
+  // The shortest diff of two very different texts takes quadratic time. This one is longer, but still correct.
   const marked = (mark: string, text: string): string[] =>
     (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map(
       (line) => mark + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`),

@@ -70,7 +70,7 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
     input: changer.input,
     access: (input, place) => ({ kind: 'write', path: locate(place, changer.file(input)) }),
     preview: async (input, context) => patchOf(await plan(input, context)),
-    // No change may be planned from a text that another run is replacing.
+    // Changes to one file take turns, so none is planned from a text that another run is replacing.
     run: (input, context) =>
       oneAtATime(resolveLinks(locate(context, changer.file(input))), async () =>
         apply(await plan(input, context), context),

@@ -6,13 +6,13 @@ import type { Encoding } from '../context/host.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { attempt, ifPresent, UserError } from '../system/errors.ts';
 import { isInside, resolveLinks, shownPath } from '../system/paths.ts';
-import type { Place } from './tool.ts';
+import type { PathBase } from './tool.ts';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const BOM = '\uFEFF';
 
 /** The absolute path that a model means. `~` is the home folder. */
-export function locate({ cwd, workspace }: Place, given = '.'): string {
+export function locate({ cwd, workspace }: PathBase, given = '.'): string {
   return asStored(/^~([/\\]|$)/.test(given) ? join(workspace.home, given.slice(1)) : resolve(cwd, given));
 }
 

@@ -6,7 +6,7 @@ import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
 import { page } from './bounds.ts';
 import { locate, missing, unsavedBelow } from './files.ts';
-import { defineTool, type Place } from './tool.ts';
+import { defineTool, type PathBase } from './tool.ts';
 
 const LIMIT = 200;
 
@@ -40,8 +40,8 @@ export const glob = defineTool({
   },
 });
 
-/** The folders that lead a pattern say where to search, so they are what permissions judge. */
-function split({ pattern, path }: z.infer<typeof input>, place: Place): { folder: string; pattern: string } {
+/** A pattern's leading folders say where to search, so permissions judge those. */
+function split({ pattern, path }: z.infer<typeof input>, place: PathBase): { folder: string; pattern: string } {
   const start = { ...place, cwd: locate(place, path) };
   const whole = slashed(pattern).replace(/\/$/, '/**');
   if (!whole.includes('/')) return { folder: start.cwd, pattern: `**/${whole}` };

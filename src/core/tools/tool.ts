@@ -36,7 +36,7 @@ export interface ToolContext extends RunContext {
 }
 
 /** What the paths in a call start from. */
-export type Place = Pick<RunContext, 'cwd' | 'workspace'>;
+export type PathBase = Pick<RunContext, 'cwd' | 'workspace'>;
 
 /** A tool throws a UserError for whatever the model should read and put right. */
 export interface Tool<Input = unknown> {
@@ -51,7 +51,7 @@ export interface Tool<Input = unknown> {
   readonly rejoins?: boolean;
   /** It comes with the run, as the tool for a report does, so no tool list, rule or mode keeps it from the agent. */
   readonly isImplicit?: boolean;
-  access(input: Input, place: Place): Access;
+  access(input: Input, place: PathBase): Access;
   /** The unified diff that the call would make, for the permission prompt. */
   preview?(input: Input, context: ToolContext): Promise<string>;
   run(input: Input, context: ToolContext): Promise<ToolResult>;

@@ -65,7 +65,7 @@ export async function openTools(
 }
 
 const specs = new WeakMap<Tool, ToolSpec>();
-/** Every request would pay for these, and the message of a failed validation says them when it matters. */
+/** These keywords are left out to save tokens. A failed validation names them when they matter. */
 const UNSAID = ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLength', 'default'] as const;
 
 export function specOf(tool: Tool): ToolSpec {

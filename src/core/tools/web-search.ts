@@ -40,7 +40,7 @@ export const webSearch = defineTool({
     });
     const searches = reply.flatMap((block) => (block.type === 'web_search_tool_result' ? [block.content] : []));
     const found = searches.filter((search) => Array.isArray(search));
-    // Without a search, the reply would be the small model's memory passed off as news.
+    // Without a search, the reply would come from the model's memory and look like a search result.
     if (found.length === 0) {
       const [failure] = searches.flatMap((search) => (Array.isArray(search) ? [] : [search.error_code]));
       throw new UserError(`No search was made (${failure ?? "the model's server may not offer web search"}).`);

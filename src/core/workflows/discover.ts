@@ -38,7 +38,7 @@ export function workflowFolders(config: Config): { readonly source: 'project' | 
   return [...projects.map((folder) => ({ source: 'project' as const, folder })), { source: 'user', folder: users }];
 }
 
-/** One entry for each name. A broken file holds its name too, so that no other workflow runs in its place. */
+/** One entry for each name. A broken file keeps its name, so that no other workflow runs in its place. */
 export function discoverWorkflows(config: Config): WorkflowEntry[] {
   const files = workflowFolders(config).flatMap(({ source, folder }) => entriesIn(config, source, folder));
   const entries = [...files, ...READY.map((text) => entryOf(config, 'built-in', text))];

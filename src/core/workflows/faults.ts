@@ -50,7 +50,7 @@ function under(key: PropertyKey, faults: Iterable<Fault>): Fault[] {
 function earlierSteps({ steps }: Workflow, step: Step): Map<string, Step> {
   const byId = new Map(steps.map((each) => [each.id, each]));
   const ids = new Set(step.needs);
-  // A set's loop also visits what is added on the way.
+  // A loop over a Set also visits the items that are added during it.
   for (const id of ids) for (const needed of byId.get(id)?.needs ?? []) ids.add(needed);
   return new Map([...byId].filter(([id]) => ids.has(id)));
 }

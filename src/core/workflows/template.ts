@@ -10,7 +10,10 @@ export function referencesIn(text: string): string[] {
   return [...text.matchAll(REFERENCE)].flatMap(([, escaped, path = '']) => (escaped ? [] : path));
 }
 
-/** What begins like a reference and is none, such as `{{inputs.a | trim}}`, and would reach the model as it stands. */
+/**
+ * Text that looks like a reference but is not valid, such as `{{inputs.a | trim}}`. It would reach the model
+ * unchanged.
+ */
 export function malformedIn(text: string): string[] {
   return text.replace(REFERENCE, '').match(/(?<!\\)\{\{\s*(?:inputs|steps|item)\b[^{}\n]{0,60}\}{0,2}/g) ?? [];
 }

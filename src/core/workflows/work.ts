@@ -65,7 +65,7 @@ export async function runAgent(job: Job, work: Step | Until, extra: string, more
   return { result, output, failure, caveat, isRejected, runId: id, worktreeOf, stamp: `${id}.${summary.ends}` };
 }
 
-/** A command that was refused is an error and no verdict, so nothing is stored and a resume asks again. */
+/** A refused command is an error, not a verdict. Nothing is stored, so a resume asks again. */
 export async function runCommand(job: Job, work: Step | Until, keep: 'success' | 'verdict'): Promise<Done> {
   const { orchestration, worktreeOf } = job;
   const command = fillCommand(work.run ?? '', job.values);

@@ -34,7 +34,7 @@ function workTree(repository: Checkout, record: WorktreeRecord): Promise<string>
   return treeOfFolder(repository.at(record.path), record);
 }
 
-/** What the agent started from, plus what was applied of its work and not taken back by hand. */
+/** The agent's starting point, plus those of its changes that were applied and are still in the user's files. */
 export async function baseline(repository: Checkout, record: WorktreeRecord): Promise<string> {
   const takenBack = new Set<string>();
   const applied = record.applies.flatMap(({ entries, swaps }) => {

@@ -66,7 +66,7 @@ async function copyIncluded(
   worktree: string,
   earlier: WorktreeRecord['copies'],
 ): Promise<WorktreeRecord['copies']> {
-  // The search goes through every ignored folder, which is worth sparing.
+  // The search goes through every ignored folder, so it is skipped when there is no such file.
   if (![source.dir, root].some((dir) => existsSync(join(dir, '.worktreeinclude')))) return earlier;
   const paths = await source.list([
     'ls-files',

@@ -141,7 +141,7 @@ function put(path: string, blobs: string, state: NonNullable<FileState>): void {
       fs.writeFileSync(draft, content, { flag: 'wx', mode: 0o600 });
       fs.chmodSync(draft, state.mode);
     }
-    // What `obstructed` lets through holds nothing but empty folders by now.
+    // `obstructed` has checked that only empty folders are left here.
     if (ifPresent(() => fs.lstatSync(path))?.isDirectory()) fs.rmSync(path, { recursive: true });
     fs.renameSync(draft, path);
   } finally {

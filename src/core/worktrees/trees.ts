@@ -45,7 +45,8 @@ interface Selection {
 /** The files as they are now, untracked ones included. */
 export function presentTree(checkout: Checkout, { drop = [], add = [], withhold }: Selection = {}): Promise<string> {
   return withScratch(checkout, async (indexed, folder) => {
-    // A copy of the real index spares reading unchanged files. Its age tells git which entries to doubt.
+    // Copying the real index avoids reading unchanged files. Its time is kept, since git uses it to decide what
+    // to recheck.
     const index = resolve(checkout.dir, await checkout.run(['rev-parse', '--git-path', 'index']));
     const stats = statSync(index, { throwIfNoEntry: false });
     if (stats) {

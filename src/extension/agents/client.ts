@@ -43,7 +43,7 @@ export async function startClient(services: Services, selector: Selector, change
   );
 }
 
-/** A file in a subfolder is plain Markdown to VS Code, which suggests nothing there until it is asked. */
+/** VS Code treats a file in a subfolder as plain Markdown, and suggests nothing there by itself. */
 async function suggestAsYouType(client: LanguageClient, event: vscode.TextDocumentChangeEvent): Promise<void> {
   const { document, contentChanges, reason } = event;
   const [change] = contentChanges;

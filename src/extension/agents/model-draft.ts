@@ -8,7 +8,7 @@ import { requireTrust } from '../setup/trust.ts';
 
 const MAX_TURNS = 8;
 
-/** Kept until it has been drafted, so that nobody types it twice because a key was missing. */
+/** The description is kept until a draft succeeds, so that a missing key does not make the user type it again. */
 let job = '';
 
 /** The draft is an ordinary run, with a budget, a transcript and a cost. */

@@ -164,6 +164,6 @@ export class Explorer implements vscode.CodeLensProvider {
 /** Screen readers read an item's description in place of its label, so all is in the label. */
 function labelOf(name: string, shouldTrigger: boolean | undefined): string {
   if (shouldTrigger === undefined) return plainLabel(name);
-  const wish = shouldTrigger ? vscode.l10n.t('should trigger') : vscode.l10n.t('should not trigger');
-  return `${wish}: ${plainLabel(name.replace(/^routing\/[^/]+\//, ''))}`;
+  const expectation = shouldTrigger ? vscode.l10n.t('should trigger') : vscode.l10n.t('should not trigger');
+  return `${expectation}: ${plainLabel(name.replace(/^routing\/[^/]+\//, ''))}`;
 }

@@ -118,7 +118,7 @@ export async function dismissWithRule(reviews: Reviews, reply: vscode.CommentRep
   ]);
 }
 
-/** Says nothing of the findings' worth, so it counts for no agent. */
+/** Clearing is no verdict on the findings, so it does not count in any agent's statistics. */
 export function clear({ findings }: Reviews): void {
   for (const review of findings.all()) findings.close(review, notesOf(review));
 }

@@ -40,7 +40,7 @@ export function statusBarItem({ context }: Services, engine: Engine): (update: U
 function draw(item: vscode.StatusBarItem, runs: readonly RunSummary[]): void {
   if (runs.length === 0) return item.hide();
   const live = runs.filter(({ status }) => isLive(status));
-  // A conversation that waits for three agents reads as three, not four.
+  // A conversation that waits for three agents counts as three, not four.
   const parents = new Set(live.map(({ parentId }) => parentId));
   const running = live.filter(
     ({ id, parentId, status }) => status === 'running' && (parentId || !parents.has(id)),

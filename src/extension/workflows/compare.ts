@@ -20,7 +20,7 @@ export async function compareCandidates(services: Services, runId: string): Prom
   const diffs = await Promise.all(
     (placings ?? []).map(async ({ candidate, worktreeOf }) => {
       const record = worktreeOf === undefined ? undefined : readRecord(site.workspace, worktreeOf);
-      // The editor shows a file's folder beside its name, so the candidate poses as the top folder.
+      // The editor shows a file's folder beside its name, so the candidate's name is used as the top folder.
       const folder = join(site.workspace.root, vscode.l10n.t('Candidate {0}', candidate));
       return (record ? await listChanges(site, record) : []).map(({ path, before, after }) => ({
         path,

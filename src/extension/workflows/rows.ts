@@ -44,7 +44,7 @@ function rowOf({ root }: Workspace, { name, description, source, file, workflow,
   };
 }
 
-/** Agents are watched too, since a workflow breaks and mends with those that it names. */
+/** Agents are watched too, since a workflow is broken while an agent that it names is. */
 export function watchedPatterns(workspace: Workspace): vscode.GlobPattern[] {
   return [
     '**/{.deputy,.deputy/workflows,.deputy/workflows/*,.claude,.claude/agents,.claude/agents/**}',

@@ -47,7 +47,7 @@ async function apply(target: Target, options: ApplyOptions): Promise<void> {
     applyWorktree(site, record.ownerId, { ...options, documents: editorDocuments }),
   );
   if (result.kind !== 'done') {
-    // The command ends here, and the user takes their time over what follows.
+    // Not awaited: the user may take a long time over the conflicts.
     const mending =
       result.kind === 'conflict' ? resolveConflicts(target, result.conflicts) : offerToSave(target, result.files);
     mending.then((more) => more && apply(target, extended(options, more))).catch((error) => services.showError(error));

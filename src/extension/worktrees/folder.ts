@@ -19,7 +19,7 @@ export async function openWorktree(services: Services, runId: string | undefined
   await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true, noRecentEntry: true });
 }
 
-/** It asks nothing, since it can be recovered. */
+/** There is no confirmation, since discarded work can be recovered. */
 export async function discard(services: Services, runId: string | undefined): Promise<void> {
   const target = await targetOf(services, runId, 'review');
   const { site, record, agent } = target;

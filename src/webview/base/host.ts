@@ -1,4 +1,4 @@
-// The page's line to the extension, and what it keeps across a reload.
+// The page's connection to the extension, and the state that it keeps across a reload.
 import { effect, type Signal, signal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { Call, HostMessage, PageMessage, ResultOf } from '../../protocol/views.ts';

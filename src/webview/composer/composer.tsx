@@ -14,7 +14,7 @@ import {
   suggestions,
   updateSuggestions,
 } from './completion.tsx';
-import { attach, attachImages, attachments, send, sending, text, trouble } from './draft.ts';
+import { attach, attachImages, attachments, draftError, send, sending, text } from './draft.ts';
 import { CommandHint } from './hint.tsx';
 
 interface Props {
@@ -140,10 +140,10 @@ function Attached(): JSX.Element {
           </span>
         ))}
       </div>
-      {trouble.value && (
+      {draftError.value && (
         <span class="note warning" role="alert">
           <Icon name="warning" />
-          <span>{trouble.value}</span>
+          <span>{draftError.value}</span>
         </span>
       )}
     </>

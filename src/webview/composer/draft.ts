@@ -14,17 +14,17 @@ export const attachments = stored<readonly Attachment[]>('attachments', [], (all
   all.filter(({ kind }) => kind === 'text'),
 );
 export const sending = signal(false);
-export const trouble = signal('');
+export const draftError = signal('');
 
 onHost((message) => {
-  if (message.type === 'refused') trouble.value = message.reason;
-  else if (message.type === 'show') trouble.value = '';
+  if (message.type === 'refused') draftError.value = message.reason;
+  else if (message.type === 'show') draftError.value = '';
 });
 
 export function attach(attachment: Attachment): void {
   const others = attachments.value.filter(({ kind, name }) => kind === 'image' || name !== attachment.name);
   attachments.value = [...others, attachment];
-  trouble.value = '';
+  draftError.value = '';
 }
 
 export async function attachImages(files: Iterable<File>): Promise<void> {
@@ -32,7 +32,7 @@ export async function attachImages(files: Iterable<File>): Promise<void> {
     try {
       attach(await imageOf(file));
     } catch {
-      trouble.value = l10n.t('{0} is not an image that can be attached. Use PNG, JPEG, GIF or WebP.', file.name);
+      draftError.value = l10n.t('{0} is not an image that can be attached. Use PNG, JPEG, GIF or WebP.', file.name);
     }
   }
 }
@@ -43,7 +43,7 @@ export async function send(choices: Choices, to?: string[]): Promise<void> {
   if (sending.value || (!message.text && message.attachments.length === 0)) return;
   text.value = '';
   attachments.value = [];
-  trouble.value = '';
+  draftError.value = '';
   sending.value = true;
   if (!(await ask({ type: 'send', ...message, choices, to }))) {
     text.value = [message.text, text.value].filter(Boolean).join('\n');

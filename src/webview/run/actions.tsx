@@ -61,7 +61,7 @@ export function isUnfinished({ status, foreign }: RunSummary): boolean {
   return hasEnded(status) && status !== 'completed' && !foreign;
 }
 
-/** What a run that has come to rest leaves for the user: refused calls to retry, and changes to look at. */
+/** What an ended or paused run leaves for the user: refused calls to retry, and changes to look at. */
 export function Leftovers({ run }: { run: RunSummary }): JSX.Element | null {
   if (isLive(run.status) || run.foreign) return null;
   return (

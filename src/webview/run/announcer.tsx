@@ -6,7 +6,7 @@ import { isLive } from '../../protocol/summary.ts';
 import { family, runId } from './store.ts';
 import { statusLabel } from './wording.ts';
 
-/** Tells a screen reader when a run comes to rest, and reads out the shown run's answer once, not as it streams. */
+/** Tells a screen reader when a run ends or pauses, and reads out the shown run's answer once, not as it streams. */
 export function Announcer(): JSX.Element {
   const text = useSignal('');
   const before = useRef(new Map<string, RunStatus>());

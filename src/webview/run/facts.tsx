@@ -13,7 +13,7 @@ export function WhatItDid({ run }: { run: RunSummary }): JSX.Element | null {
   const files = changedFilesOf(run).slice(0, MAX_FILES);
   if (isLive(run.status) || files.length + commands.length + refused.length === 0) return null;
   const failed = commands.filter(({ exitCode }) => exitCode).length;
-  const troubles = [
+  const problems = [
     failed > 0 && l10n.t('{0} failed', failed),
     refused.length > 0 && l10n.t('{0} refused', refused.length),
   ]
@@ -21,9 +21,9 @@ export function WhatItDid({ run }: { run: RunSummary }): JSX.Element | null {
     .join(', ');
   const summary = (
     <>
-      <Icon name={troubles ? 'warning' : 'checklist'} class={troubles ? 'trouble' : undefined} />
+      <Icon name={problems ? 'warning' : 'checklist'} class={problems ? 'problem' : undefined} />
       <span class="clipped" title={l10n.t('What it did')}>
-        {troubles || l10n.t('What it did')}
+        {problems || l10n.t('What it did')}
       </span>
     </>
   );
@@ -35,14 +35,14 @@ export function WhatItDid({ run }: { run: RunSummary }): JSX.Element | null {
             <Line icon="edit" text={shortPath(path)} remark={l10n.t('changed')} />
           ))}
           {commands.map((fact) => (
-            <Line icon={iconOf(fact)} text={fact.command} remark={endingOf(fact)} isTrouble={Boolean(fact.exitCode)} />
+            <Line icon={iconOf(fact)} text={fact.command} remark={endingOf(fact)} isProblem={Boolean(fact.exitCode)} />
           ))}
           {refused.map(({ call, rules }) => (
             <Line
               icon="circle-slash"
               text={call}
               remark={rules.length > 0 ? l10n.t('refused; {0} would allow it', rules.join(', ')) : l10n.t('refused')}
-              isTrouble
+              isProblem
             />
           ))}
           {(hasMore || changedFilesOf(run).length > MAX_FILES) && <li>{l10n.t('The transcript has more.')}</li>}
@@ -52,10 +52,10 @@ export function WhatItDid({ run }: { run: RunSummary }): JSX.Element | null {
   );
 }
 
-function Line(props: { icon: string; text: string; remark: string; isTrouble?: boolean }): JSX.Element {
+function Line(props: { icon: string; text: string; remark: string; isProblem?: boolean }): JSX.Element {
   return (
     <li>
-      <Icon name={props.icon} class={props.isTrouble ? 'trouble' : undefined} />
+      <Icon name={props.icon} class={props.isProblem ? 'problem' : undefined} />
       <span class="run-fact">
         <code class="clipped" title={unmasked(props.text)}>
           {unmasked(props.text)}

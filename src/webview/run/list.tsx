@@ -63,7 +63,7 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   };
 
-  // The list holds on to a search's row while the rows around it are measured, unless it is sent to another.
+  // The list keeps a found row in view while its neighbours are measured, until it is sent to another row.
   const goToEnd = (): void => {
     following.value = true;
     list.current?.scrollToIndex(rows.peek().length - 1, { align: 'end' });

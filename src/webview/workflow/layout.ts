@@ -42,7 +42,7 @@ export function layOut<Step extends Node>(steps: readonly Step[], width: number)
     const pitch = Math.min(WIDEST_STEP + STEP_GAP, (room + STEP_GAP) / row.length);
     const half = (row.length * pitch - STEP_GAP) / 2;
     const centres = row.map(({ id }, place) => ({ id, to: middle + (place - (row.length - 1) / 2) * pitch }));
-    // A line keeps to the side that it is on, and to its order there.
+    // A line stays on its side, and keeps its order among the lines there.
     const passing = [-1, 1].flatMap((side) => {
       const outward = (id: string): number => side * ((above.get(id) ?? middle) - middle - 1);
       const sources = (passers[index] ?? []).filter((id) => outward(id) > 0 || (side < 0 && outward(id) === 0));

@@ -20,7 +20,7 @@ export function Step({ step }: { step: StepProgress }): JSX.Element {
   const lastRuns = new Map(runs.map((run) => [run.item, run]));
   const failureOf = (run: StepRun): Failure | undefined => failures.find(({ item }) => lastRuns.get(item) === run);
   const runless = failures.filter(({ item }) => !lastRuns.has(item));
-  // A lone run that went well needs no row: the step says it all.
+  // A single successful run needs no row of its own, since the step shows the same.
   const lone = runs.length === 1 && status === 'completed' ? runs[0] : undefined;
   // Of many runs, those that need the user or are at work come into view first.
   const urgency = (run: StepRun): number =>

@@ -18,7 +18,7 @@ export function checkDesign(definition: Definition): Problem[] {
     );
   }
   const description = used.get('description');
-  // In bytes, since a script that needs fewer characters has larger ones.
+  // Measured in bytes, which is fair to scripts such as Korean that use fewer, larger characters.
   if (description && values.description && Buffer.byteLength(values.description) < 20) {
     const message = 'The model chooses by the description. Say what the agent does and when to use it.';
     problems.push(problem('info', 'vague-description', description.valueSpan, message));

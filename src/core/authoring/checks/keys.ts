@@ -1,4 +1,4 @@
-// Checks of the entries that loading passed over.
+// Checks of the keys that loading ignored.
 import type { Definition } from '../../config/agents/definition.ts';
 import { fieldNamed } from '../../config/agents/fields.ts';
 import { flawOf } from '../../config/agents/read/entries.ts';

@@ -1,4 +1,4 @@
-// What a definition names outside itself. None of it stops the agent: the editor and the launch both say what is missing.
+// Checks of the models, tools and skills that an agent names. A missing one is reported, and the agent still runs.
 
 import { statSync } from 'node:fs';
 import { MODEL_ALIASES } from '../../../protocol/choices.ts';

@@ -32,7 +32,7 @@ export function draftText({ name, description, tools, model, prompt, more }: Dra
   return agentFileText({ name, description, tools, model, ...more }, prompt);
 }
 
-/** All that a model may decide. Hooks, servers and permission modes are not its to give. */
+/** The fields that a model may draft. It cannot add hooks, servers or a permission mode. */
 export const modelDraft = z.object({
   name: z.string().min(1),
   description: z.string().min(1),

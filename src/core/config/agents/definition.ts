@@ -20,7 +20,7 @@ import { earlyEnd, limitsInBody, meantField, strayToolList } from './read/lost-l
 import { combineToolLists } from './read/tools.ts';
 
 export interface Definition extends Origin, ParsedEntries {
-  /** For one that has no valid name, its file's. */
+  /** The file's name, if the definition has no valid one. */
   readonly name: string;
   readonly text: string;
   readonly nameSpan: Span;

@@ -6,7 +6,7 @@ import { folded } from '../../system/spelling.ts';
 export interface Row<Schema extends z.ZodType = z.ZodType> {
   readonly doc: string;
   readonly schema: Schema;
-  /** What it takes, in words that follow "must be". */
+  /** Its valid values, as words that complete "must be". */
   readonly expects: string;
   /** Its only values, except for `model`, where they are suggestions. */
   readonly values?: readonly { readonly value: string; readonly doc: string }[];

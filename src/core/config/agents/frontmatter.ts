@@ -15,7 +15,7 @@ export interface Frontmatter {
 
 export const MAX_FRONTMATTER_LENGTH = 50_000;
 
-// No other language passes, which is what keeps gray-matter from executing a `---js` header.
+// Only YAML is accepted, so gray-matter never executes a `---js` header.
 const OPENING = /^(\s*)---[ \t]*(?:ya?ml[ \t]*)?\r?\n/;
 
 /** The frontmatter of a Markdown text, also when it is invalid or half typed. */
@@ -23,7 +23,7 @@ export function findFrontmatter(text: string): Frontmatter | undefined {
   const [opening, before = ''] = OPENING.exec(text) ?? [];
   if (opening === undefined) return undefined;
   const start = opening.length;
-  // gray-matter copies all that it is given, so it is spared the body.
+  // gray-matter copies its whole input, so it gets only the frontmatter.
   const fence = text.indexOf('\n---', start - 1);
   const rest = text.slice(start, Math.min(fence < 0 ? Infinity : fence + 4, start + MAX_FRONTMATTER_LENGTH));
   // Without options gray-matter would cache every text. Its engine gets the YAML with the line ending before it.

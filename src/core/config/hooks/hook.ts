@@ -37,7 +37,7 @@ const PLAIN_NAMES = /^[\p{L}\p{N}_\- |,]+$/u;
 export function compileMatcher(matcher = ''): ((name: string) => boolean) | undefined {
   if (['', '*'].includes(matcher.trim())) return () => true;
   if (PLAIN_NAMES.test(matcher)) {
-    // A guard for `bash` that never fired would be worse than one that fires for `Bash`.
+    // Letter case is ignored, so that a guard written for `bash` still fires for `Bash`.
     const names = matcher.split(/[|,]/).map((name) => name.trim().toLowerCase());
     return (name) => names.includes(name.toLowerCase());
   }

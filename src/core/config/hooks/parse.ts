@@ -68,7 +68,7 @@ function meantEvent(key: string): string | undefined {
   return distance(plain, near) <= near.length / 4 ? EVENT_NAMES[names.indexOf(near)] : undefined;
 }
 
-/** The items of a list with their paths. A single item stands for a list of one. */
+/** The items of a list with their paths. A single item counts as a list of one. */
 function items(value: unknown, path: Path): [unknown, Path][] {
   if (!Array.isArray(value)) return value == null ? [] : [[value, path]];
   return value.flatMap((item, index): [unknown, Path][] => (isHeading(item) ? [] : [[item, [...path, index]]]));

@@ -1,4 +1,4 @@
-// One settings file, understood. What only widens access is dropped when it is unreadable; a lost limit is a fault.
+// One parsed settings file. An unreadable permission is dropped, and an unreadable restriction is a fault.
 
 import { distance } from 'fastest-levenshtein';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';

@@ -22,7 +22,7 @@ export function loadSkill(origin: SkillOrigin): Skill {
   const { file, name, source, plugin } = origin;
   return cached(file, JSON.stringify([name, source, plugin?.variables, plugin?.fromProject]), (content) => {
     if (content.fault !== undefined) return parseSkill('', origin, content.fault);
-    // A link in somebody's repository must not lead another kind of file into a prompt.
+    // A link in a repository must not bring another file of this machine into the prompt.
     if (!isMarkdown(realpathSync.native(file))) return parseSkill('', origin, 'It is a link to no Markdown file.');
     return parseSkill(content.text, origin);
   });

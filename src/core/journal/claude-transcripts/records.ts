@@ -12,7 +12,7 @@ const image = z.object({
   }),
 });
 
-/** A list of the blocks that fit, for which a string is short. */
+/** A list of blocks, without the unknown ones. A string counts as one text block. */
 function blocks<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z
     .union([z.string().transform((text): unknown[] => [{ type: 'text', text }]), z.array(z.unknown())])

@@ -18,7 +18,7 @@ export interface Survey {
   readonly locked: Map<string, string>;
 }
 
-interface Place {
+interface Level {
   /** `open` may be written, `scoped` only where the agent's `tools` say so, and `closed` not at all. */
   readonly writing: 'open' | 'scoped' | 'closed';
   readonly isVendored: boolean;
@@ -27,7 +27,7 @@ interface Place {
 }
 
 const MAX_ENTRIES = 500_000;
-/** Other people's code, whose test keys are nobody's secret. */
+/** Third-party code. Its test keys do not count as secrets. */
 const VENDORED = /^(node_modules|site-packages)$/;
 
 /** Surveys the folders that a command may write, the further ones that it is shown, and those that rules name. */
@@ -45,7 +45,7 @@ export async function survey(
   const holdsOwn = (path: string): boolean => own.some((folder) => isInside(path, folder));
   let entries = 0;
 
-  const visit = async (path: string, entry: Pick<Dirent, 'isDirectory'>, above: Place): Promise<void> => {
+  const visit = async (path: string, entry: Pick<Dirent, 'isDirectory'>, above: Level): Promise<void> => {
     const name = basename(path);
     const isRuled = (!above.isVendored || entersVendored) && mayBeRestricted(path);
     const isRestricted = (kind: FileUse['kind']): boolean =>
@@ -71,11 +71,11 @@ export async function survey(
     });
     entries += items.length;
     if (entries > MAX_ENTRIES) throw new UserError('The sandbox would have to check more than 500,000 files.');
-    const place: Place = { writing, isVendored, depth: above.depth - 1 };
+    const place: Level = { writing, isVendored, depth: above.depth - 1 };
     await Promise.all(items.map((item) => visit(path + sep + item.name, item, place)));
   };
 
-  const start = async (path: string, writing: Place['writing'], depth: number): Promise<void> => {
+  const start = async (path: string, writing: Level['writing'], depth: number): Promise<void> => {
     const stats = attempt(() => lstatSync(path));
     if (stats) await visit(path, stats, { writing, isVendored: false, depth });
   };

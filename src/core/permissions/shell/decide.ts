@@ -145,7 +145,7 @@ function effectsOfCall(call: Invocation, situation: Situation): Effects & { read
       )
     : effectsOf(program, program === 'rg' && call.feeder ? [...args, '-'] : args);
   const gitDir = gitCallOf(argv, situation)?.dir;
-  // The order of matches depends on the locale, so the one that seems to be the pattern may be read as a file.
+  // A glob's order depends on the locale, so any of its matches may be read as a file and not as the pattern.
   const mayBeRead =
     /^(.?grep|rg|sed|awk|jq)$/.test(program) && matched.length > 1 && !touches.some(({ path }) => path === matched[0]);
   return {

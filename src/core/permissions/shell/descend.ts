@@ -9,7 +9,7 @@ import { compileGitignore } from '../../system/patterns.ts';
 import type { ResolvedPath } from '../paths.ts';
 import type { Reach } from './options.ts';
 
-/** Folders of other people's code, whose test keys are nobody's secret. Rules still see the folder itself. */
+/** Third-party code. Its test keys do not count as secrets, but rules still apply to the folder itself. */
 const VENDORED = /^(node_modules|\.git|site-packages)$/;
 
 /** Gives each file within reach, and each vendored folder unless `thorough`. */

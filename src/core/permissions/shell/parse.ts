@@ -12,7 +12,7 @@ interface Move {
 interface Loop {
   readonly name: string;
   readonly values: readonly Word[];
-  /** How many moves came before the values were listed. */
+  /** How many `cd` commands came before the values were listed. */
   readonly after: number;
 }
 
@@ -79,7 +79,7 @@ function visit(node: SyntaxNode, walk: Walk): void {
     case 'Coproc':
     case 'ArithmeticFor':
       add(walk, [plainWord(node.type === 'ArithmeticFor' ? 'let' : node.type.toLowerCase())]);
-      // A function runs wherever its caller is by then.
+      // A function runs in its caller's folder, which is not known here.
       if (node.type === 'Function' && /\b(cd|pushd)\b/.test(walk.source)) getLost(walk);
       return repeating(walk, children);
     default:
@@ -204,7 +204,7 @@ function maySet(body: string, name: string): boolean {
   return new RegExp(setter).test(body.replaceAll('\\\n', ''));
 }
 
-/** A body that changes folder starts each further round somewhere else. */
+/** If the body changes folder, each later iteration starts in an unknown one. */
 function repeating(walk: Walk, visitBody: () => void): void {
   const [moves, first] = [walk.moves, walk.steps.length];
   visitBody();

@@ -50,7 +50,7 @@ export function unwrap(call: Invocation, depth = 0): Found[] {
   const inner = lookThrough(name, args);
   if (inner) {
     const fed = call.fed || name === 'xargs';
-    // The wrapper stays in view of deny rules, such as `Bash(nohup:*)`.
+    // Deny rules also see the wrapper, as in `Bash(nohup:*)`.
     return [
       { ...call, vouched: true },
       ...unwrap({ ...call, words: inner, fed, feeder: call.fed ? undefined : call.feeder }, depth + 1),

@@ -29,7 +29,7 @@ export class Budget {
         const reserved = this.#reserved(summary);
         return reserved === 0 || this.#left(summary) - reserved >= price(wanted);
       });
-    // Several waiters wake together, so each looks again in the same tick as it takes its share.
+    // Several waiters wake together, so each checks and reserves in one tick.
     while (!ready()) await this.#log.until(ready, signal);
 
     const room = this.left(runId) - cost.promptUsd;

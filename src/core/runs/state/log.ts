@@ -101,7 +101,7 @@ export class ConversationLog {
       this.history(id);
       this.#open.get(id)?.writer.append(lines.join('\n'));
     } catch (error) {
-      // With no outcome on disk the run reads as paused, so it is safe to show this one all the same.
+      // The outcome could not be written. On disk the run reads as paused, so it is safe to show the outcome anyway.
       const reason = `Cannot write the run's journal (${messageOf(error)}). Free some disk space, then resume.`;
       if (newEvents[0]?.type !== 'outcome') throw new Halt({ status: 'paused', reason });
     }

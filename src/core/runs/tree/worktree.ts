@@ -34,7 +34,7 @@ export async function moveIntoWorktree(run: Run): Promise<void> {
   });
   run.context.onEnd(async () => {
     const left = (await (await entered)?.leave()) ?? { ...state, changedFiles: [] };
-    // Only the last run to leave learns what changed, and that may be a child that outlived the owner.
+    // Only the last run to leave learns which files changed. That may be a child that outlived the worktree's owner.
     for (const id of new Set([run.id, ...(left.changedFiles ? [worktreeOf] : [])])) {
       run.log.record(id, { type: 'worktree', ...left });
     }

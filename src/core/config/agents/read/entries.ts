@@ -18,7 +18,7 @@ export interface Origin {
   readonly variables?: Variables;
 }
 
-/** What the entries of a definition say, with the problems that reading them turned up. */
+/** Reads a definition's entries into values, and collects their problems. */
 export interface ParsedEntries {
   readonly values: Values;
   readonly toolLists: readonly ToolList[];
@@ -87,7 +87,7 @@ export function flawOf(entry: Entry, isVital: boolean): Problem[] {
 }
 
 function isReadable(field: Field, entry: Entry, problems: Problem[]): boolean {
-  // An unindented line that is no field may be what is left of a limit.
+  // An unindented line that is no field may be a damaged limit, such as `tools`.
   const isVital = field.required || field.limit || /\n[^\s#-]/.test(entry.source) || mayGuard(entry.source);
   problems.push(...flawOf(entry, isVital));
   return entry.read().value !== undefined;

@@ -9,7 +9,7 @@ import type { Entry } from './entry.ts';
 const nearestKey = nearestAmong(FIELDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
 const DENIAL = /^deny$|^(den[iy]|disallow|disable|block|forbid|exclud)[a-z]*tools?$/;
 
-/** The field that an unknown key seems to be a slip for. */
+/** The field that an unknown key is probably a typo of. */
 export function meantField(key: string): string | undefined {
   if (DENIAL.test(folded(key))) return 'disallowedTools';
   return fieldNamed(nearestKey(key) ?? '')?.name;
@@ -50,7 +50,7 @@ const LIMITS = Object.entries({
   /** The key has a value that fits it. */
   withValue: new RegExp(`${key}(?=["']?[ \\t]*[:=：]\\W{0,20}?${value})`),
 }));
-// Most texts are passed over by one of these quick searches.
+// These quick searches rule out most texts.
 const ANY_KEY = /ools|ermission|isolation|PreToolUse/;
 const KEY_ON_NEW_LINE = /(?:^|\n)[ \t-]{0,20}(?:[\w-]{1,12}ools|permission|isolation|PreToolUse)/;
 
@@ -95,7 +95,7 @@ const LISTED_TOOL = new RegExp(
 // These name tools for other reasons, and to comment a list out is to remove it on purpose.
 const EXPECTED = /^\s*(?:#\s*(?:[\w-]+:|- )|(?:- )?(?:name|matcher|if):)/;
 
-/** In frontmatter with no tool list, what is left of one whose key was damaged beyond recognition. */
+/** Finds a tool list whose key is too damaged to recognise, in frontmatter that has no other. */
 export function strayToolList(text: string, { start, end }: Span, entries: readonly Entry[]): Problem[] {
   const yaml = text.slice(start, end);
   for (const { 0: found, 1: name = '', index } of yaml.matchAll(LISTED_TOOL)) {

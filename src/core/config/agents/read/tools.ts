@@ -79,10 +79,10 @@ function readList(entry: Entry, value: unknown, denies: boolean, start: number, 
   return { entry, denies, items };
 }
 
-/** What all the lists of a definition come to. Where they disagree, the narrowest reading wins. */
+/** Combines a definition's tool lists. Where they disagree, the narrowest wins. */
 export function combineToolLists(lists: readonly ToolList[]): { tools?: string[]; disallowedTools: string[] } {
   const denied = lists.flatMap(({ denies, items }) => (denies ? items : []));
-  // A misspelt denial also denies what it looks like.
+  // A misspelt entry in a deny list also denies the tool that it resembles.
   const disallowedTools = denied.flatMap(({ rule, tool }) => [rule, rule.replace(tool, misspeltTool(tool) ?? tool)]);
   const limits = lists
     .filter(({ denies, items }) => !denies && !items.some(({ rule }) => rule === '*'))

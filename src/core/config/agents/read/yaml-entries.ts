@@ -22,7 +22,7 @@ const USUAL_KEY = /^[\p{L}_$][\p{L}\p{N}_. -]*$|^<<$/u;
 export function yamlEntries(yaml: string, offset: number): Entry[] {
   const newline = yaml.includes('\r') ? '\r\n' : '\n';
   const blocks = splitBlocks(yaml);
-  // Anchors join entries, and a mapping may be indented or in braces. Such YAML has to be valid as a whole.
+  // YAML with anchors, an indented mapping or braces cannot be split by entry, so it must be valid as a whole.
   const whole = blocks[0]?.key === '' || /[:-]\s+&\S/.test(yaml) ? parseStrictly(yaml).value : undefined;
   if (!isRecord(whole)) return blocks.map((block) => entryOf(block, yaml, offset, newline));
   return parsedBlocks(yaml).map((block) => ({
