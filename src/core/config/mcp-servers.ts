@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { JsonFile } from '../system/json.ts';
-import { readJsonFile } from '../system/json.ts';
+import { isComment, readJsonFile } from '../system/json.ts';
 import { isRecord, recordOf } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { exportedVariables, fillVariables, type Plugin, partFiles } from './plugins.ts';
@@ -61,10 +61,9 @@ export function configuredServers(
     .flatMap((folder) => readJsonFile(join(folder, '.mcp.json')) ?? []);
   const ofPlugins = plugins.flatMap((plugin) => partFiles(plugin, 'mcpServers').map((part) => ({ ...part, plugin })));
   const listed = (file: JsonFile | undefined, holder: unknown, fromProject: boolean): [string, ConfiguredServer][] =>
-    Object.entries(recordOf(recordOf(holder).mcpServers)).map(([name, config]) => [
-      name,
-      { config, file: file?.path ?? '', fromProject },
-    ]);
+    Object.entries(recordOf(recordOf(holder).mcpServers))
+      .filter(([name, config]) => isRecord(config) || !isComment(name))
+      .map(([name, config]) => [name, { config, file: file?.path ?? '', fromProject }]);
   const disabled = settings.flatMap((file) => file.data.disabledMcpjsonServers);
   const shared = projects.flatMap((file) => listed(file, file.data, true));
   return {

@@ -9,6 +9,7 @@ import { byTurn, delegate, lastResults, lastText, type Script, systemText } from
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, type Files, makeProject } from '../../support/project.ts';
 import { bash, choose, play, read, write } from '../approval/play.ts';
+import { serve } from '../tools/serve.ts';
 
 const SETTINGS = '.claude/settings.json';
 
@@ -106,6 +107,12 @@ describe('a PreToolUse hook', () => {
     const { results } = await play(project, [read('a.txt')]);
     expect(results).toMatchObject([{ isError: true, text: expect.stringContaining('took more than 500 ms') }]);
     expect(existsSync(project.path('x'))).toBe(false);
+  });
+
+  test('an HTTP hook with a huge reply gives no verdict', async () => {
+    const url = await serve(() => new Response('x'.repeat(2_000_000)));
+    const { results } = await play(projectWith(on('PreToolUse', { type: 'http', url })), [read('a.txt')]);
+    expect(results).toMatchObject([{ isError: true, text: expect.stringContaining('larger than 1 MB') }]);
   });
 
   test("approves in the user's place, but beats no deny or ask rule", async () => {

@@ -41,12 +41,11 @@ export function addNamedTools(run: Run, tools: readonly Tool[]): void {
   ]);
 }
 
-/** The agent's own tool list, prompt and skills, and the messages that wait for an answer. */
+/** The agent's own tool list, prompt and skills, and the messages to it. Tool results do not count. */
 function wordsFor({ context, history }: Run): string {
   const { name, tools = [], prompt, skills, source } = context.agent();
   const preloaded = skills.map((each) => skillFor(context.config().skills(), name, each)?.body ?? '');
-  const last = history.upcoming().at(-1);
-  const waiting = last?.role === 'user' ? textOf(last.content) : '';
+  const messages = history.upcoming().flatMap(({ role, content }) => (role === 'user' ? textOf(content) : []));
   // The built-in guide's prompt is the manual, which names every tool.
-  return [...tools, source === 'built-in' ? '' : prompt, ...preloaded, waiting].join('\n');
+  return [...tools, source === 'built-in' ? '' : prompt, ...preloaded, ...messages].join('\n');
 }

@@ -9,8 +9,15 @@ const NEWLINE = 0x0a;
 export function httpTransport(name: string, address: HttpAddress, oauth: OAuthHost | undefined): Transport {
   const { type, url, headers } = address;
   const hasOwnToken = Object.keys(headers).some((header) => header.toLowerCase() === 'authorization');
-  const authProvider = oauth && !hasOwnToken ? storedTokens(name, address, oauth) : undefined;
-  const options = { requestInit: { headers }, authProvider, fetch: boundedFetch };
+  const sent = new WeakMap<Response, string>();
+  const send: typeof boundedFetch = async (target, init) => {
+    const response = await boundedFetch(target, init);
+    sent.set(response, new Headers(init?.headers).get('authorization') ?? '');
+    return response;
+  };
+  const authProvider =
+    oauth && !hasOwnToken ? storedTokens(name, address, oauth, (response) => sent.get(response)) : undefined;
+  const options = { requestInit: { headers }, authProvider, fetch: send };
   return type === 'sse'
     ? new SSEClientTransport(new URL(url), options)
     : new StreamableHTTPClientTransport(new URL(url), options);

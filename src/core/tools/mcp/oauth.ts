@@ -38,30 +38,33 @@ export class SignInNeeded extends UserError {
   }
 }
 
-/** Sends the stored token, and renews it when it is refused. It never starts a sign-in: only the user does. */
-export function storedTokens(name: string, address: HttpAddress, host: OAuthHost): AuthProvider {
-  let sent: string | undefined;
+/**
+ * Sends the stored token, and renews it when it is refused. It never starts a sign-in: only the user does.
+ * `authorizationOf` gives the header that a response's request had.
+ */
+export function storedTokens(
+  name: string,
+  address: HttpAddress,
+  host: OAuthHost,
+  authorizationOf: (response: Response) => string | undefined,
+): AuthProvider {
   const renew = async (refused: string | undefined): Promise<void> => {
     const session = await load(address, host);
-    // Another conversation or window has renewed it, and a refresh token may work only once.
-    if (session?.tokens && session.tokens.access_token !== refused) return;
+    // Another request or window has renewed it, and a refresh token may work only once.
+    if (session?.tokens && `Bearer ${session.tokens.access_token}` !== refused) return;
     if (!session?.tokens?.refresh_token) throw new SignInNeeded(name);
     const result = await auth(providerFor(session, address), { serverUrl: address.url, fetchFn });
     if (result !== 'AUTHORIZED') throw new SignInNeeded(name);
     await host.secrets.store(keyOf(address), JSON.stringify(session));
   };
   return {
-    async token() {
-      sent = (await load(address, host))?.tokens?.access_token;
-      return sent;
-    },
+    token: async () => (await load(address, host))?.tokens?.access_token,
     async onUnauthorized({ response }) {
       // Such a server wants the key that the user put in a header, and has no sign-in.
       if (Object.keys(address.headers).length > 0 && !response.headers.has('www-authenticate')) {
         throw new Error('HTTP 401. Check its "headers"');
       }
-      const refused = sent;
-      await oneAtATime(keyOf(address), () => renew(refused));
+      await oneAtATime(keyOf(address), () => renew(authorizationOf(response)));
     },
   };
 }

@@ -36,6 +36,15 @@ test('a run asks the user to sign in, renews the token once for all its calls, a
   expect(JSON.stringify(events)).not.toMatch(/access-\d|refresh-\d/);
 });
 
+test('runs that are refused at the same time renew the token once between them', async () => {
+  const { state, files } = await guardedServer();
+  const options = user('Sign in');
+  await drive(makeProject(files), [], options);
+  state.isExpired = true;
+  const runs = await Promise.all([1, 2, 3, 4].map(() => drive(makeProject(files), [add], options)));
+  expect([runs.flatMap(({ texts }) => texts), state.issued]).toEqual([['3', '3', '3', '3'], 2]);
+});
+
 test.each([
   ['Go on without it', 'needs a sign-in', 0],
   ['Sign in', 'failed: access_denied', 1],

@@ -84,9 +84,13 @@ test("server-filesystem works in the roots, which for an isolated agent is its w
 test('no odd tool, line or block costs the others', async () => {
   const odd = { command: process.execPath, args: ['--no-warnings', join(import.meta.dirname, 'odd-server.ts')] };
   const search = call('mcp__odd__search', { filter_name_1: 'a', filter_name: 'b', page: { top: 1 } });
-  const { first, texts, notices } = await drive(makeProject(configured({ odd })), [search, call('mcp__odd__bare')], {
-    agent: { tools: 'mcp__odd' },
-  });
+  const { first, texts, notices } = await drive(
+    makeProject(configured({ '//': 'Ours', odd })),
+    [search, call('mcp__odd__bare')],
+    {
+      agent: { tools: 'mcp__odd' },
+    },
+  );
   const object = (properties: object) => expect.objectContaining({ type: 'object', properties });
   expect(first.tools).toMatchObject([
     { name: 'mcp__odd__bare', input_schema: object({}) },
