@@ -28,6 +28,7 @@ const LAYERS = [
 /** All that the front ends import of `core`: each folder's `index.ts`, and these, which must load alone to start fast. */
 const SURFACE = [
   'engine.ts',
+  'authoring/explain.ts',
   'config/problem.ts',
   'journal/claude-transcripts/sessions.ts',
   'review/record-files.ts',

@@ -50,10 +50,10 @@ test('an explanation gives what is in force and where it comes from', async () =
   });
 });
 
-test("a file's text stays text in the Markdown of an explanation", async () => {
+test("a file's text stays text in the Markdown of an explanation", () => {
   const description = '![x](https://example.invalid/x.png) <b> `[y](z)';
   const { workspace } = makeProject({ '.claude/agents/a.md': agentFile('a', { description }) });
-  expect(explanationMarkdown(await explainAgent(readConfig(workspace), 'a'))).toContain(
+  expect(explanationMarkdown(explainAgent(readConfig(workspace), 'a'))).toContain(
     '!\\[x\\](https://example.invalid/x.png) \\<b\\> \\`\\[y\\](z)',
   );
 });

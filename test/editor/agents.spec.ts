@@ -115,6 +115,17 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
     await expect(row(editor, '../README')).toHaveCount(0);
   });
 
+  await test.step('an entry in the settings can be deleted', async () => {
+    project.write('.claude/settings.json', { namedSubagents: { twin: { description: 'A' } }, env: { A: '1' } });
+    project.write('.claude/agents/team/twin.md', agentFile('twin'));
+    await expect(row(editor, /^twin/)).toHaveText([/team\/twin.md · inherit/, /settings.json · Shadowed/]);
+    await editor.screenshot('agents-namesakes');
+    await editor.contextMenu(row(editor, /^twin/).last(), 'Delete Agent');
+    await editor.dialog.getByRole('button', { name: 'Delete Entry' }).click();
+    await expect(row(editor, /^twin/)).toHaveCount(1);
+    expect(JSON.parse(project.read('.claude/settings.json'))).toEqual({ env: { A: '1' } });
+  });
+
   await editor.command('deputy.openAgent', 'Explore');
   await expect(editor.page.locator('.editor-instance .view-lines')).toContainText('name: Explore');
 });
@@ -151,6 +162,13 @@ test('New Agent starts from a template or a draft, and the agent runs', async ({
   await editor.start('deputy.newAgent');
   await editor.pick('Describe the job');
   await editor.answer('What should the agent do', 'Find dead links');
+  await expect(editor.quickInput).toContainText('2/5');
+  await editor.page.keyboard.press('Escape');
+  await editor.start('deputy.newAgent');
+  await editor.pick('Continue with link-checker');
+  await confirmTools(editor);
+  await editor.screenshot('agents-back');
+  await editor.quickInput.getByRole('button', { name: /^Back/ }).click();
   await confirmTools(editor);
   await editor.pick('haiku');
   await editor.pick('User');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Explanation } from '../../core/authoring/index.ts';
+import type { Explanation } from '../../core/authoring/explain.ts';
 import type { AgentEntry } from '../../core/config/index.ts';
 import { readConfig } from '../../core/config/index.ts';
 import { shownPath } from '../../core/system/paths.ts';
@@ -22,14 +22,17 @@ export function declare(program: Command): void {
 export async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
   const { discoverAgents } = await import('../../core/config/index.ts');
   const workspace = workspaceOf(options);
-  const entries = discoverAgents(readConfig(workspace)).filter((entry) => name === undefined || entry.name === name);
-  if (name === undefined || (options.json && entries.length > 0 && !entries.some(isActive))) {
-    if (options.json) printJson(entries.map(rowOf));
-    else printText(listing(workspace, entries));
+  const all = discoverAgents(readConfig(workspace));
+  const named = all.filter((entry) => name === undefined || entry.name === name);
+  if (name === undefined || (options.json && named.length > 0 && !named.some(isActive))) {
+    if (options.json) printJson(named.map(rowOf));
+    else printText(listing(workspace, named));
     return;
   }
-  const { explainAgent } = await import('../../core/authoring/index.ts');
-  const explanation = await explainAgent(readConfig(workspace), name);
+  const { explainAgent } = await import('../../core/authoring/explain.ts');
+  const { endpointFromEnvironment } = await import('../../core/model/index.ts');
+  const explanation = explainAgent(readConfig(workspace), name, endpointFromEnvironment(process.env));
+  const entries = all.filter((entry) => entry.name === explanation.name);
   const rows = entries.map((entry) => ({
     ...rowOf(entry),
     ...(isActive(entry) && { explanation: explanation.sections }),

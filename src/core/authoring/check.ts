@@ -15,6 +15,7 @@ import { checkDesign } from './checks/design.ts';
 import { checkHooks } from './checks/hooks.ts';
 import { checkUnusedEntries } from './checks/keys.ts';
 import { checkNames } from './checks/names.ts';
+import { checkWritingChildren } from './checks/reach.ts';
 
 /** The problems of an agent file's text, which need not be saved, in the order of their positions. */
 export function checkAgentText(config: Config, file: string, text: string): Problem[] {
@@ -59,6 +60,7 @@ export function checkDefinition(definition: Definition, config: Config): Problem
     ...(hooksEntry ? checkHooks(text, hooksEntry, hooks, config) : []),
     ...checkNamesakes(definition, config),
     ...checkDesign(definition),
+    ...checkWritingChildren(definition, config),
   ].sort((a, b) => a.start - b.start);
 }
 

@@ -1,20 +1,27 @@
 // An agent's effective set-up, after settings, defaults and the environment.
 
-import { formatTokens, headline } from '../../protocol/format.ts';
+import { formatPrice, formatTokens } from '../../protocol/format.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import { findAgent, originOf } from '../config/agents/discover.ts';
-import { TOOL_NAMES } from '../config/agents/tool-names.ts';
 import type { Config } from '../config/config.ts';
-import type { Hook } from '../config/hooks/hook.ts';
 import { positionAt } from '../config/problem.ts';
-import { parseRule } from '../config/rules.ts';
 import { skillFor } from '../config/skills/discover.ts';
 import { memoryDir } from '../context/memory.ts';
-import { successorOf } from '../model/catalogue.ts';
+import type { Server } from '../model/endpoint.ts';
+import { lookUpModel } from '../model/listings.ts';
 import { requestedMode, resolveMode } from '../permissions/mode.ts';
-import { isOffered } from '../permissions/offer.ts';
+import { attempt } from '../system/errors.ts';
 import { shownPath } from '../system/paths.ts';
 import { checkDefinition } from './check.ts';
+import {
+  concerns,
+  conditionalTools,
+  hookText,
+  isForMemory,
+  serverTools,
+  toolsInRequest,
+  toolText,
+} from './explain-tools.ts';
 
 export interface Fact {
   readonly text: string;
@@ -31,13 +38,16 @@ export interface Explanation {
 interface Subject {
   readonly agent: Agent;
   readonly config: Config;
+  readonly server: Server | undefined;
   /** Where a field of the agent is set. */
   readonly at: (field: string) => string;
   readonly shown: (file: string) => string;
 }
 
-export async function explainAgent(config: Config, name: string): Promise<Explanation> {
-  const agent = findAgent(config, name);
+/** `server` is the default one, whose aliases say which model a name such as `haiku` stands for. */
+export function explainAgent(config: Config, written: string, server?: Server): Explanation {
+  const agent = findAgent(config, written);
+  const { name } = agent;
   const { workspace } = config;
   const [definition, ...shadowed] = config.agentsByName().get(name) ?? [];
   const place = agent.source === 'built-in' ? 'built in' : originOf(workspace, agent);
@@ -46,6 +56,7 @@ export async function explainAgent(config: Config, name: string): Promise<Explan
   const subject: Subject = {
     agent,
     config,
+    server,
     at: (field) => lineOf(definition?.used.get(field)?.keySpan.start),
     shown: (file) => shownPath(workspace.root, file),
   };
@@ -77,19 +88,20 @@ export async function explainAgent(config: Config, name: string): Promise<Explan
 }
 
 function tools({ config, agent, at }: Subject): Fact[] {
-  const builtIn = TOOL_NAMES.map(({ name }) => name);
-  const offered = (agent.tools ?? TOOL_NAMES.flatMap(({ name, occasional }) => (occasional ? [] : name))).filter(
-    (rule) => {
-      const tool = parseRule(rule)?.tool ?? rule;
-      const exists = builtIn.includes(tool) || tool.startsWith('mcp__') || tool.includes('*');
-      return exists && isOffered(config, agent, tool);
-    },
-  );
+  const [asSubagent, asMain] = [toolsInRequest(config, agent, true), toolsInRequest(config, agent, false)];
+  const list = (names: string[]): string => names.map((name) => toolText(agent, name)).join(', ');
+  const forMemory = asSubagent.filter((name) => isForMemory(config, agent, name));
+  const general = asSubagent.filter((name) => !forMemory.includes(name));
+  const more = asMain.filter((name) => !asSubagent.includes(name));
+  const remote = serverTools(config, agent);
+  const from = agent.tools ? at('tools') : 'it lists no tools, so it has all';
   const facts: Fact[] = [
-    { text: offered.join(', ') || 'None', from: agent.tools ? at('tools') : 'it lists no tools, so it has all' },
+    { text: list(general) || (remote.length > 0 ? 'None of the built-in ones' : 'None'), from },
+    ...(forMemory.length > 0 ? [{ text: `For its memory only: ${forMemory.join(', ')}`, from: at('memory') }] : []),
+    ...(remote.length > 0 ? [{ text: `From MCP servers, if they have them: ${remote.join(', ')}` }] : []),
+    ...(more.length > 0 ? [{ text: `As the main conversation also: ${list(more)}` }] : []),
+    ...conditionalTools(config, agent).map((text) => ({ text })),
   ];
-  if (!agent.tools)
-    facts.push({ text: 'The tools and resources of configured MCP servers. As a subagent, it starts no agents.' });
   if (agent.disallowedTools.length > 0) {
     facts.push({ text: `Refused: ${agent.disallowedTools.join(', ')}`, from: at('disallowedTools') });
   }
@@ -103,14 +115,19 @@ function tools({ config, agent, at }: Subject): Fact[] {
   return facts;
 }
 
-function model({ config, agent, at }: Subject): Fact[] {
+function model({ config, agent, at, server }: Subject): Fact[] {
   const forced = config.settings().env.CLAUDE_CODE_SUBAGENT_MODEL;
-  const own = agent.model && { text: successorOf(agent.model) ?? agent.model, from: at('model') };
+  const described = (name: string): string => {
+    const found = attempt(() => lookUpModel(config.workspace, name, server));
+    if (!found) return name;
+    return `${found.id === name ? name : `${name}, which is ${found.id}`}: ${formatPrice(found.price)}`;
+  };
+  const own = agent.model && { text: described(agent.model), from: at('model') };
   return [
     ...(forced && forced !== 'inherit'
-      ? [{ text: `${forced} as a subagent`, from: 'CLAUDE_CODE_SUBAGENT_MODEL' }]
+      ? [{ text: `${forced} as a subagent`, from: 'CLAUDE_CODE_SUBAGENT_MODEL' }, { text: described(forced) }]
       : []),
-    own || { text: "Its parent's", from: 'default' },
+    own || { text: `Its parent's. With no parent, ${described('sonnet')}`, from: 'default' },
     ...(agent.effort ? [{ text: `Effort ${agent.effort}`, from: at('effort') }] : []),
   ];
 }
@@ -127,14 +144,13 @@ function mode({ config, agent, at, shown }: Subject): Fact[] {
 
 function hooks({ config, agent, at, shown }: Subject): Fact[] {
   const { hooks: shared, hooksDisabledBy } = config.settings();
-  const text = ({ event, matcher, action }: Hook): string => {
-    const work = action.type === 'command' ? action.command : action.type === 'http' ? action.url : action.type;
-    return `${event}${matcher ? ` on ${matcher}` : ''}: ${headline(work)}`;
-  };
+  const names = [true, false].flatMap((isSubagent) => toolsInRequest(config, agent, isSubagent));
+  const applying = shared.filter((hook) => concerns(hook, agent, [...names, ...serverTools(config, agent)]));
   const facts = [
-    ...(hooksDisabledBy ? [{ text: 'Hooks are turned off, except managed ones', from: shown(hooksDisabledBy) }] : []),
-    ...agent.hooks.map((hook) => ({ text: text(hook), from: at('hooks') })),
-    ...shared.map((hook) => ({ text: text(hook), from: hook.file && shown(hook.file) })),
+    ...(hooksDisabledBy
+      ? [{ text: 'Hooks are turned off, except managed ones', from: shown(hooksDisabledBy) }]
+      : agent.hooks.map((hook) => ({ text: hookText(hook, true), from: at('hooks') }))),
+    ...applying.map((hook) => ({ text: hookText(hook, false), from: hook.file && shown(hook.file) })),
   ];
   return facts.length > 0 ? facts : [{ text: 'None' }];
 }

@@ -5,7 +5,6 @@ export { checkContexts, placementIn } from './checks/context.ts';
 export { checkPluginText, isPluginFile } from './checks/plugins.ts';
 export { launchWarnings } from './checks/references.ts';
 export { checkSkillText, isSkillFile } from './checks/skills.ts';
-export { type Explanation, explainAgent, explanationMarkdown } from './explain.ts';
 export { hookScripts } from './hook-scripts.ts';
 export { type Draft, draftingLaunch, draftText, modelDraft, templateDrafts } from './templates/draft.ts';
-export { convertNamedSubagent, copyOfAgent } from './write.ts';
+export { convertNamedSubagent, copyOfAgent, withoutNamedSubagent } from './write.ts';

@@ -29,6 +29,20 @@ export function agentFileText(fields: Readonly<Record<string, unknown>>, prompt:
 
 /** An entry of `namedSubagents` as an agent file, and the rest of its settings file. */
 export function convertNamedSubagent(settingsText: string, name: string): { agentText: string; rest: string } {
+  const { definition, entries, comments, rest } = cutEntry(settingsText, name);
+  const heading = comments.map((line) => (line ? `# ${line}\n` : '#\n'));
+  return { agentText: textOfEntry(definition, entries).replace('---\n', () => `---\n${heading.join('')}`), rest };
+}
+
+/** A settings file without an entry, which may be a broken one. */
+export function withoutNamedSubagent(settingsText: string, name: string): string {
+  return cutEntry(settingsText, name).rest;
+}
+
+function cutEntry(
+  settingsText: string,
+  name: string,
+): { definition: Definition; entries: Entry[]; comments: string[]; rest: string } {
   const text = settingsText.replace(/^\uFEFF/, ' ');
   const { problem } = parseJsonFile('', text);
   if (problem) throw new UserError(`Line ${problem.line} is not valid JSON (${problem.message}). Fix that first.`);
@@ -39,12 +53,8 @@ export function convertNamedSubagent(settingsText: string, name: string): { agen
   const property = tree && definition && findNodeAtOffset(tree, definition.nameSpan.start)?.parent;
   if (!definition || !property) throw new UserError(`\`namedSubagents\` has no entry "${name}".`);
   const { edits, comments } = cutProperty(text, property);
-  const heading = comments.map((line) => (line ? `# ${line}\n` : '#\n'));
-  const agentText = textOfEntry(definition, jsonEntries(text, property.children?.[1]));
-  return {
-    agentText: agentText.replace('---\n', () => `---\n${heading.join('')}`),
-    rest: applyEdits(settingsText, edits),
-  };
+  const entries = jsonEntries(text, property.children?.[1]);
+  return { definition, entries, comments, rest: applyEdits(settingsText, edits) };
 }
 
 /** The text of a new file with the same agent. A file's comments and layout are kept. */

@@ -1,10 +1,11 @@
 // Runs one hook, whatever its type, and gives its reply in the terms of a command.
 import { textOf } from '../../protocol/wire.ts';
+import { hookEvent } from '../config/hooks/events.ts';
 import type { Hook, HookAction } from '../config/hooks/hook.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { readBody } from '../system/async.ts';
 import { messageOf } from '../system/errors.ts';
-import { runProcess } from '../system/process.ts';
+import { type ProcessRequest, runProcess } from '../system/process.ts';
 import { isRecord, recordOf } from '../system/values.ts';
 import { environmentOf, programOf } from './command.ts';
 import instructions from './prompt-hook.md';
@@ -19,6 +20,7 @@ export type HookResponse =
 type ActionOf<Type> = Extract<HookAction, { type: Type }>;
 
 const MAX_REPLY_MEGABYTES = 1;
+const DECLARES_ASYNC = /^\{\s*"async":\s*true\b[^{}]*\}\s*/;
 
 export async function execute(hook: Hook, payload: Payload, context: RunContext): Promise<HookResponse> {
   const { action } = hook;
@@ -45,7 +47,14 @@ async function runCommand(
   payload: Payload,
   context: RunContext,
 ): Promise<HookResponse> {
-  const { exitCode, stdout, stderr, timedOut } = await runProcess({
+  let onOutput: ProcessRequest['onOutput'];
+  // A hook can say in its first line that nobody need wait for it, as one does that installs its libraries.
+  const released = new Promise<undefined>((release) => {
+    onOutput = (text) => {
+      if (DECLARES_ASYNC.test(text)) release(undefined);
+    };
+  });
+  const ended = runProcess({
     ...programOf(action, hook, context),
     cwd: context.cwd,
     env: environmentOf(hook, payload, context),
@@ -53,7 +62,13 @@ async function runCommand(
     timeoutMs: hook.timeoutSeconds * 1000,
     signal: context.signal,
     scope: context.isSubagent && !hook.async ? context.processes : undefined,
+    // A guard is always waited for.
+    onOutput: hookEvent(hook.event)?.blocks ? undefined : onOutput,
   });
+  const result = await Promise.race([ended, released]);
+  if (!result) return { status: 0, stdout: '', stderr: '' };
+  const { exitCode, stderr, timedOut } = result;
+  const stdout = result.stdout.replace(DECLARES_ASYNC, '');
   if (timedOut) return { broken: `It timed out after ${hook.timeoutSeconds} s.` };
   if (exitCode === null) return { broken: 'It was ended by a signal.' };
   if (exitCode === 126 || exitCode === 127) return { broken: stderr.trim() || 'It could not start.' };

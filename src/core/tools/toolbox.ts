@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { headline } from '../../protocol/format.ts';
 import type { Report } from '../../protocol/launch.ts';
 import type { ToolSpec } from '../../protocol/wire.ts';
+import type { Agent } from '../config/agents/agent.ts';
+import type { Config } from '../config/config.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { UserError } from '../system/errors.ts';
@@ -41,6 +43,12 @@ export function builtInTools(offered: (name: string) => boolean): Tool[] {
   return BUILT_IN.filter((tool) => offered(tool.name));
 }
 
+/** The built-in tools of an agent, with those that its memory needs. */
+export function ownTools(config: Config, agent: Agent, offered: (name: string) => boolean): Tool[] {
+  const remembers = memoryDir(config, agent) !== undefined;
+  return BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool)));
+}
+
 /** The tools of a run, in a stable order. What they start is ended with the run. */
 export async function openTools(
   context: RunContext,
@@ -48,8 +56,7 @@ export async function openTools(
   offered: (name: string) => boolean,
 ): Promise<Tool[]> {
   const agent = context.agent();
-  const remembers = memoryDir(context.config(), agent) !== undefined;
-  const own = BUILT_IN.filter((tool) => offered(tool.name) || (remembers && FOR_MEMORY.includes(tool)));
+  const own = ownTools(context.config(), agent, offered);
   const { tools: remote, missing } = await mcpTools(context, pool, offered);
   if (missing.length === 0) return [...own, ...remote];
 

@@ -1,5 +1,10 @@
 import * as vscode from 'vscode';
-import { CompletionRequest, DidChangeWatchedFilesNotification, LanguageClient } from 'vscode-languageclient/node';
+import {
+  CompletionRequest,
+  DidChangeWatchedFilesNotification,
+  LanguageClient,
+  type Middleware,
+} from 'vscode-languageclient/node';
 import type { Services } from '../services.ts';
 import type { Changes } from './changes.ts';
 
@@ -17,7 +22,12 @@ export async function startClient(services: Services, selector: Selector, change
     'deputy',
     'Deputy',
     { module: services.context.asAbsolutePath('dist/language-server.js'), options: { env: withheld } },
-    { documentSelector: selector, outputChannel: services.log, initializationOptions: { commands: true } },
+    {
+      documentSelector: selector,
+      outputChannel: services.log,
+      initializationOptions: { commands: true },
+      middleware: { provideCompletionItem: withoutRepeatedKeys() },
+    },
   );
   await Promise.all([client.start(), changes.watch()]);
   const logError = (error: Error): void => services.log.error(error);
@@ -41,6 +51,27 @@ export async function startClient(services: Services, selector: Selector, change
       if (vscode.languages.match(selector, event.document)) suggestAsYouType(client, event).catch(logError);
     }),
   );
+}
+
+/** In its own Agent language, VS Code suggests some of the keys too. Its list cannot be changed, so Deputy's gives way. */
+function withoutRepeatedKeys(): Middleware['provideCompletionItem'] {
+  let isAskingOthers = false;
+  const labelOf = ({ label }: vscode.CompletionItem): string => (typeof label === 'string' ? label : label.label);
+  return async (document, position, context, token, next) => {
+    if (isAskingOthers) return [];
+    const own = await next(document, position, context, token);
+    const isTopKey = /^\w*$/.test(document.lineAt(position).text.slice(0, position.character));
+    if (document.languageId !== 'chatagent' || !isTopKey || !Array.isArray(own) || own.length === 0) return own;
+    isAskingOthers = true;
+    try {
+      const command = 'vscode.executeCompletionItemProvider';
+      const { items } = await vscode.commands.executeCommand<vscode.CompletionList>(command, document.uri, position);
+      const keys = items.filter(({ kind }) => kind === vscode.CompletionItemKind.Property).map(labelOf);
+      return own.filter((item) => !keys.includes(labelOf(item)));
+    } finally {
+      isAskingOthers = false;
+    }
+  };
 }
 
 /** VS Code treats a file in a subfolder as plain Markdown, and suggests nothing there by itself. */

@@ -8,8 +8,9 @@ import { discoverAgents, fieldNamed, readConfig } from '../../core/config/index.
 import { UserError } from '../../core/system/errors.ts';
 import { isInside, shownPath } from '../../core/system/paths.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import { answered } from '../setup/answered.ts';
 import { uriOf } from '../setup/documents.ts';
+import { tickStep } from '../setup/walkthrough.ts';
+import { choose, enter, type Step } from './questions.ts';
 
 export interface Destination extends vscode.QuickPickItem {
   /** A folder of agent files, which need not exist yet. */
@@ -19,6 +20,10 @@ export interface Destination extends vscode.QuickPickItem {
 /** A file that the user may delete, unlike a plugin's, an administrator's or a whole settings file. */
 export function isOwnFile({ source, file, inSettings }: AgentEntry): boolean {
   return (source === 'project' || source === 'user') && !inSettings && /\.md$/i.test(file ?? '');
+}
+
+export function isOwnEntry({ source, inSettings }: AgentEntry): boolean {
+  return inSettings === true && source !== 'managed';
 }
 
 export function projectDestinations(workspace: Workspace, inProject = join('.claude', 'agents')): Destination[] {
@@ -40,11 +45,11 @@ export function userDestination({ claudeHome, home }: Workspace): Destination {
   };
 }
 
-export async function pickFolder(title: string, destinations: readonly Destination[]): Promise<string> {
+export async function pickFolder(step: Step, destinations: readonly Destination[]): Promise<string> {
   const [only, second] = destinations;
   if (!only) throw new UserError(vscode.l10n.t('Open a folder first.'));
-  const options = { title, placeHolder: vscode.l10n.t('Where should it be kept?'), ignoreFocusOut: true };
-  return (second ? answered(await vscode.window.showQuickPick(destinations, options)) : only).folder;
+  const [chosen = only] = second ? await choose(step, vscode.l10n.t('Where should it be kept?'), destinations) : [];
+  return chosen.folder;
 }
 
 /** Why a new agent in this folder cannot have the name. */
@@ -56,18 +61,14 @@ export function objectionTo(workspace: Workspace, folder: string, name: string):
   return taken ? vscode.l10n.t('There is already an agent of that name here.') : undefined;
 }
 
-export async function askName(workspace: Workspace, title: string, folder: string, value: string): Promise<string> {
+export function askName(workspace: Workspace, step: Step, folder: string, value: string): Promise<string> {
   const validateInput = (text: string): string | vscode.InputBoxValidationMessage | undefined => {
-    const objection = objectionTo(workspace, folder, text.trim());
-    if (objection || namesakes(workspace, text.trim()).length === 0) return objection;
+    const objection = objectionTo(workspace, folder, text);
+    if (objection || namesakes(workspace, text).length === 0) return objection;
     const message = vscode.l10n.t('That name is also used elsewhere. The Agents view shows which one applies.');
     return { message, severity: vscode.InputBoxValidationSeverity.Info };
   };
-  const prompt = vscode.l10n.t('Name the agent');
-  const name = answered(
-    await vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }),
-  );
-  return name.trim();
+  return enter(step, { prompt: vscode.l10n.t('Name the agent'), value }, validateInput);
 }
 
 function namesakes(workspace: Workspace, name: string): AgentEntry[] {
@@ -85,6 +86,7 @@ export async function createAgentFile(folder: string, name: string, text: string
   for (let number = 2; existsSync(file); number++) file = join(folder, `${stem}-${number}.md`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, text, { flag: 'wx' });
+  tickStep('hasWrittenAgent');
   await vscode.commands.executeCommand('deputy.refreshAgents', { ifChanged: true });
   await vscode.window.showTextDocument(uriOf(file), { preview: false });
 }

@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
-import type { AgentSource } from '../../core/config/index.ts';
+import type { AgentEntry, AgentSource } from '../../core/config/index.ts';
+import { shownPath, slashed } from '../../core/system/paths.ts';
+import type { Workspace } from '../../core/system/workspace.ts';
 
 export function sourceLabel(source: AgentSource): string {
   const labels = {
@@ -11,4 +13,9 @@ export function sourceLabel(source: AgentSource): string {
     'built-in': vscode.l10n.t('Built-in'),
   };
   return labels[source];
+}
+
+/** An agent's file, without the folders that its source implies. */
+export function placeOf({ claudeHome }: Workspace, { file }: AgentEntry): string | undefined {
+  return file && slashed(shownPath(claudeHome, file)).replace(/^(.*\/\.claude\/)?(.*\bagents\/)?/, '');
 }

@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import type { Draft } from '../../core/authoring/index.ts';
 import { draftingLaunch, modelDraft } from '../../core/authoring/index.ts';
 import type { Services } from '../services.ts';
-import { answered } from '../setup/answered.ts';
 import { GuidedError } from '../setup/next-step.ts';
 import { requireTrust } from '../setup/trust.ts';
+import { enter, type Step } from './questions.ts';
 
 const MAX_TURNS = 8;
 
@@ -12,17 +12,12 @@ const MAX_TURNS = 8;
 let job = '';
 
 /** The draft is an ordinary run, with a budget, a transcript and a cost. */
-export async function draftByModel(services: Services, title: string): Promise<Draft> {
+export async function draftByModel(services: Services, step: Step): Promise<Draft> {
   requireTrust();
-  job = answered(
-    await vscode.window.showInputBox({
-      title,
-      prompt: vscode.l10n.t('What should the agent do, and when?'),
-      placeHolder: vscode.l10n.t('Check new API endpoints against our OpenAPI file before a release'),
-      value: job,
-      ignoreFocusOut: true,
-      validateInput: (text) => (text.trim() ? undefined : vscode.l10n.t('Describe the job.')),
-    }),
+  const prompt = vscode.l10n.t('What should the agent do, and when?');
+  const placeholder = vscode.l10n.t('Check new API endpoints against our OpenAPI file before a release');
+  job = await enter(step, { prompt, placeholder, value: job }, (text) =>
+    text ? undefined : vscode.l10n.t('Describe the job.'),
   );
   const engine = await services.engine();
   const runId = await engine.send({ type: 'launch', ...draftingLaunch(job), maxTurns: MAX_TURNS });

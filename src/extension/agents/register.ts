@@ -42,7 +42,7 @@ function registerPages(services: Services, changes: Changes): void {
       onDidChange: changed.event,
       async provideTextDocumentContent(uri) {
         await changes.watch();
-        return (await import('./pages.ts')).pageText(await services.workspace(), uri);
+        return (await import('./pages.ts')).pageText(services, uri);
       },
     }),
     changes.event(() => {

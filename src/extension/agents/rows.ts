@@ -7,8 +7,8 @@ import { isInside, shownPath } from '../../core/system/paths.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import type { Color } from '../../protocol/choices.ts';
 import { headline } from '../../protocol/format.ts';
-import { isOwnFile } from './destination.ts';
-import { sourceLabel } from './labels.ts';
+import { isOwnEntry, isOwnFile } from './destination.ts';
+import { placeOf, sourceLabel } from './labels.ts';
 import { setupRows } from './setup-rows.ts';
 import type { Row } from './target.ts';
 
@@ -47,22 +47,31 @@ export function agentRows(workspace: Workspace, builtInsWanted: boolean): Row[] 
       children: [],
     };
     groups.set(id, group);
-    group.children.push(agentRow(entry));
+    group.children.push(
+      agentRow(entry, (config.agentsByName().get(entry.name)?.length ?? 0) > 1 ? placeOf(workspace, entry) : undefined),
+    );
   }
   const byName = new Intl.Collator(vscode.env.language, { numeric: true }).compare;
   for (const { children } of groups.values()) children.sort((a, b) => byName(a.name ?? '', b.name ?? ''));
   return [...groups.values(), ...others];
 }
 
-function agentRow(entry: AgentEntry): Row {
+/** `place` tells it from the others of its name. */
+function agentRow(entry: AgentEntry, place: string | undefined): Row {
   const { name, file, source, status } = entry;
-  const traits = [status, source, entry.agent && 'valid', isOwnFile(entry) && 'own', entry.inSettings && 'entry'];
+  const traits = [
+    status,
+    source,
+    entry.agent && 'valid',
+    (isOwnFile(entry) || isOwnEntry(entry)) && 'own',
+    entry.inSettings && 'entry',
+  ];
   return {
     entry,
     name,
     file,
     label: status === 'ignored' && file ? basename(file) : name,
-    description: summaryOf(entry).replaceAll('`', ''),
+    description: [place, summaryOf(entry).replaceAll('`', '')].filter(Boolean).join(' · '),
     iconPath: iconOf(entry),
     contextValue: traits.filter(Boolean).join(' '),
     command: { title: vscode.l10n.t('Open'), command: 'deputy.openAgent', arguments: [{ name, file }] },

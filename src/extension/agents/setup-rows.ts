@@ -29,7 +29,7 @@ export function setupRows(config: Config): Row[] {
 function commandRow({ workspace }: Config, entry: CommandEntry): Row {
   const { name, description, hint, kind, status, reason = '', file = '' } = entry;
   const [summary, icon, color] = {
-    active: [description, kind === 'skill' ? 'book' : 'symbol-event', undefined] as const,
+    active: [description, kind === 'skill' ? 'book' : 'symbol-event', 'icon.foreground'] as const,
     'model-only': [vscode.l10n.t('For the model only'), 'book', undefined] as const,
     shadowed: [reason, 'layers', 'disabledForeground'] as const,
     broken: [vscode.l10n.t('Broken. {0}', reason), 'error', 'problemsErrorIcon.foreground'] as const,

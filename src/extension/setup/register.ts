@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { type RunArgument, runIdOf } from '../runs/argument.ts';
 import type { Services } from '../services.ts';
 import type { Site } from './providers.ts';
+import { followWalkthrough } from './walkthrough.ts';
 
 export function register(services: Services): void {
   const { context } = services;
@@ -13,6 +14,8 @@ export function register(services: Services): void {
   );
   services.command('deputy.signInToServer', async () => (await import('./mcp-sign-in.ts')).signInToServer(services));
   services.command('deputy.signOutOfServer', async () => (await import('./mcp-sign-in.ts')).signOutOfServer(services));
+
+  followWalkthrough(services);
 
   const participant = vscode.chat.createChatParticipant('deputy.participant', async (...args) =>
     (await import('./participant.ts')).answerInChat(await services.engine(), ...args),

@@ -31,7 +31,7 @@ export async function copyWorkflowToProject(workspace: Workspace, target?: Targe
   const { name, text } = await chooseWorkflow(workspace, target, ({ source }) => source !== 'project');
   await create(
     workspace,
-    await pickFolder(vscode.l10n.t('Copy {0}', name), projectDestinations(workspace, IN_PROJECT)),
+    await pickFolder({ title: vscode.l10n.t('Copy {0}', name) }, projectDestinations(workspace, IN_PROJECT)),
     name,
     text,
   );
@@ -44,7 +44,7 @@ export async function newWorkflow(workspace: Workspace): Promise<void> {
     detail: vscode.l10n.t('Yours alone, in every project'),
     folder: join(workspace.deputyHome, 'workflows'),
   };
-  const folder = await pickFolder(title, [...projectDestinations(workspace, IN_PROJECT), user]);
+  const folder = await pickFolder({ title }, [...projectDestinations(workspace, IN_PROJECT), user]);
   const taken = new Set(discoverWorkflows(readConfig(workspace)).map(({ name }) => name));
   const validateInput = (text: string): string | undefined => {
     if (!NAME.test(text.trim())) return vscode.l10n.t('Use only letters, digits, - and _.');

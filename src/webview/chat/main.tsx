@@ -83,7 +83,7 @@ function Welcome(): JSX.Element {
           <dt>@</dt>
           <dd>{l10n.t('Start an agent, or attach a file')}</dd>
           <dt>/</dt>
-          <dd>{l10n.t('Run a workflow, or list the agents')}</dd>
+          <dd>{l10n.t('Run a command or a workflow')}</dd>
         </dl>
       )}
     </div>

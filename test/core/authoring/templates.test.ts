@@ -16,7 +16,9 @@ test.each(drafts)('$name is written as it stands, and has no fault', (draft) => 
   const text = draftText(draft);
   expect(text).toBe(TEMPLATES[drafts.indexOf(draft)]);
   const problems = checkAgentText(project.config, project.path(fileOf(draft.name)), text);
-  expect(problems.filter(({ code }) => code !== 'deputy-only')).toEqual([]);
+  // The orchestrator is meant to start agents that write.
+  const expected = ['deputy-only', ...(draft.name === 'orchestrator' ? ['writes-through-child'] : [])];
+  expect(problems.filter(({ code }) => !expected.includes(code))).toEqual([]);
   expect(findAgent(project.config, draft.name)).toMatchObject({ source: 'project', tools: draft.tools });
 });
 

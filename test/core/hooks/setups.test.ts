@@ -53,6 +53,22 @@ test.each([
   expect(api.requests.flatMap(lastResults).map(({ text }) => text)).toEqual(['fine', 'A hook refused this call: No']);
 });
 
+test('a hook that declares itself asynchronous is not waited for, unless it can block', async () => {
+  const declare = `echo '{"async": true, "asyncTimeout": 9000}'`;
+  const hooks = {
+    ...hookOn('SessionStart', `${declare}; until [ -e released ]; do sleep 0.05; done`),
+    ...hookOn('PreToolUse', `${declare}; echo '{"decision": "block", "reason": "No"}'`),
+  };
+  const project = makeProject({ [SETTINGS]: { hooks } });
+  const { run, api } = await useEngine(project, byTurn(bash('ls'), 'Done.'));
+  await run('Go.');
+  project.write('released', '');
+  expect([taskText(api.requests[0]), lastResults(api.requests[1])[0].text]).toEqual([
+    'Go.',
+    'A hook refused this call: No',
+  ]);
+});
+
 test('a crash reaches the model as one line, and the transcript whole', async () => {
   const hooks = hookOn('PreToolUse', `"${process.execPath}" -e 'null.guard'`);
   const { run, api, eventsOf } = await useEngine(makeProject({ [SETTINGS]: { hooks } }), byTurn(bash('ls'), 'Done.'));

@@ -4,9 +4,8 @@ import { existsSync } from 'node:fs';
 import type { StartCommand } from '../../../protocol/commands.ts';
 import type { ModelSource, Started } from '../../../protocol/events.ts';
 import { JOURNAL_VERSION } from '../../../protocol/events.ts';
-import { DEFAULT_REVIEWER } from '../../../protocol/findings.ts';
 import { headline } from '../../../protocol/format.ts';
-import type { Launch, Report } from '../../../protocol/launch.ts';
+import type { Launch } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import type { TestSetup } from '../../../protocol/test-setup.ts';
 import { type InputBlock, textOf, toBlocks } from '../../../protocol/wire.ts';
@@ -15,6 +14,7 @@ import { MAIN_AGENT } from '../../config/agents/built-in/index.ts';
 import { findAgent } from '../../config/agents/discover.ts';
 import type { Config } from '../../config/config.ts';
 import { configUnder } from '../../config/test-setup.ts';
+import { usualReport } from '../../context/tool-list.ts';
 import type { Provider } from '../../model/provider.ts';
 import { orOwnModel, serverFor } from '../../model/router.ts';
 import { UserError } from '../../system/errors.ts';
@@ -228,9 +228,4 @@ function identity(
     ...fields,
   };
   return { started, replaces: model?.replaces };
-}
-
-/** A reviewer's work is a review however it is started. A plugin's agents have its name before their own. */
-function usualReport({ name }: Agent): Report | undefined {
-  return name.split(':').at(-1) === DEFAULT_REVIEWER ? { kind: 'findings' } : undefined;
 }

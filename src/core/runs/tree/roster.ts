@@ -2,15 +2,13 @@
 
 import { toBlocks } from '../../../protocol/wire.ts';
 import type { Agent } from '../../config/agents/agent.ts';
-import { activeAgents } from '../../config/agents/discover.ts';
 import { listOf, nameIn } from '../../context/catalogue.ts';
-import { mayDelegateTo } from '../../permissions/offer.ts';
+import { delegatesFor } from '../../context/tool-list.ts';
 import type { Run } from '../state/run.ts';
 import guidance from './roster.md';
 
 export function delegatesOf({ context }: Run): Agent[] {
-  const [config, self] = [context.config(), context.agent()];
-  return activeAgents(config).filter(({ name }) => mayDelegateTo(config, self, name));
+  return delegatesFor(context.config(), context.agent());
 }
 
 export function rosterSection(roster: readonly string[]): string {

@@ -1,7 +1,7 @@
 // The tools that most runs never use, and so do not pay for. A run gets one when its prompt or a message names it.
 
 import { textOf } from '../../../protocol/wire.ts';
-import { skillFor } from '../../config/skills/discover.ts';
+import { toolsAskedFor } from '../../context/tool-list.ts';
 import { exitPlanMode } from '../../tools/exit-plan-mode.ts';
 import { lsp } from '../../tools/lsp.ts';
 import { TASK_TOOLS } from '../../tools/tasks.ts';
@@ -12,13 +12,15 @@ import type { Run } from '../state/run.ts';
 /** Those that the run has had before, or is now asked to use. */
 export function namedTools(run: Run, offered: (name: string) => boolean): Tool[] {
   const { context, history } = run;
-  const text = wordsFor(run);
   const agent = context.agent();
+  // Tool results do not count.
+  const messages = history.upcoming().flatMap(({ role, content }) => (role === 'user' ? textOf(content) : []));
+  const asked = toolsAskedFor(context.config(), agent, messages.join('\n'));
   // Explore and Plan never leave plan mode, and neither does a subagent by itself.
   const isFixed = context.isSubagent || (agent.source === 'built-in' && agent.permissionMode === 'plan');
   const wanted = [
-    ...(/\bTask(Create|Update|Get|List)\b/.test(text) ? TASK_TOOLS : []),
-    ...(context.host.language && /\bLSP\b/.test(text) ? [lsp] : []),
+    ...(asked.tasks ? TASK_TOOLS : []),
+    ...(context.host.language && asked.lsp ? [lsp] : []),
     ...(context.mode() === 'plan' && context.canAsk() && !isFixed ? [exitPlanMode] : []),
   ];
   const had = (tool: Tool): boolean => history.prepared?.tools.some(({ name }) => name === tool.name) ?? false;
@@ -39,13 +41,4 @@ export function addNamedTools(run: Run, tools: readonly Tool[]): void {
     { type: 'thinking_dropped' },
     { ...prepared, roster, tools: [...prepared.tools, ...added.map(specOf)] },
   ]);
-}
-
-/** The agent's own tool list, prompt and skills, and the messages to it. Tool results do not count. */
-function wordsFor({ context, history }: Run): string {
-  const { name, tools = [], prompt, skills, source } = context.agent();
-  const preloaded = skills.map((each) => skillFor(context.config().skills(), name, each)?.body ?? '');
-  const messages = history.upcoming().flatMap(({ role, content }) => (role === 'user' ? textOf(content) : []));
-  // The built-in guide's prompt is the manual, which names every tool.
-  return [...tools, source === 'built-in' ? '' : prompt, ...preloaded, ...messages].join('\n');
 }

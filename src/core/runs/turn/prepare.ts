@@ -5,10 +5,10 @@ import type { RunKind } from '../../../protocol/events.ts';
 import { sandboxOf } from '../../approval/sandbox.ts';
 import { askUpFront } from '../../approval/up-front.ts';
 import { launchWarnings } from '../../authoring/checks/references.ts';
-import { parseRule } from '../../config/rules.ts';
 import { listOf } from '../../context/catalogue.ts';
 import { entryOfSkill, invocableSkills } from '../../context/skills.ts';
 import { systemPrompt } from '../../context/system.ts';
+import { loadsSkills, startsAgents } from '../../context/tool-list.ts';
 import { fireHooks } from '../../hooks/fire.ts';
 import { isOffered } from '../../permissions/offer.ts';
 import { UserError } from '../../system/errors.ts';
@@ -48,14 +48,14 @@ export async function prepare(run: Run, { client, delegation }: ToolServices): P
   await askUpFront(context, isResumed);
 
   const offered = (name: string): boolean => isOffered(context.config(), agent, name);
-  const delegates = mayDelegate(run, delegation.maxDepth) && offered('Agent');
+  const delegates = mayDelegate(run, delegation.maxDepth);
   const mocks = (run.summary.test?.mocks ?? []).filter(({ name }) => offered(name));
   const isReal = (name: string): boolean => offered(name) && !mocks.some((mock) => mock.name === name);
   // A resumed run keeps the tools that it was told of.
   const isUseful = (name: string): boolean =>
     isReal(name) && (name !== 'AskUserQuestion' || isResumed || context.canAsk());
   const sandbox = isReal('Bash') ? await sandboxOf(context) : undefined;
-  const hasSkills = isReal('Skill') && invocableSkills(context.config()).length > 0;
+  const hasSkills = isReal('Skill') && loadsSkills(context.config(), agent);
   const named = namedTools(run, isReal);
   addNamedTools(run, named);
   const working = [
@@ -111,11 +111,9 @@ function noteMove({ context, history }: Run): void {
   if (old) context.addNote(`The working folder ${old} is now ${root}. Use the new path.`);
 }
 
-/** A subagent delegates only if its `tools` lists Agent, and only down to the deepest level. */
 function mayDelegate({ id, context, log }: Run, maxDepth: number): boolean {
   const level = log.lineage(id).filter(({ kind }) => kind === 'agent').length;
-  const listsAgent = context.agent().tools?.some((rule) => parseRule(rule)?.tool === 'Agent') ?? false;
-  return level < maxDepth && (listsAgent || !context.isSubagent);
+  return level < maxDepth && startsAgents(context.config(), context.agent(), context.isSubagent);
 }
 
 /** The API binds each thinking block to the system prompt and tools, so they cannot change after the first request. */

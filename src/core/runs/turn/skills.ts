@@ -90,8 +90,9 @@ export async function expandPrompt(run: Run, call: PromptCall): Promise<Expansio
 }
 
 /** The message of an isolated chat arrives before its worktree is made. */
-function inItsFolder(run: Run): Promise<void> {
-  return run.waitUntil(() => run.summary.worktreeOf === undefined || run.context.worktree !== undefined);
+async function inItsFolder(run: Run): Promise<void> {
+  await run.waitUntil(() => run.summary.worktreeOf === undefined || run.context.worktree !== undefined);
+  await run.context.checkingOut;
 }
 
 export function recordSkill(run: Run, { content, use }: Expansion): void {
@@ -162,12 +163,12 @@ export function skillTool(run: Run, delegation: Delegation | undefined): Tool {
     description: 'Loads the instructions of a listed skill. Do so before you start on work that the skill covers.',
     input: z.object({ skill: z.string().min(1), args: z.string().optional() }),
     access({ skill: written }) {
-      const name = find(written)?.name ?? bareName(written);
+      const { name = bareName(written), alias = name } = find(written) ?? {};
       const names = run.context
         .config()
         .skills()
         .map((skill) => skill.name);
-      return { kind: 'skill', name, aliases: [bareName(written), ...shortForms(name, names)] };
+      return { kind: 'skill', name, aliases: [alias, bareName(written), ...shortForms(name, names)] };
     },
     async run({ skill: written, args = '' }, context) {
       const found = find(written);
