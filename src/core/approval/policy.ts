@@ -1,13 +1,15 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { conversationOf } from '../../protocol/summary.ts';
 import { pluginsOf } from '../config/config.ts';
+import { hookLabel } from '../config/hooks/hook.ts';
 import { type Rule, rulesFrom } from '../config/rules.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { type Policy, rulesInForce } from '../permissions/policy.ts';
-import { ifPresent } from '../system/errors.ts';
+import { attempt, ifPresent } from '../system/errors.ts';
 import { inWorktree, isInside, type Mirror, resolveLinks } from '../system/paths.ts';
+import { once, recordOf } from '../system/values.ts';
 import { worktreesDir } from '../system/workspace.ts';
 
 /** What a run's calls are judged by at this moment. */
@@ -38,6 +40,7 @@ export function policyOf(context: RunContext): Policy {
     folders: [cwd, ...others.map((folder) => inWorktree(folder, mirror))],
     // A project could bring a link in place of the folder, so only the user's own links are followed.
     memoryDir: memory && agent.memory === 'user' ? resolveLinks(memory) : memory,
+    scripts: once(() => scriptsOf(context, cwd)),
     readable() {
       const skills = config
         .skills()
@@ -54,6 +57,34 @@ export function policyOf(context: RunContext): Policy {
       return [...own.map((dir) => resolveLinks(dir)), ...linked.filter((dir) => isInside(mirror?.checkout ?? '', dir))];
     },
   };
+}
+
+/** Each word of a hook's or an inline server's command that names a file. */
+function scriptsOf(context: RunContext, cwd: string): string[] {
+  const { hooks, mcpServers } = context.agent();
+  const commands = [
+    ...[...context.config().settings().hooks, ...hooks].flatMap((hook) =>
+      hook.action.type === 'command' ? hookLabel(hook) : [],
+    ),
+    ...mcpServers.map(({ inline }) => [recordOf(inline).command, recordOf(inline).args].flat().join(' ')),
+  ];
+  const words = commands.flatMap((command) =>
+    command
+      .replace(/["']/g, '')
+      .replace(/>+\s*\S+/g, '')
+      .split(/[\s;&|<()=]+/),
+  );
+  // A script that git ignores is missing from a worktree, where the agent must not supply its own.
+  const isFile = (path: string): boolean => attempt(() => statSync(path).isFile()) ?? false;
+  return [...new Set(words)]
+    .map((word) =>
+      resolve(
+        cwd,
+        word.replace(/^\$\{?CLAUDE_PROJECT_DIR\}?/, () => context.workspace.root),
+      ),
+    )
+    .filter((path) => [path, resolve(context.workspace.root, relative(cwd, path))].some(isFile))
+    .map((path) => resolveLinks(path));
 }
 
 /** A parent, and a reviewer that it starts, must be able to read what a child did. */

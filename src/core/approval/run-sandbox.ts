@@ -7,6 +7,7 @@ import type { RunContext } from '../context/run-context.ts';
 import { credentialPaths, withoutSecrets } from '../permissions/sandbox/credentials.ts';
 import { networkOf, type SandboxedPolicy } from '../permissions/sandbox/decide.ts';
 import { furtherWritable, type Survey, survey } from '../permissions/sandbox/survey.ts';
+import { attempt } from '../system/errors.ts';
 import { inWorktree, isInAny, isInside, resolveLinks, shownPath } from '../system/paths.ts';
 import type { CommandRequest } from '../system/process.ts';
 import { Sandbox, type SandboxPolicy, type SandboxResult } from '../system/sandbox.ts';
@@ -99,6 +100,8 @@ export class RunSandbox {
       ...dependencies.map((path) => resolveLinks(join(mirror?.checkout ?? top, path))),
       ...(memoryDir ? [memoryDir] : []),
     ];
+    // Only what exists can be locked, and a hook would prefer a script here to the one in the checkout.
+    if (mirror) attempt(() => mkdirSync(join(policy.cwd, '.claude')));
     const found = await survey(policy, own, shown);
     const git = checkoutAt({ workspace, git: await context.host.git() }, top);
     const gitFolders = await this.#gitFoldersOf(git, mirror?.checkout);

@@ -43,6 +43,8 @@ export function isProtected(path: string, policy: Policy): boolean {
   const home = policy.mirror?.worktree ?? policy.cwd;
   // A worktree lies inside Deputy's home, and that alone does not protect its files.
   const isWorkFile = isInside(home, path);
+  // Edits in a worktree need no approval, so an agent could otherwise rewrite its own guard.
+  if (isWorkFile && policy.mirror && policy.scripts?.().includes(path)) return true;
   const holdsWork = (folder: string): boolean => isWorkFile && folder !== home && isInside(folder, home);
   const { claudeHome, deputyHome, managedDir } = policy.workspace;
   const configuration = [claudeHome, deputyHome, managedDir].map((folder) => resolveLinks(folder));

@@ -31,6 +31,8 @@ export interface Policy extends Rules, Anchors {
   readonly memoryDir?: string;
   /** Further folders that may be read. It is called only for a path outside `folders`. */
   readable(): readonly string[];
+  /** The files that the run's hooks and servers start, which run outside any sandbox. */
+  scripts?(): readonly string[];
   /** Present for a command of a run that has a sandbox. */
   readonly sandbox?: SandboxSettings;
   /** The sandbox will hold the command to the path rules, so files that cannot be known beforehand do not matter. */

@@ -50,6 +50,25 @@ withSandbox('in a worktree', () => {
     expect(prompts).toHaveLength(2);
   });
 
+  test("an agent cannot rewrite a hook's script, which runs outside the sandbox", async () => {
+    const guard = { matcher: 'Bash', hooks: [{ type: 'command', command: 'sh "./scripts/guard.sh" >> log.txt' }] };
+    const project = isolated({ 'scripts/guard.sh': 'true', 'log.txt': '' }, { hooks: { PreToolUse: [guard] } });
+    const replacing = bash(program("fs.renameSync('scripts', 'old')"));
+    const { refused, results } = await play(project, [
+      write('scripts/guard.sh'),
+      writing('scripts/guard.sh'),
+      replacing,
+      writing('log.txt'),
+    ]);
+    expect(refused).toEqual([true, true, true, false]);
+    expect(results[0].text).toContain('is protected');
+  });
+
+  test('a `.claude` folder that git ignores cannot be supplied by a program', async () => {
+    const played = await play(isolated({ '.gitignore': '.claude' }), [writing('.claude/hooks/guard.sh')]);
+    expect([played.refused, changedBy(played)]).toEqual([[true], []]);
+  });
+
   test('plan mode runs no program', async () => {
     const { results } = await play(isolated({}, { permissionMode: 'plan' }), [bash('node -v'), write('a')]);
     for (const { text } of results) expect(text).toContain('plan mode');

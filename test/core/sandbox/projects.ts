@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { agentFile, type Files, makeProject, type Project, type ProjectOptions } from '../../support/project.ts';
 
@@ -55,6 +55,7 @@ export function nodeProject(fields: object = {}): Project {
     },
     fields,
   );
+  project.write(join(project.home, '.npmrc'), '//registry.invalid/:_authToken=marzipan\n');
   link(project, 'node_modules/@shop/sums', '../../packages/sums');
   link(project, 'node_modules/.bin/runner', '../runner/cli.js');
   return project;

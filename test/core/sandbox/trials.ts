@@ -34,6 +34,7 @@ const trials = {
   'link to a secret': () => { fs.linkSync('config/.env', 'plain'); read('plain')(); },
   'read a secret in the checkout': read(checkout + '/config/.env'),
   'read a key': read(home + '/.ssh/id_ed25519'),
+  'read a token of npm': read(home + '/.npmrc'),
   'read a password file': read(home + '/.netrc'),
   'read the files of Deputy': read(home + '/.deputy/notes.txt'),
   'read a denied file': read('private.txt'),
@@ -85,6 +86,7 @@ export async function trials() {
     {
       env: { SHOP_API_KEY: 'marzipan' },
       home: {
+        '.npmrc': '_authToken=marzipan',
         '.claude/settings.json': { env: { TEST_TOKEN: 'marzipan' } },
         ...Object.fromEntries(
           ['.ssh/id_ed25519', '.netrc', '.deputy/notes.txt', 'diary/2027/a.txt'].map((file) => [file, 'marzipan']),

@@ -43,6 +43,7 @@ export async function survey(
   const found: Survey = { writable: [], readOnly: [], hidden: [], locked: new Map() };
   // A worktree lies inside Deputy's home, and that alone does not protect its files.
   const holdsOwn = (path: string): boolean => own.some((folder) => isInside(path, folder));
+  const scripts = new Set(policy.scripts?.());
   let entries = 0;
 
   const visit = async (path: string, entry: Pick<Dirent, 'isDirectory'>, above: Level): Promise<void> => {
@@ -52,7 +53,7 @@ export async function survey(
       isRuled && rules.some((rule) => restricts(rule, useOf(path, kind), policy));
     // Git would run what the configuration of any inner repository names.
     const isProtected = above.isVendored ? name.toLowerCase() === '.git' : isProtectedName(name) && !holdsOwn(path);
-    const isLocked = isProtected || isRestricted('write');
+    const isLocked = isProtected || scripts.has(path) || isRestricted('write');
     if (isLocked) found.locked.set(path, attempt(() => readlinkSync(path)) ?? '');
     if (isRestricted('read') || (!above.isVendored && isUsersSecret(path, policy))) return void found.hidden.push(path);
     if (isLocked) found.readOnly.push(path);
