@@ -1,10 +1,12 @@
-import { byTurn, call, systemText } from '../stand-in/server.ts';
+import { byTurn, call, delegate, gate, type Request, systemText, taskText, toolNames } from '../stand-in/server.ts';
 import { type Editor, expect, test } from '../support/editor.ts';
 import { agentFile, makeProject } from '../support/project.ts';
 
 const AGENT = '.claude/agents/finder.md';
 const finder = (prompt: string) => agentFile('finder', { tools: 'Read' }, prompt);
-const result = (editor: Editor, name: RegExp) => editor.page.locator('.test-explorer').getByRole('treeitem', { name });
+/** By its icon, since VS Code does not renew a row's accessible name each time. */
+const result = (editor: Editor, name: RegExp, state: string) =>
+  editor.page.locator('.test-explorer .monaco-list-row', { hasText: name }).locator(`.codicon-testing-${state}-icon`);
 const lens = (editor: Editor, title: string) => editor.page.locator('.codelens-decoration a', { hasText: title });
 
 test('a run is saved as a test, an edit of the prompt makes it fail, and the comparison shows that', async ({
@@ -21,16 +23,15 @@ test('a run is saved as a test, an edit of the prompt makes it fail, and the com
   await editor.answer('finder', 'Find the word');
   await expect.poll(() => api.requests.length).toBe(2);
 
-  await editor.command('deputy.runs.focus');
-  await expect(editor.row('Find the word').first()).toHaveAccessibleName(/Completed/);
-  await editor.contextMenu(editor.row('Find the word').first(), 'Save as Test');
+  const transcript = await editor.webview('text=marzipan');
+  await transcript.getByRole('button', { name: 'Save as Test' }).click();
   await expect(editor.quickInput).toContainText('Mentions marzipan');
   await editor.screenshot('evals-save');
   await editor.page.keyboard.press('Enter');
   await editor.answer("case's folder", 'finds-the-word');
   await editor.notification('Saved evals/finds-the-word').getByRole('button', { name: 'Run Test' }).click();
   expect(project.read('evals/finds-the-word/prompt.md')).toContain('Find the word');
-  await expect(result(editor, /finder \(Passed\)/)).toBeVisible();
+  await expect(result(editor, /finds-the-word/, 'passed')).toBeVisible();
 
   // The edit is not saved: running a test saves it.
   await editor.open(AGENT);
@@ -38,7 +39,7 @@ test('a run is saved as a test, an edit of the prompt makes it fail, and the com
     await vscode.window.activeTextEditor.edit((edit) => edit.replace(new vscode.Range(5, 0, 5, 99), 'Guess.'));
   });
   await lens(editor, 'Run 1 Test').click();
-  await expect(result(editor, /finder \(Failed\)/)).toBeVisible();
+  await expect(result(editor, /finds-the-word/, 'failed')).toBeVisible();
   await editor.command('testing.showMostRecentOutput');
   await editor.row('mentions-marzipan failed (3 of 3 attempts)').last().click();
   await expect(editor.page.locator('.part.panel')).toContainText('Probably');
@@ -64,4 +65,61 @@ test('a run is saved as a test, an edit of the prompt makes it fail, and the com
   await editor.screenshot('evals-stats');
   await editor.page.setViewportSize({ width: 800, height: 800 });
   await editor.screenshot('evals-stats-narrow');
+});
+
+test('a request is routed and kept, a stopped run resumes after a reload, and a better description is applied', async ({
+  launch,
+  standIn,
+}) => {
+  const routing = (prompt: string, should: boolean) => ({ agent: 'finder', prompt, should_trigger: should, runs: 1 });
+  const project = makeProject({
+    [AGENT]: finder('Find things.'),
+    'evals/routing/finder/a/deputy.yaml': routing('Where is the lost key?', true),
+    'evals/routing/finder/b/deputy.yaml': routing('Find a rhyme', false),
+    'evals/routing/finder/c/deputy.yaml': routing('Sort a list', false),
+  });
+  const choose = (request: Request) => {
+    if (!toolNames(request).includes('Agent')) return 'Use for lost things.';
+    return taskText(request).includes(systemText(request).includes('for lost things') ? 'lost' : 'Find')
+      ? delegate('finder', 'Go')
+      : 'Myself.';
+  };
+  const api = await standIn(choose);
+  const editor = await launch({ project, api });
+  await editor.start('deputy.tryRouting');
+  await editor.answer('Type a request', 'Find my lost hat');
+  await expect(editor.quickInput).toContainText('The main model would choose finder');
+  expect(api.requests).toHaveLength(1);
+  await editor.screenshot('evals-routing');
+  await editor.pick('finder should get this');
+
+  api.script = (request) => (taskText(request).includes('hat') ? { until: gate().opened } : choose(request));
+  await editor.open(AGENT);
+  await lens(editor, 'Run 4 Tests').click();
+  await expect(result(editor, /: c/, 'passed')).toBeVisible();
+  await expect(result(editor, /: [ab]/, 'failed')).toHaveCount(2);
+  await editor.command('testing.cancelRun');
+  await expect(result(editor, /lost-hat/, 'skipped')).toBeVisible();
+  await editor.screenshot('evals-stopped');
+  await editor.reload();
+  api.script = choose;
+  const before = api.requests.length;
+  await editor.open(AGENT);
+  await lens(editor, 'Run 4 Tests').click();
+  await expect(editor.page.locator('.test-explorer')).toContainText('2/4');
+  expect(
+    api.requests
+      .slice(before)
+      .map(taskText)
+      .filter((text) => !text.includes('hat')),
+  ).toEqual([]);
+
+  await editor.open(AGENT);
+  await lens(editor, 'Improve Description').click();
+  const offer = editor.notification('the new description scores 100% and yours 0%');
+  await expect(editor.page.locator('.monaco-diff-editor').first()).toContainText('Use for lost things.');
+  await expect(offer).toBeVisible();
+  await editor.screenshot('evals-improve');
+  await offer.getByRole('button', { name: 'Apply' }).click();
+  await expect.poll(() => project.read(AGENT)).toContain('description: Use for lost things.\n');
 });
