@@ -152,6 +152,8 @@ test('a failure shows its grader, an attempt that broke is an error at any thres
   expect(project.read('out/junit.xml')).toContain('tests="5" failures="1" errors="3"');
   expect(project.read('out/junit.xml')).toMatch(/matches \/&lt;bye&gt;\/\n {2}Got: hello {2}\[31m/);
 
+  expect((await runCli(project, ['resume', result.json().id], { api })).exitCode).toBe(1);
+
   const lenient = (name: string) => runCli(project, ['eval', '--case', name, '--threshold', '0'], { api });
   expect([(await lenient('wr*')).exitCode, (await lenient('broken')).exitCode]).toEqual([0, 1]);
 });
@@ -372,4 +374,54 @@ test('mocks answer MCP calls, and a call that breaks their expectation is an err
     { name: 'bad', runs: [{ error: expect.stringContaining('expects `title`') }] },
     { name: 'good', status: 'passed' },
   ]);
+});
+
+test("a case's history, folders, variables, limits and model-played mock reach its attempt", async () => {
+  const project = makeProject({
+    'evals/a/case.yaml': {
+      schema_version: '1.1',
+      name: 'a',
+      runs: 1,
+      execution: {
+        prompt: 'Go on.',
+        append_system_prompt: 'Be brief.',
+        disallowed_tools: ['Write'],
+        env: { EVAL_WORD: 'plum' },
+      },
+      context: { history_file: 'before.jsonl', add_dirs: ['notes'] },
+    },
+    'evals/a/before.jsonl': '{"type":"user","message":{"content":"My name is Kim."}}\n',
+    'evals/a/notes/word.txt': 'plum',
+    'evals/a/mocks/weather/today.md': '---\ntype: agent\n---\nIt always rains.',
+    'evals/a/deputy.yaml': {
+      graders: [
+        { type: 'command', run: 'grep -x "$EVAL_WORD" notes/word.txt' },
+        { type: 'regex', pattern: 'Rain' },
+      ],
+    },
+  });
+  const work = byTurn(call('mcp__weather__today'), (request) => lastResults(request)[0].text);
+  const api = await useStandIn((request) =>
+    systemText(request).includes('It always rains.') ? 'Rain' : work(request),
+  );
+  expect((await runCli(project, ['eval', '--trust'], { api })).stderr).toContain('Cases: 1 passed.');
+  const [first] = api.requests;
+  expect(taskText(first)).toMatch(/user: My name is Kim\.[^]*Go on\./);
+  expect([systemText(first).includes('Be brief.'), toolNames(first).includes('Write')]).toEqual([true, false]);
+});
+
+test('a judge that the server lacks is named, and once it is mapped the attempt is not run again', async () => {
+  const project = greeter({
+    'evals/a/deputy.yaml': says('', { runs: 1, graders: [{ type: 'llm', criteria: 'It greets.' }] }),
+  });
+  const api = await useStandIn((request) => (isJudge(request) ? 'It does.\n**PASS**' : 'hello'), {
+    local: true,
+    actsAs: 'ollama',
+    models: ['small'],
+    contextWindow: 32_768,
+  });
+  const run = (env = {}) => runCli(project, ['eval', '--model', 'small'], { api, env });
+  expect(await run()).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--judge-model') });
+  expect((await run({ ANTHROPIC_DEFAULT_HAIKU_MODEL: 'small' })).stderr).toContain('Cases: 1 passed.');
+  expect(api.requests.filter((request) => !isJudge(request))).toHaveLength(1);
 });

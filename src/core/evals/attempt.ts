@@ -1,7 +1,7 @@
 // One attempt at a case: its folder, its run and its grades.
 import type { StartCommand } from '../../protocol/commands.ts';
 import { DEFAULT_REVIEWER } from '../../protocol/findings.ts';
-import type { RunSummary } from '../../protocol/summary.ts';
+import { isOrchestrated, type RunSummary } from '../../protocol/summary.ts';
 import type { TestSetup } from '../../protocol/test-setup.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { runsOf } from '../../protocol/tree.ts';
@@ -106,7 +106,11 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
   const result = await orchestration.once(`result/${key}`, () =>
     runAndGrade().catch((error: unknown) => {
       context.signal.throwIfAborted();
-      if (error instanceof Halt || (error instanceof ModelError && error.kind === 'setup')) throw error;
+      if (error instanceof Halt) throw error;
+      if (error instanceof ModelError && error.kind === 'setup') {
+        const about = facts.runId ? 'The judge, which --judge-model names, cannot run. ' : '';
+        throw new Halt({ status: 'failed', cause: 'setup', reason: about + error.message });
+      }
       return { ...facts, score: 0, graders: [], error: messageOf(error) };
     }),
   );
@@ -149,7 +153,8 @@ function errorOf(run: RunSummary, { isPlain, timeoutSeconds }: TestCase): string
   if (status === 'partial' && run.requests >= maxTurns)
     return isPlain ? undefined : `It did not finish in ${maxTurns} turns. Raise \`max_turns\`.`;
   // It answered, after rules or hooks refused its changes. That may be just what the case tests.
-  if (status === 'partial' && run.result && !run.report && !run.cause && run.unasked === 0) return undefined;
+  const isAnswer = run.result && !run.report && !isOrchestrated(run);
+  if (status === 'partial' && isAnswer && !run.cause && run.unasked === 0) return undefined;
   const isLate = status === 'cancelled' && run.updatedAt - run.startedAt >= timeoutSeconds * 1000 - 50;
   if (isLate) return `It did not finish in ${timeoutSeconds} s. Raise \`timeout_seconds\`.`;
   // A graded attempt cannot go on, so advice to resume it is left out.

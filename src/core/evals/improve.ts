@@ -103,7 +103,7 @@ export function proposeDescription(
         .join('\n')}\n</other-agents>`,
       `<requests>\n${requests.join('\n')}\n</requests>`,
     ].join('\n\n');
-    const model = training[0]?.model ?? 'sonnet';
+    const model = training[0]?.model ?? 'default';
     const reply = textOf(
       await orchestration.ask({ purpose: 'New description', model, system: instructions, content, maxTokens: 2000 }),
     );

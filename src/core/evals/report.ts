@@ -59,6 +59,8 @@ export interface Report {
   readonly passed: boolean;
   readonly isComplete: boolean;
   readonly threshold: number;
+  /** The attempts of all variants that have no grades. */
+  readonly errors: number;
   /** Of the whole suite, judges included. */
   readonly costUsd: number | null;
   /** The variant that decides the suite: the cheapest that passes, or else the first. */
@@ -116,6 +118,7 @@ export function reportOf(run: RunTree, events: readonly RunEvent[]): Report {
     passed: main.passed,
     isComplete: variants.every(({ cases }) => cases.every(({ status }) => status !== 'pending')),
     threshold: plan.threshold,
+    errors: variants.flatMap(({ cases }) => cases.flatMap(({ runs }) => runs.filter(({ error }) => error))).length,
     costUsd: run.total.costUsd,
     main,
     baseline: baselineOf(main),

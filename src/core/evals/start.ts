@@ -43,8 +43,10 @@ export async function startSuite(
       if (!(error instanceof UserError)) throw error;
     }
   }
+  // With no default provider, the judge falls back on the suite's own.
+  const model = plan.variants[0]?.model;
   return {
-    id: await runner.send({ type: 'orchestrate', kind: 'eval', name: 'tests', title, plan, mode }),
+    id: await runner.send({ type: 'orchestrate', kind: 'eval', name: 'tests', title, plan, mode, model }),
     resumed: false,
   };
 }

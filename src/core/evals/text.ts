@@ -44,9 +44,10 @@ function paragraphs(...texts: (string | undefined)[]): string {
   return texts.filter(Boolean).join('\n\n');
 }
 
-function conclusionsOf({ comparisons, cheapest }: Report): (string | undefined)[] {
+function conclusionsOf({ comparisons, cheapest, errors }: Report): (string | undefined)[] {
   return [
     comparisons.map((each) => `- ${escaped(comparisonText(each))}`).join('\n'),
+    comparisons.length > 0 && errors > 0 ? `Attempts that had an error, and so score 0: ${errors}.` : undefined,
     cheapest && `The cheapest model that passes is ${escaped(cheapest)}.`,
   ];
 }

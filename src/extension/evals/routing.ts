@@ -87,7 +87,7 @@ export async function improveDescription(services: Services, explorer: Explorer,
     throw new GuidedError(error.message, { title: vscode.l10n.t('Try a Request'), command: 'deputy.tryRouting' });
   }
   await confirmIfLarge(plan);
-  const { runId, main, baseline, comparisons } = await runWithProgress(
+  const { runId, main, baseline, comparisons, errors } = await runWithProgress(
     services,
     plan,
     `${vscode.l10n.t('Improving the description…')} ${budgetText(plan)}`,
@@ -106,7 +106,11 @@ export async function improveDescription(services: Services, explorer: Explorer,
     formatShare(baseline?.score ?? null),
   );
   const isNoise = main.score !== baseline?.score && comparisons[0]?.differences.score?.withinNoise;
-  showWithSteps('info', isNoise ? `${scores} ${vscode.l10n.t('That difference is within the noise.')}` : scores, [
+  const remarks = [
+    isNoise && vscode.l10n.t('That difference is within the noise.'),
+    errors > 0 && vscode.l10n.t('Attempts that had an error, and so score 0: {0}.', errors),
+  ];
+  showWithSteps('info', [scores, ...remarks].filter(Boolean).join(' '), [
     { title: vscode.l10n.t('Apply'), command: 'deputy.applyDescription', arguments: [proposed] },
     transcriptStep(runId),
   ]);
