@@ -21,12 +21,15 @@ export async function execute(
   const engine = await openEngine(options, toTrust);
   const runId = await (typeof command === 'function' ? command(engine) : engine.send(command));
   const conversationId = conversationOf(runId);
+  const isBatched = engine.tree(conversationId).overrides?.batch;
+  if (isBatched)
+    tell(`A batch can take up to a day. You can leave with Ctrl+C, and go on with: deputy resume ${conversationId}`);
   let interrupted = false;
   const interrupt = (signal: NodeJS.Signals): void => {
     if (interrupted) process.exit(130);
     interrupted = true;
-    // Ctrl+C is the user's Stop. A closed terminal or a job's time limit only pauses.
-    void (signal === 'SIGINT' ? engine.send({ type: 'stop', runId: conversationId }) : engine.close());
+    // Ctrl+C is the user's Stop. A closed terminal or a job's time limit only pauses, as does leaving a batch.
+    void (signal === 'SIGINT' && !isBatched ? engine.send({ type: 'stop', runId: conversationId }) : engine.close());
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
   const conversation = await engine.settled(conversationId);

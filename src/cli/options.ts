@@ -10,6 +10,7 @@ export interface ProjectOptions {
   readonly trust?: boolean;
   /** What `--config-from` has copied. */
   readonly configFolders?: readonly string[];
+  readonly batch?: boolean;
 }
 
 export interface RunOptions extends ProjectOptions {
@@ -43,6 +44,10 @@ export function withRunOptions(command: Command): Command {
     .option('--json', 'print the result as JSON');
 }
 
+export function batchOption(): Option {
+  return new Option('--batch', 'send the requests in batches: half the price, and up to a day for each');
+}
+
 export function workspaceOf(options: ProjectOptions = {}): Workspace {
   const workspace = locateWorkspace([process.cwd()], process.env, {
     agents: options.agents,
@@ -50,6 +55,7 @@ export function workspaceOf(options: ProjectOptions = {}): Workspace {
     deny: options.disallowedTools ?? [],
     projectConfig: !options.configFolders && (options.projectConfig ?? true),
     configFolders: options.configFolders,
+    batch: options.batch,
   });
   return { ...workspace, trustedFolders: options.trust ? workspace.folders : [] };
 }

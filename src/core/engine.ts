@@ -328,6 +328,7 @@ function resumedOverrides(now: Overrides, stored: Overrides | undefined): Overri
     deny: [...new Set([...stored.deny, ...now.deny])],
     projectConfig: now.projectConfig && stored.projectConfig,
     configFolders: stored.configFolders,
+    batch: stored.batch,
   };
 }
 

@@ -26,6 +26,8 @@ export interface Overrides {
   readonly projectConfig: boolean;
   /** Under `--config-from`, the copies that stand for the project's folders, nearest first. */
   readonly configFolders?: readonly string[];
+  /** Under `--batch`, the runs' own requests go through the Message Batches API. */
+  readonly batch?: boolean;
 }
 
 /** What a run hands back. */
@@ -216,6 +218,17 @@ export interface Configuration {
   readonly budgetUsd?: number;
 }
 
+/** A request that is in a batch. */
+export interface BatchedRequest extends Pick<RequestSettings, 'model' | 'maxTokens'> {
+  readonly id: string;
+  /** The most that it can cost. */
+  readonly usd: number;
+  /** Absent until the server has answered. The time and the count of requests then help to find the batch. */
+  readonly batchId?: string;
+  readonly sentAt: number;
+  readonly size: number;
+}
+
 export type NewEvent =
   | Started
   /** The system prompt and tools, frozen before the first request. */
@@ -248,6 +261,8 @@ export type NewEvent =
   | ({ readonly type: 'request'; readonly reserved?: Spend } & RequestSettings)
   /** The same for a request beside the history. */
   | { readonly type: 'side_request'; readonly reserved: Spend }
+  /** The last request is in a batch, from which a resume collects its reply. Without `batched`, it has failed there. */
+  | { readonly type: 'batched'; readonly batched?: BatchedRequest }
   | ({
       readonly type: 'reply';
       readonly content: readonly Block[];

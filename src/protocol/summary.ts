@@ -1,4 +1,13 @@
-import type { EndStatus, EventOf, Outcome, RunEvent, RunStatus, Started, WorktreeState } from './events.ts';
+import type {
+  BatchedRequest,
+  EndStatus,
+  EventOf,
+  Outcome,
+  RunEvent,
+  RunStatus,
+  Started,
+  WorktreeState,
+} from './events.ts';
 import { joinFacts, NO_FACTS, nextFacts, type RunFacts } from './facts.ts';
 import { subjectOf } from './format.ts';
 import { addSpend, chargeOf, NO_SPEND, type Spend, totalTokens } from './usage.ts';
@@ -25,6 +34,7 @@ export interface RunSummary extends Omit<Started, 'type' | 'version' | 'plan'>, 
   readonly chargedUsd: number;
   /** What the request under way may cost. */
   readonly reserved?: Spend;
+  readonly batched?: BatchedRequest;
   /** How often it has ended. */
   readonly ends: number;
   /** Calls refused since it last started, because nobody could be asked. */
@@ -116,10 +126,13 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
       return { activity: undefined, reserved: event.reserved };
     case 'side_request':
       return { reserved: event.reserved };
+    case 'batched':
+      return { batched: event.batched, activity: event.batched && 'Waiting for its batch' };
     case 'reply': {
       const call = event.discarded ? undefined : callsOf(event.content).at(-1);
       return {
         ...spend(run, event),
+        batched: undefined,
         requests: run.requests + 1,
         contextTokens: totalTokens(event.usage),
         activity: call && `${call.name} ${subjectOf(call.input)}`.trim(),
@@ -160,6 +173,9 @@ function changeBy(event: RunEvent, run: RunSummary): Partial<RunSummary> {
         ...outcome,
         activity: undefined,
         reserved: undefined,
+        // The server bills a batched request even if nobody collects it.
+        ...(run.batched &&
+          hasEnded(outcome.status) && { batched: undefined, chargedUsd: run.chargedUsd + run.batched.usd }),
         ends: run.ends + (hasEnded(outcome.status) ? 1 : 0),
       };
     }

@@ -4,6 +4,10 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Message as ApiMessage } from '@anthropic-ai/sdk/resources/messages';
+import type { MessageBatchResult } from '@anthropic-ai/sdk/resources/messages/batches';
+import type { ErrorObject } from '@anthropic-ai/sdk/resources/shared';
+import { Batches } from './batches.ts';
 import { PromptCache } from './cache.ts';
 import { compose, type Message } from './message.ts';
 import { localModel, MODELS, modelInfo, type ServedModel } from './models.ts';
@@ -56,6 +60,7 @@ export interface StandIn {
   readonly exchanges: Exchange[];
   /** Why it refused requests of its own accord. Scripted faults are not listed; a script that throws is. */
   readonly rejected: string[];
+  readonly batches: Batches;
   /** May be replaced at any time. */
   script: Script;
   close(): Promise<void>;
@@ -147,10 +152,31 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
     else sendJson(response, 200, wholeMessage(message), reply.headers);
   }
 
+  async function answerInBatch(request: Request): Promise<MessageBatchResult> {
+    const exchange: Exchange = { request, headers: {}, bytes: 0, receivedAt: performance.now() };
+    standIn.requests.push(request);
+    standIn.exchanges.push(exchange);
+    const submission = { request, model: modelFor(request.model), chain: chainOf(request), paused };
+    const complaint = complaintAbout(submission, local);
+    if (complaint) standIn.rejected.push(complaint);
+    const scripted = complaint ? httpError(400, complaint) : await standIn.script(request);
+    const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
+    if (reply.fault?.kind === 'status') {
+      return { type: 'errored', error: { type: 'error', request_id: null, error: reply.fault.error as ErrorObject } };
+    }
+    const message = compose(reply, submission, cache.read(submission.model, submission.chain).usage);
+    exchange.usage = message.usage;
+    return { type: 'succeeded', message: wholeMessage(message) as ApiMessage };
+  }
+
   async function route(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://stand-in');
     const own = ownRoutes()[pathname];
     if (own) return sendJson(response, 200, own);
+    if (!local && pathname.startsWith('/v1/messages/batches')) {
+      checkKey(incoming);
+      return standIn.batches.route(incoming, response, pathname);
+    }
     const exchange = pathname === '/v1/messages' ? await receive(incoming, response) : undefined;
     const modelId = /^\/v1\/models\/(.+)$/.exec(pathname)?.[1];
     if (!exchange && !modelId && pathname !== '/v1/models') throw new Rejection(404, `Not found: ${pathname}`);
@@ -175,6 +201,7 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
     requests: [],
     exchanges: [],
     rejected: [],
+    batches: new Batches(answerInBatch),
     script,
     close: () =>
       new Promise((resolve) => {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { EvalOptions, ImproveOptions, RouteOptions } from '../evals.ts';
-import { collect, wholeNumber, withRunOptions } from '../options.ts';
+import { batchOption, collect, wholeNumber, withRunOptions } from '../options.ts';
 
 export function declare(program: Command): void {
   const evaluate = withRunOptions(program.command('eval'))
@@ -15,6 +15,7 @@ export function declare(program: Command): void {
     .option('--deep', 'also run each review case as a deep review')
     .option('--judge-model <model>', 'the model of llm and baseline graders (default: fast)')
     .option('--shard <i/n>', 'only the i-th of n parts of the cases', shard)
+    .addOption(batchOption())
     .option('--junit <file>', 'write the result as JUnit XML')
     .option('--fresh', 'start over, and do not resume a suite that stopped')
     .action(async (path: string | undefined, options: EvalOptions) =>

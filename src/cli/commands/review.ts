@@ -7,7 +7,7 @@ import { UserError } from '../../core/system/errors.ts';
 import { DEFAULT_REVIEWER, reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
 import { formatCost } from '../../protocol/format.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
-import { collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
+import { batchOption, collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printOutcome, printText, runJson } from '../print.ts';
 import { confirm, hasTerminal, inGitHubActions, tell } from '../terminal.ts';
 
@@ -38,6 +38,7 @@ export function declare(program: Command): void {
     .option('--fresh', 'also read the files that are unchanged since an earlier review')
     .option('--config-from <ref>', "take the project's agents and rules from this commit")
     .addOption(new Option('--fail-on <severity>', 'exit with 1 on a finding this severe or worse').choices(SEVERITIES))
+    .addOption(batchOption())
     .option('--allow-empty', 'exit with 0 when there is nothing to review')
     .addOption(new Option('--sarif', 'print the result as SARIF').conflicts('json'))
     .action((paths: string[], options: ReviewOptions) =>

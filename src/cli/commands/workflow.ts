@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { readConfig } from '../../core/config/index.ts';
 import type { WorkflowEntry } from '../../core/workflows/index.ts';
-import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
+import { batchOption, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
 import { printJson, printRun, printText } from '../print.ts';
 import { resume } from './run.ts';
 
@@ -9,6 +9,7 @@ export function declare(program: Command): void {
   withRunOptions(program.command('workflow'))
     .description('run a workflow, or with no name list them')
     .argument('[name]')
+    .addOption(batchOption())
     .option('--input <key=value>', 'give an input (repeatable)', addInput, {})
     .option('--resume <run-id>', 'go on with that run, with the file as it is now and these inputs changed')
     .action(

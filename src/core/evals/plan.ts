@@ -110,7 +110,9 @@ export async function planSuite(
   given: readonly TestCase[],
   options: SuiteOptions,
 ): Promise<Plan> {
-  const { against, models = [], deep, threshold = 1, judgeModel = 'fast', concurrency = 8 } = options;
+  const { against, models = [], deep, threshold = 1, judgeModel = 'fast' } = options;
+  // Attempts in a batch mostly wait, but each has a copy of the project.
+  const { concurrency = config.workspace.overrides.batch ? 100 : 8 } = options;
   if ((options.runs ?? 0) > MAX_RUNS_OF_CASE)
     throw new UserError(`A case can run ${MAX_RUNS_OF_CASE} times. Give fewer --runs.`);
   const checkout = checkoutAt({ workspace: config.workspace, git }, config.workspace.root);

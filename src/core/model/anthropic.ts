@@ -18,6 +18,7 @@ export const driver: Driver = {
     const client = clientFor(endpoint);
     return {
       ...messagesTransport(client, endpoint, requestBody),
+      batches: async (model) => (await import('./batches.ts')).batchApi(client, endpoint, model),
       list: async () => (await new Models(client).list({ limit: 1000 }, { timeout: LIST_MS })).data.map(listingOf),
     };
   },

@@ -10,7 +10,7 @@ export const ALIASES: Readonly<Record<ModelAlias, string>> = {
   fable: 'claude-fable-5-2',
 };
 
-export type Facts = Omit<Required<Model>, 'id' | 'replaces' | 'local' | 'concurrency' | 'vision'>;
+export type Facts = Omit<Required<Model>, 'id' | 'replaces' | 'isBatched' | 'local' | 'concurrency' | 'vision'>;
 type Row = Pick<Facts, 'price' | 'contextWindow' | 'maxOutput'> & Partial<Facts>;
 
 const current = (input: number, output: number, cacheRead: number): Row => ({

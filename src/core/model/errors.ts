@@ -61,6 +61,11 @@ export function diagnose(error: unknown, sdk: SdkErrors, attempt: Attempt): [Mod
   return ['rejected', `The reply of ${server} cannot be read: ${headline(messageOf(error), 300)}`];
 }
 
+/** The same for the error that a batch gives in place of one reply. */
+export function diagnoseError(error: { type: string; message: string }, attempt: Attempt): [ModelErrorKind, string] {
+  return diagnoseRefusal(refusal.parse(error), error.message, attempt);
+}
+
 function diagnoseRefusal(
   error: z.infer<typeof refusal>,
   message: string,

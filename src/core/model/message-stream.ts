@@ -16,6 +16,15 @@ export class MessageAssembler {
   #end: Partial<Api.RawMessageDeltaEvent['delta']> = {};
   #webSearches: number | undefined;
 
+  /** The reply of a message that came whole. */
+  static replyOf(message: Api.Message): Reply {
+    const assembler = new MessageAssembler();
+    for (const [index, block] of message.content.entries()) assembler.#blocks.set(index, { ...block });
+    assembler.#count(message.usage);
+    assembler.#end = message;
+    return assembler.reply;
+  }
+
   add(event: Api.RawMessageStreamEvent): void {
     switch (event.type) {
       case 'message_start':

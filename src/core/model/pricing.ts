@@ -3,6 +3,7 @@ import { dearestPrice, factsOf } from './catalogue.ts';
 import type { Model, ModelRequest } from './provider.ts';
 
 const WEB_SEARCH_USD = 0.01;
+const BATCH_FACTOR = 0.5;
 
 /** A model with no price has no cost to show. The budget is charged its list price, or else the dearest one. */
 export function spendOf(model: Model, usage: Usage, cacheTtl: ModelRequest['cacheTtl'], webSearches = 0): Spend {
@@ -11,7 +12,8 @@ export function spendOf(model: Model, usage: Usage, cacheTtl: ModelRequest['cach
   const factors = longPrompt && promptTokens(usage) > longPrompt.above ? longPrompt : { input: 1, output: 1 };
   const fresh = usage.inputTokens + usage.cacheWriteTokens * (cacheTtl === '1h' ? 2 : 1.25);
   const input = (fresh * price.input + usage.cacheReadTokens * price.cacheRead) * factors.input;
-  const usd = (input + usage.outputTokens * price.output * factors.output) / 1e6 + webSearches * WEB_SEARCH_USD;
+  const tokensUsd = (input + usage.outputTokens * price.output * factors.output) / 1e6;
+  const usd = tokensUsd * (model.isBatched ? BATCH_FACTOR : 1) + webSearches * WEB_SEARCH_USD;
   return model.price ? { usage, costUsd: usd } : { usage, costUsd: null, chargedUsd: usd };
 }
 

@@ -31,6 +31,8 @@ export interface Model {
   readonly concurrency?: number;
   /** False if it is known to take no images. */
   readonly vision?: boolean;
+  /** Its requests go in a batch, at half the price. */
+  readonly isBatched?: boolean;
   /** The retired model that was asked for, which this one stands in for. */
   readonly replaces?: string;
 }
@@ -75,6 +77,18 @@ export interface Provider {
   redact?(text: string): string;
   /** Sends one request, with no retry. Throws a ModelError. A call's `input` may be its arguments as unparsed text. */
   send(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
+  /** Undefined if the model's API has no batches. */
+  batches?(model: string): Promise<BatchApi | undefined>;
+}
+
+/** Each method throws a ModelError. */
+export interface BatchApi {
+  /** Sends requests by their ids, and gives the id of the batch. */
+  create(requests: ReadonlyMap<string, ModelRequest>, signal: AbortSignal): Promise<string>;
+  /** The batches of so many requests that were made since a time. */
+  find(since: number, size: number, signal: AbortSignal): Promise<string[]>;
+  /** Undefined until the batch has ended. */
+  results(batchId: string, signal: AbortSignal): Promise<Map<string, Reply | ModelError> | undefined>;
 }
 
 /** What a server tells of a model in its list. */
@@ -83,7 +97,7 @@ export type Listing = Pick<Model, 'id'> & Partial<Model>;
 /** How long a server has to give that list. */
 export const LIST_MS = 5000;
 
-export type Transport = Pick<Provider, 'send' | 'list'>;
+export type Transport = Pick<Provider, 'send' | 'list' | 'batches'>;
 
 /** Speaks one API. */
 export interface Driver {

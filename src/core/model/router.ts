@@ -4,7 +4,7 @@ import { UserError } from '../system/errors.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { qualified } from './models.ts';
 import { idFor, isSymbolic, splitName } from './names.ts';
-import type { Provider } from './provider.ts';
+import type { ModelRequest, Provider } from './provider.ts';
 
 /** A provider that cannot be used, for want of a key for example. That matters only once something names it. */
 export interface Unusable {
@@ -53,6 +53,14 @@ export function route(workspace: Workspace, { fallback, named }: Providers, earl
 
     redact: (text) =>
       [fallback, ...providers.values()].reduce((rest, each) => ('redact' in each && each.redact?.(rest)) || rest, text),
+
+    async batches(name) {
+      const { provider, inner } = locate(name);
+      const api = await usable(provider).batches?.(inner);
+      const renamed = (requests: ReadonlyMap<string, ModelRequest>): Map<string, ModelRequest> =>
+        new Map(Array.from(requests, ([id, request]) => [id, { ...request, model: inner }]));
+      return api && { ...api, create: (requests, signal) => api.create(renamed(requests), signal) };
+    },
 
     async send(request, listener) {
       const { provider, inner } = locate(request.model);

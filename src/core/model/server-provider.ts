@@ -77,6 +77,8 @@ export function serverProvider(endpoint: Endpoint, workspace: Workspace): Provid
     // A short key is a placeholder such as `ollama`, and also an ordinary word.
     redact: (text) => (key && key.length >= 16 ? text.replaceAll(key, HIDDEN_KEY) : text),
 
+    batches: async (id) => (model(id).local ? undefined : (await transport()).batches?.(id)),
+
     send: async (request, listener) => (await transport()).send(request, listener),
   };
 }

@@ -64,7 +64,7 @@ export async function briefReviewer(context: RunContext, model: Model): Promise<
 /** In a worktree, the work done there. Elsewhere the uncommitted changes, or if there are none the branch's. */
 async function presentChanges({ cwd, workspace, worktree, host }: RunContext, sources: Sources): Promise<Material> {
   const changes = (of: Changes['of']): Promise<Material> =>
-    gather(sources, { kind: 'changes', folder: cwd, of, paths: [cwd], unsaved: [] });
+    gather(sources, { kind: 'changes', folder: cwd, of, paths: [cwd], unsaved: host.documents.unsavedPaths?.() ?? [] });
   const start = worktree?.branch ? readRecord(workspace, worktree.ownerId)?.base : undefined;
   const own = await changes(start ? { base: start } : 'uncommitted');
   if (start || own.excerpts.length > 0) return own;

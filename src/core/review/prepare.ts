@@ -66,7 +66,7 @@ export async function prepareReview(config: Config, host: Host, request: ReviewR
   for (const agent of agents) {
     const { name } = subagentModel(config, agent, { model }, undefined);
     await provider.inspect?.(name);
-    reviewers.push(reviewerOf(config, agent, provider.model(name)));
+    reviewers.push(reviewerOf(config, agent, { ...provider.model(name), isBatched: workspace.overrides.batch }));
   }
   const tightest = reviewers.reduce((a, b) => (roomOf(b) < roomOf(a) ? b : a));
   const intent = intentOf(focus, gathered.commits, roomOf(tightest));

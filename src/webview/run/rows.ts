@@ -100,6 +100,7 @@ export function rowsOf(events: readonly RunEvent[], children: readonly Child[], 
       case 'started':
       case 'status':
       case 'side_request':
+      case 'batched':
       case 'tool_started':
       case 'sandbox':
       case 'early_start':

@@ -285,6 +285,7 @@ export class Conversation implements Delegation {
   /** The run gets its input before it takes its first step. */
   #start(run: Run, giveInput?: (run: Run) => void): void {
     this.#live.set(run.id, run);
+    run.context.onEnd(this.#services.client.holdBatched(run.id));
     try {
       giveInput?.(run);
     } finally {

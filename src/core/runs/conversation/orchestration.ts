@@ -98,7 +98,9 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
       const id = children.get(key) ?? delegation.spawn(run, { ...(await prepare()), key });
       run.signal.throwIfAborted();
       if (retriable.delete(id) && run.log.run(id).status !== 'partial') delegation.resume(id);
-      const timer = setTimeout(() => isLive(run.log.run(id).status) && delegation.stop(id), timeoutMs);
+      const stop = (): unknown => isLive(run.log.run(id).status) && delegation.stop(id);
+      // The wait for a batch says nothing of the agent.
+      const timer = run.log.workspace.overrides.batch ? undefined : setTimeout(stop, timeoutMs);
       // An agent that goes in circles, or spends a budget of its own, must not pause the other attempts.
       const isStuck = ({ status, cause }: RunSummary): boolean =>
         status === 'paused' &&

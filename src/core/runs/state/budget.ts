@@ -9,6 +9,7 @@ const FEWEST_TOKENS = 1024;
 
 export interface Reservation {
   readonly maxTokens: number;
+  readonly usd: number;
   release(): void;
 }
 
@@ -35,13 +36,18 @@ export class Budget {
     const room = this.left(runId) - cost.promptUsd;
     const maxTokens = room >= wanted * cost.usdPerOutputToken ? wanted : Math.floor(room / cost.usdPerOutputToken);
     if (maxTokens < Math.min(wanted, FEWEST_TOKENS)) throw this.exhausted(runId);
-    const reservation = { usd: price(maxTokens), against: this.#capped(runId).map((summary) => summary.id) };
+    return this.hold(runId, price(maxTokens), maxTokens);
+  }
+
+  /** Sets an amount aside whatever is left, as for a request that was sent before a resume. */
+  hold(runId: string, usd: number, maxTokens: number): Reservation {
+    const reservation = { usd, against: this.#capped(runId).map((summary) => summary.id) };
     this.#reservations.add(reservation);
     const release = (): void => {
       this.#reservations.delete(reservation);
       this.#log.wake();
     };
-    return { maxTokens, release };
+    return { maxTokens, usd, release };
   }
 
   left(runId: string): number {

@@ -18,7 +18,8 @@ import { LONGEST_HOLD_MS } from '../../model/scheduler.ts';
 import type { PromptSize } from '../../model/tokens.ts';
 import { tokensOfBlocks } from '../../model/tokens.ts';
 import { unlessAborted } from '../../system/async.ts';
-import { Budget } from './budget.ts';
+import { Batcher } from './batcher.ts';
+import { Budget, type Reservation } from './budget.ts';
 import { Halt } from './halt.ts';
 import type { ConversationLog } from './log.ts';
 
@@ -50,6 +51,8 @@ export interface PendingRequest {
   readonly size: () => PromptSize;
   /** Called just before each try. Gives the messages to send. */
   readonly begin: (maxTokens: number, reserved: Spend) => ModelRequest['messages'];
+  /** Lets the request go in a batch, if the conversation uses them. It is called as the long wait begins. */
+  readonly onBatched?: () => void;
   /** Lowers the conversation's limit of retries. */
   readonly retries?: number;
   readonly onDelta?: ReplyListener['onDelta'];
@@ -71,12 +74,26 @@ export class ModelClient {
   readonly #log: ConversationLog;
   readonly #connection: () => Connection;
   readonly #retries: number;
+  readonly #batcher: Batcher;
+  /** What is set aside for the requests that resumed runs have in a batch. */
+  readonly #held = new Map<string, Reservation>();
 
   constructor(log: ConversationLog, connection: () => Connection, retries: number) {
     this.budget = new Budget(log);
     this.#log = log;
     this.#connection = connection;
     this.#retries = retries;
+    this.#batcher = new Batcher(log);
+  }
+
+  /** Keeps a resumed run's siblings from spending what its batched request may cost. Gives the function that ends that. */
+  holdBatched(runId: string): () => void {
+    const { batched } = this.#log.run(runId);
+    if (batched) this.#held.set(runId, this.budget.hold(runId, batched.usd, batched.maxTokens));
+    return () => {
+      this.#held.get(runId)?.release();
+      this.#held.delete(runId);
+    };
   }
 
   /** The model for an alias or an id. `own` stands in for an alias that no provider is set up for. */
@@ -102,7 +119,8 @@ export class ModelClient {
     const retries = Math.min(this.#retries, pending.retries ?? this.#retries);
     for (let attempt = 1, used = 0; ; attempt++) {
       try {
-        return await this.#sendOnce(caller, pending);
+        const isBatched = pending.onBatched && this.#log.workspace.overrides.batch;
+        return await (isBatched ? this.#sendInBatch(caller, pending) : this.#sendOnce(caller, pending));
       } catch (error) {
         signal.throwIfAborted();
         if (!(error instanceof ModelError)) throw error;
@@ -172,21 +190,46 @@ export class ModelClient {
     });
   }
 
+  async #reserve({ id, signal }: Caller, pending: PendingRequest): Promise<Reservation> {
+    const { model, request } = pending;
+    for (;;) {
+      const { most } = pending.size();
+      const cost = worstCase(model, request, most + HIDDEN_TOKENS);
+      const reservation = await this.budget.reserve(id, cost, request.maxTokens, signal);
+      if (pending.size().most <= most) return reservation;
+      // More input came while it waited for room.
+      reservation.release();
+    }
+  }
+
+  /** Sends the request with the next batch, or collects the reply of the one that the run sent before a resume. */
+  async #sendInBatch(caller: Caller, pending: PendingRequest): Promise<SizedReply> {
+    const { id, signal } = caller;
+    const { provider } = this.#connection();
+    const { batched } = this.#log.run(id);
+    const model = { ...(batched ? provider.model(batched.model) : pending.model), isBatched: true };
+    const api = await provider.batches?.(model.id);
+    if (!api) throw new ModelError('setup', `${model.id} takes no batches. Start again without --batch.`);
+    const reservation = (batched && this.#held.get(id)) || (await this.#reserve(caller, { ...pending, model }));
+    try {
+      const { maxTokens, usd } = reservation;
+      const messages = batched ? [] : pending.begin(maxTokens, NO_SPEND);
+      const request = cleanRequest({ ...pending.request, maxTokens, messages }, model);
+      pending.onBatched?.();
+      const raw = await this.#batcher.replyTo(api, id, signal, batched ? undefined : { request, usd });
+      const reply = cleanReply(raw, request, pending.size().likely);
+      pending.onReply(reply, spendOf(model, reply.usage, request.cacheTtl));
+      return { ...reply, maxTokens };
+    } finally {
+      reservation.release();
+    }
+  }
+
   async #sendOnce(caller: Caller, pending: PendingRequest): Promise<SizedReply> {
     const { id, signal } = caller;
     const { model, request } = pending;
+    const reservation = await this.#reserve(caller, pending);
     const size = pending.size();
-    const reservation = await this.budget.reserve(
-      id,
-      worstCase(model, request, size.most + HIDDEN_TOKENS),
-      request.maxTokens,
-      signal,
-    );
-    if (pending.size().most > size.most) {
-      // More input came while it waited for room.
-      reservation.release();
-      return this.#sendOnce(caller, pending);
-    }
     const { maxTokens } = reservation;
     const { provider, schedulerOf } = this.#connection();
     const costOf = (usage: Usage, searches = 0): Spend => spendOf(model, usage, request.cacheTtl, searches);

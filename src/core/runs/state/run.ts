@@ -123,6 +123,10 @@ export class Run {
     this.signal.throwIfAborted();
   }
 
+  releaseSlot(): void {
+    this.#slots.release(this.id);
+  }
+
   /** Waits for a condition on the conversation. Its slot is free meanwhile, so that its children can work. */
   async waitUntil(condition: () => boolean): Promise<void> {
     if (!condition()) this.#slots.release(this.id);

@@ -96,6 +96,7 @@ async function takeTurns(
     const { stopReason } = await nextReply(run, client, model, limit, (maxTokens) =>
       sendRequest(run, client, model, maxTokens, early, tools),
     );
+    await run.acquireSlot('first');
     turns++;
     pauses = stopReason === 'pause_turn' ? pauses + 1 : 0;
   }
@@ -160,7 +161,8 @@ async function nextReply(
     if (canCompact(run) && isUntried('compaction')) return compact(run, client, model);
     throw fail(`The input is too long for ${model.id}. ${why}. ${windowAdvice(model)}`);
   };
-  if (nearsWindow(run, model) && isUntried('compaction')) await compact(run, client, model);
+  // A reply that waits in a batch answers the history as it is.
+  if (!run.summary.batched && nearsWindow(run, model) && isUntried('compaction')) await compact(run, client, model);
 
   for (;;) {
     let reply: SizedReply;
@@ -220,6 +222,7 @@ function sendRequest(
     onDelta: (kind, text) => run.log.stream({ type: 'delta', runId: run.id, kind, text }),
     onCall: (call) => early.offer(call),
     onFailure: () => early.drop(),
+    onBatched: () => run.releaseSlot(),
     onReply({ content, stopReason }, spend) {
       if (WHOLE.has(stopReason)) early.close();
       else early.drop();
