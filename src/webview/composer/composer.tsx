@@ -75,6 +75,7 @@ export function Composer({ placeholder, choices, to, header, children }: Props):
         value={text.value}
         onInput={({ currentTarget }) => {
           text.value = currentTarget.value;
+          draftError.value = '';
           void updateSuggestions(currentTarget, choices !== undefined);
         }}
         onKeyDown={onKeyDown}

@@ -104,6 +104,14 @@ test.each([
   expect([api.requests.length, existsSync(project.path('made'))]).toEqual([0, false]);
 });
 
+test('a ! line that no rule allows asks, and the request names its command', async () => {
+  const project = makeProject(command({}, '!`touch made`'));
+  const answer = () => ({ kind: 'permission', choice: 'once' }) as const;
+  const { run, prompts } = await useEngine(project, byTurn('Done.'), { answer });
+  expect((await run('/ship')).status).toBe('completed');
+  expect(prompts).toMatchObject([{ subject: 'touch made', reason: expect.stringMatching(/^\/ship needs it/) }]);
+});
+
 test("a ! line of an isolated chat runs in the chat's worktree", async () => {
   const files = { '.claude/agents/apart.md': agentFile('apart', { isolation: 'worktree' }) };
   const project = makeProject({ ...files, ...command({ 'allowed-tools': 'Bash' }, '!`touch made`') }, { git: true });

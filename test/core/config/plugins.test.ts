@@ -7,7 +7,7 @@ import { lastResults, systemText, taskText } from '../../stand-in/request.ts';
 import { byTurn, call, delegate } from '../../stand-in/script.ts';
 import { useEngine } from '../../support/engine.ts';
 import { hookOn, installPlugin } from '../../support/plugin.ts';
-import { agentFile, makeProject } from '../../support/project.ts';
+import { agentFile, type Files, makeProject } from '../../support/project.ts';
 
 const MANIFEST = '.claude-plugin/plugin.json';
 const GUARD = '#!/bin/bash\ngrep -q "rm -rf" && { echo "No rm -rf" >&2; exit 2; }\nexit 0\n';
@@ -17,6 +17,10 @@ test.each([
   ['the usual file', { 'hooks/hooks.json': { description: 'Guards', hooks: guard } }],
   ['a file without the hooks key', { 'hooks/hooks.json': guard }],
   ['a file that the manifest names', { [MANIFEST]: { name: 'k', hooks: './my.json' }, 'my.json': { hooks: guard } }],
+  ...['Ｂａｓｈ', 'Bash.'].map((matcher): [string, Files] => [
+    `a file with the matcher ${matcher}`,
+    { 'hooks/hooks.json': hookOn('PreToolUse', '${CLAUDE_PLUGIN_ROOT}/guard.sh', matcher) },
+  ]),
   ['the manifest', { [MANIFEST]: { name: 'k', hooks: guard } }],
 ])("a plugin's guard in %s refuses a call, from a folder with a space in its name", async (_where, files) => {
   const project = makeProject({ 'data/keep.txt': 'x' });
@@ -32,6 +36,7 @@ test.each([
 test.each([
   [{ 'hooks/hooks.json': '{"hooks": ' }],
   [{ 'hooks/hooks.json': { hooks: { PreToolUse: [{ hooks: [{ type: 'command' }] }] } } }],
+  [{ 'hooks/hooks.json': { hook: guard } }],
   [{ [MANIFEST]: { name: 'kit', hooks: './gone.json' } }],
   [{ [MANIFEST]: '{"name": ' }],
 ])('nothing runs while a plugin may have lost a guard: %j', (files) => {

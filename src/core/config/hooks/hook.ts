@@ -34,7 +34,9 @@ export interface Hook {
 const PLAIN_NAMES = /^[\p{L}\p{N}_\- |,]+$/u;
 
 /** Gives a matcher as a test of a name, or undefined when it is an invalid regular expression. A slow test throws. */
-export function compileMatcher(matcher = ''): ((name: string) => boolean) | undefined {
+export function compileMatcher(written = ''): ((name: string) => boolean) | undefined {
+  // Full-width letters, and a full stop after a list of names, are slips of typing.
+  const matcher = written.normalize('NFKC').replace(/^([\w |,]+[^\W_])\.$/, '$1');
   if (['', '*'].includes(matcher.trim())) return () => true;
   if (PLAIN_NAMES.test(matcher)) {
     // Letter case is ignored, so that a guard written for `bash` still fires for `Bash`.

@@ -51,7 +51,10 @@ function readEvent(key: string, entries: unknown, parsed: ParsedHooks, file: str
   if (!event) {
     const meant = meantEvent(key);
     const message = `"${key}" is not a hook event, so its hooks never run.${meant ? ` Did you mean ${meant}?` : ''}`;
-    const losesGuard = meant === 'PreToolUse';
+    // Under a misspelt or repeated `hooks` key, the events lie one level too deep.
+    const losesGuard =
+      meant === 'PreToolUse' ||
+      (distance(key.toLowerCase(), 'hooks') <= 1 && isRecord(entries) && 'PreToolUse' in entries);
     parsed.problems.push({ path: [key], code: 'unknown-hook-event', message, event: meant, losesGuard });
     return;
   }

@@ -61,7 +61,15 @@ export async function expandSkill(run: Run, call: SkillCall, attached: readonly 
     rules.map((rule) => fillVariables(rule, variables)),
   );
   const use: SkillUse = { name, allow, deny, model, effort, hasHooks: skill.hooks.length > 0 || undefined };
-  const context = { ...run.context, skills: () => [...run.context.skills(), use] };
+  const context: RunContext = {
+    ...run.context,
+    skills: () => [...run.context.skills(), use],
+    // Nothing on the screen shows yet where these calls come from.
+    ask(kind, question, autoAnswer) {
+      const why = 'reason' in question && { reason: `/${name} needs it to start. ${question.reason}` };
+      return run.context.ask(kind, { ...question, ...why }, autoAnswer);
+    },
+  };
   for (const { severity, message, fixes } of skill.reading.problems) {
     if (severity === 'warning' && !fixes.some(({ safe }) => safe)) warn(context, `/${name}: ${message}`);
   }
