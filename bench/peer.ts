@@ -111,7 +111,11 @@ function costOf({ exchanges }: Measured): number {
 
 function turnWith(tool: string, target: number, reply: (project: Project, turn: number) => Reply): Work {
   return {
-    prepare: inWorkshop((project) => turns(51, (turn) => reply(project, turn)), '--allowed-tools', 'Grep,Bash(echo:*),Bash(getconf:*)'),
+    prepare: inWorkshop(
+      (project) => turns(51, (turn) => reply(project, turn)),
+      '--allowed-tools',
+      'Grep,Bash(echo:*),Bash(getconf:*)',
+    ),
     requests: 51,
     rows: [{ label: `Overhead of a turn with ${tool}`, unit: 'ms', value: turnOverhead, target }],
   };
@@ -145,7 +149,9 @@ const WORK: Work[] = [
   turnWith('Read', 4, read),
   turnWith('Grep (200 files)', 1.5, (_, turn) => call('Grep', { pattern: `value_${turn}_7 ` })),
   turnWith('Bash', 1.5, (_, turn) => call('Bash', { command: `echo ${turn}` })),
-  turnWith('Bash, for a program that may write', 1, (_, turn) => call('Bash', { command: `getconf PAGESIZE # ${turn}` })),
+  turnWith('Bash, for a program that may write', 1, (_, turn) =>
+    call('Bash', { command: `getconf PAGESIZE # ${turn}` }),
+  ),
   {
     prepare: inWorkshop(editing, '--permission-mode', 'acceptEdits'),
     requests: 52,
