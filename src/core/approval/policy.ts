@@ -6,9 +6,10 @@ import { hookLabel } from '../config/hooks/hook.ts';
 import { type Rule, rulesFrom } from '../config/rules.ts';
 import { memoryDir } from '../context/memory.ts';
 import type { RunContext } from '../context/run-context.ts';
+import { mirrorOf } from '../context/run-context.ts';
 import { type Policy, rulesInForce } from '../permissions/policy.ts';
 import { attempt, ifPresent } from '../system/errors.ts';
-import { inWorktree, isInside, type Mirror, resolveLinks } from '../system/paths.ts';
+import { inWorktree, isInside, resolveLinks } from '../system/paths.ts';
 import { once, recordOf } from '../system/values.ts';
 import { worktreesDir } from '../system/workspace.ts';
 
@@ -92,13 +93,4 @@ export function conversationWorktrees({ workspace, conversationId }: RunContext)
   const folder = resolveLinks(worktreesDir(workspace));
   const names = ifPresent(() => readdirSync(folder)) ?? [];
   return names.filter((name) => conversationOf(name) === conversationId).map((name) => join(folder, name));
-}
-
-export function mirrorOf({ workspace, worktree, cwd }: RunContext): Mirror | undefined {
-  return (
-    worktree && {
-      worktree: resolveLinks(worktree.path),
-      checkout: resolve(workspace.root, relative(cwd, worktree.path)),
-    }
-  );
 }

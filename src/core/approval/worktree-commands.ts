@@ -1,9 +1,9 @@
 // What a command in a worktree needs of the dependencies that came from the user's checkout.
 import type { RunContext } from '../context/run-context.ts';
+import { mirrorOf } from '../context/run-context.ts';
 import { type CommandRequest, type ProcessResult, type ProcessScope, runProcess } from '../system/process.ts';
 import { checkoutAt } from '../worktrees/checkout.ts';
 import { activated, copyLinkedPackages, findDependencies } from '../worktrees/dependencies.ts';
-import { mirrorOf } from './policy.ts';
 
 const dependencies = new WeakMap<ProcessScope, Promise<string[]>>();
 /** Runs that share a worktree take turns to copy its packages. */

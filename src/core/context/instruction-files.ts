@@ -1,14 +1,14 @@
 // Reads CLAUDE.md files and rules, with what they import.
 
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Agent } from '../config/agents/agent.ts';
 import { bodyOf } from '../config/agents/definition.ts';
 import { findFrontmatter } from '../config/agents/frontmatter.ts';
 import type { Config } from '../config/config.ts';
 import { visibility } from '../permissions/visibility.ts';
 import { attempt, messageOf } from '../system/errors.ts';
-import { isInside, shownPath } from '../system/paths.ts';
+import { isInside, resolveWritten, shownPath } from '../system/paths.ts';
 
 const MAX_IMPORT_DEPTH = 5;
 const MAX_TOTAL_BYTES = 400_000;
@@ -102,6 +102,6 @@ function importsOf(text: string, folder: string, home: string): string[] {
   const prose = text.replace(/^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|`[^`\n]*`/gm, '');
   return [...prose.matchAll(/(?<=^|[\s(])@((?:\\ |\S){1,500})/g)].map(([, written = '']) => {
     const path = written.replaceAll('\\ ', ' ').replace(/#.*|[.,;:!?)]+$/, '');
-    return path.startsWith('~/') ? join(home, path.slice(2)) : resolve(folder, path);
+    return resolveWritten(home, folder, path);
   });
 }

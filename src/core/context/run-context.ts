@@ -1,3 +1,4 @@
+import { relative, resolve } from 'node:path';
 import type { PermissionMode } from '../../protocol/choices.ts';
 import type { NewEvent, SkillUse, WorktreeState } from '../../protocol/events.ts';
 import type { Answers, Asks, PromptKind } from '../../protocol/prompts.ts';
@@ -6,6 +7,8 @@ import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import type { ModelRequest } from '../model/provider.ts';
 import type { Jobs } from '../system/jobs.ts';
+import type { Mirror } from '../system/paths.ts';
+import { resolveLinks } from '../system/paths.ts';
 import type { ProcessScope } from '../system/process.ts';
 import type { Environment, Workspace } from '../system/workspace.ts';
 import type { Host } from './host.ts';
@@ -99,4 +102,13 @@ export interface RunContext {
   addNote(text: string): void;
   /** Registers clean-up, which runs however the run ends or pauses. */
   onEnd(cleanUp: () => void | Promise<void>): void;
+}
+
+export function mirrorOf({ workspace, worktree, cwd }: RunContext): Mirror | undefined {
+  return (
+    worktree && {
+      worktree: resolveLinks(worktree.path),
+      checkout: resolve(workspace.root, relative(cwd, worktree.path)),
+    }
+  );
 }

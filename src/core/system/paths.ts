@@ -8,6 +8,11 @@ export function isInside(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
+/** The absolute form of a path as people write it: from `base`, or with `~` for the home folder. */
+export function resolveWritten(home: string, base: string, path: string): string {
+  return /^~([/\\]|$)/.test(path) ? resolve(home, `.${path.slice(1)}`) : resolve(base, path);
+}
+
 /** A path as people and models read it: relative with forward slashes inside the folder, else absolute. */
 export function shownPath(folder: string, path: string): string {
   return isInside(folder, path) ? relative(folder, path).replaceAll(sep, '/') || '.' : path;

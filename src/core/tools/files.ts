@@ -1,11 +1,12 @@
 // A file as the user sees it now: the editor's unsaved text, or else what is on disk.
+
 import { isAscii, isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Encoding } from '../context/host.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { attempt, ifPresent, UserError } from '../system/errors.ts';
-import { isInside, resolveLinks, shownPath } from '../system/paths.ts';
+import { isInside, resolveLinks, resolveWritten, shownPath } from '../system/paths.ts';
 import type { PathBase } from './tool.ts';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -13,7 +14,7 @@ const BOM = '\uFEFF';
 
 /** The absolute path that a model means. `~` is the home folder. */
 export function locate({ cwd, workspace }: PathBase, given = '.'): string {
-  return asStored(/^~([/\\]|$)/.test(given) ? join(workspace.home, given.slice(1)) : resolve(cwd, given));
+  return asStored(resolveWritten(workspace.home, cwd, given));
 }
 
 /** A Mac may have stored a name with its letters decomposed. It looks the same, and models type it composed. */

@@ -1,7 +1,7 @@
 // Claude Code's `sandbox` settings.
-import { resolve } from 'node:path';
+
 import * as z from 'zod';
-import { shownPath, slashed } from '../../system/paths.ts';
+import { resolveWritten, shownPath, slashed } from '../../system/paths.ts';
 import type { SandboxOptions } from '../../system/sandbox.ts';
 import { recordOf } from '../../system/values.ts';
 import type { Workspace } from '../../system/workspace.ts';
@@ -111,8 +111,7 @@ function read(file: SettingsFile): Written[] {
 
 /** Unlike in a rule, one slash begins an absolute path here. */
 function absolute(path: string, file: SettingsFile, { home }: Workspace): string {
-  const whole = path.replace(/\/\*\*$/, '/');
-  return /^~(\/|$)/.test(whole) ? resolve(home, whole.slice(2)) : resolve(file.base, whole);
+  return resolveWritten(home, file.base, path.replace(/\/\*\*$/, '/'));
 }
 
 /** The settings of one file that give commands more room, for which a project needs trust. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join } from 'node:path';
 import type { PermissionMode } from '../../../protocol/choices.ts';
 import { UserError } from '../../system/errors.ts';
-import { shownPath } from '../../system/paths.ts';
+import { resolveWritten, shownPath } from '../../system/paths.ts';
 import type { Environment, Workspace } from '../../system/workspace.ts';
 import type { Hook } from '../hooks/hook.ts';
 import type { Plugin } from '../plugins.ts';
@@ -54,9 +54,7 @@ export function mergeSettings(
     deny: [...optionRules(workspace, 'deny', '--disallowed-tools'), ...rules('deny')],
     defaultMode: mode?.defaultMode && { mode: mode.defaultMode, file: mode.file },
     additionalDirectories: layers.flatMap(({ file, additionalDirectories }) =>
-      additionalDirectories.map((dir) =>
-        /^~([/\\]|$)/.test(dir) ? join(workspace.home, dir.slice(1)) : resolve(file.base, dir),
-      ),
+      additionalDirectories.map((dir) => resolveWritten(workspace.home, file.base, dir)),
     ),
     bypassDisabledBy: layers.find((layer) => layer.disableBypass)?.file.path,
     hooks: layers.filter(keepsHooks).flatMap((layer) => layer.hooks),

@@ -2,7 +2,6 @@
 
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import * as z from 'zod';
 import { attachmentBlock, attachmentOf } from '../../../protocol/attachments.ts';
 import type { SkillUse, ToolResult } from '../../../protocol/events.ts';
@@ -18,6 +17,7 @@ import type { RunContext } from '../../context/run-context.ts';
 import { invocableSkills, skillParts, skillVariables } from '../../context/skills.ts';
 import { mayDelegateTo } from '../../permissions/offer.ts';
 import { attempt, UserError } from '../../system/errors.ts';
+import { resolveWritten } from '../../system/paths.ts';
 import { didYouMean } from '../../system/spelling.ts';
 import { bash } from '../../tools/bash.ts';
 import type { PromptCall } from '../../tools/mcp/prompts.ts';
@@ -139,11 +139,7 @@ async function mentionedFiles(
 ): Promise<InputBlock[]> {
   const mentioned = new Set(Array.from(text.matchAll(FILE_MENTION), (match) => match[1] ?? match[2] ?? ''));
   for (const block of attached) mentioned.delete(attachmentOf(block)?.name ?? '');
-  const pathOf = (name: string): string =>
-    resolve(
-      context.cwd,
-      name.replace(/^~(?=\/)/, () => context.workspace.home),
-    );
+  const pathOf = (name: string): string => resolveWritten(context.workspace.home, context.cwd, name);
   const names = [...mentioned].filter((name) => attempt(() => statSync(pathOf(name)).isFile()));
   if (names.length > MAX_FILES) warn(context, `Only the first ${MAX_FILES} files that a command names are attached.`);
   const blocks: InputBlock[] = [];

@@ -1,4 +1,9 @@
+import { statSync } from 'node:fs';
 import type { RunContext } from '../../context/run-context.ts';
+import { mirrorOf } from '../../context/run-context.ts';
+import { attempt } from '../../system/errors.ts';
+import { inWorktree, resolveLinks, resolveWritten } from '../../system/paths.ts';
+import type { Address } from './address.ts';
 import { addressOf, serverEnvironment } from './address.ts';
 import type { Server } from './server.ts';
 
@@ -50,10 +55,9 @@ export class ServerPool {
     const { Server } = await import('./server.ts');
     const { workspace, worktree, cwd, signal } = context;
     signal.throwIfAborted();
-    const settings = context.config().settings();
     const address = addressOf(name, config, inline ? cwd : workspace.root, serverEnvironment(context.config()));
-    // An isolated run gets a server of its own, whose root is the worktree and not the user's checkout.
-    const roots = worktree ? [cwd] : [...workspace.folders, ...settings.additionalDirectories];
+    const roots = rootsFor(address, context);
+    // An isolated run gets a server of its own.
     const key = JSON.stringify([(inline || worktree !== undefined) && context.id, name, address, roots]);
     const server = this.#servers.get(key) ?? new Server(name, address, roots, context.host.oauth);
     this.#servers.set(key, server);
@@ -77,6 +81,23 @@ export class ServerPool {
     this.#signIns.set(server.name, signIn);
     return signIn;
   }
+}
+
+/**
+ * The folders that a server is told to work in. A server may put these in place of the folders in its arguments,
+ * so it is told of no others if it was given any.
+ */
+function rootsFor(address: Address, context: RunContext): string[] {
+  const { workspace, worktree, cwd } = context;
+  const given =
+    address.type === 'stdio'
+      ? address.args
+          .filter((arg, at, args) => arg !== '' && !args[at - 1]?.startsWith('-'))
+          .map((arg) => resolveWritten(workspace.home, address.cwd, arg))
+          .filter((path) => attempt(() => statSync(path).isDirectory()))
+      : [];
+  if (given.length > 0) return given.map((folder) => inWorktree(resolveLinks(folder), mirrorOf(context)));
+  return worktree ? [cwd] : [...workspace.folders, ...context.config().settings().additionalDirectories];
 }
 
 async function offerSignIn(context: RunContext, { name, address }: Server): Promise<void> {

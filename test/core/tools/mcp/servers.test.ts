@@ -81,6 +81,19 @@ test("server-filesystem works in the roots, which for an isolated agent is its w
   expect(project.read('b')).toBe('new');
 });
 
+test.each([undefined, 'worktree'])(
+  'roots do not widen a server that was given its folders (isolation: %s)',
+  async (isolation) => {
+    const { command, args } = reference('filesystem');
+    const files = { ...configured({ fs: { command, args: [...args, './docs'] } }), 'docs/a': 'text', private: 'text' };
+    const project = makeProject(files, { git: true });
+    const list = call('mcp__fs__list_allowed_directories');
+    const { texts } = await drive(project, [list, list], { agent: isolation ? { isolation } : {} });
+    expect(texts[1]).toMatch(/^Allowed directories:\s+\S+docs$/);
+    expect(texts[1]).toContain(isolation ? project.home : project.path('docs'));
+  },
+);
+
 test('no odd tool, line or block costs the others', async () => {
   const odd = { command: process.execPath, args: ['--no-warnings', join(import.meta.dirname, 'odd-server.ts')] };
   const search = call('mcp__odd__search', { filter_name_1: 'a', filter_name: 'b', page: { top: 1 } });
