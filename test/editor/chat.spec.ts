@@ -202,6 +202,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await inspect(editor, chat, 'chat-edited');
     await button(chat, 'Review').click();
     await expect(editor.page.locator('.monaco-diff-editor').first()).toBeVisible();
+    project.write('src/cart.js', `// Mine.\n${project.read('src/cart.js')}`);
     await button(chat, 'Revert').click();
     await editor.quickInput.getByRole('button', { name: 'OK' }).click();
     await expect(chat.locator('.dock')).toContainText('Reverted');

@@ -38,13 +38,19 @@ test('a review and a chat with three agents share the window', async ({ launch, 
   const chat = await openChat(editor);
   await editor.command('workbench.view.extension.deputy');
   const edge = (await editor.page.locator('.part.auxiliarybar').boundingBox())?.x ?? 0;
-  await editor.page.mouse.move(edge, 400);
+  const sashes = await editor.page
+    .locator('.monaco-sash.vertical:not(.disabled)')
+    .evaluateAll((all) => all.map((sash) => sash.getBoundingClientRect()).map(({ x, width }) => x + width / 2));
+  const sash = sashes.find((x) => Math.abs(x - edge) < 10) ?? edge;
+  await editor.page.mouse.move(sash, 700);
   await editor.page.mouse.down();
-  await editor.page.mouse.move(edge - 110, 400, { steps: 3 });
+  await editor.page.mouse.move(sash - 110, 700, { steps: 3 });
   await editor.page.mouse.up();
   await say(chat, 'Is the shop ready to ship?');
   await expect(card(chat, 'Explore')).toContainText('Completed');
   await expect(card(chat, 'test-runner')).toContainText('Bash npm test');
+  await expect(editor.row('Find who uses')).toHaveAttribute('aria-label', /Completed/);
+  await expect(editor.page.locator('.statusbar')).toContainText('2 running');
   await editor.command('notifications.clearAll');
   await editor.screenshot('hero');
 });

@@ -1,5 +1,6 @@
 // The safety net for runs that work in the user's own checkout: what they changed, and taking only that back.
 
+import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { FileChange, FilesChanged, RunEvent } from '../../protocol/events.ts';
 import { conversationOf, isLive, type RunSummary } from '../../protocol/summary.ts';
@@ -94,6 +95,16 @@ export function listEdits(workspace: Workspace, runId: string): Edit[] {
     const [before = null, after = null] = [(stuckAt ? steps[0]?.before : state)?.hash, last?.hash];
     return steps.length > 0 ? [{ path, before, after, steps }] : [];
   });
+}
+
+/** Whether nothing of an edit is left in its file, whatever others have changed there since. It writes nothing. */
+export function isReverted(workspace: Workspace, runId: string, { path, before, after }: Edit): boolean {
+  const now = stateOf(join(resolveLinks(dirname(path)), basename(path)));
+  if ((now?.hash ?? null) === before) return true;
+  if (!now || now.mode === 'link' || now.hash === after || before === null || after === null) return false;
+  const read = (hash: string): Buffer => readBlob(blobDir(workspace, runId), hash);
+  const content = readFileSync(path);
+  return carryChange(read(after), read(before), content)?.equals(content) ?? false;
 }
 
 /** The paths whose changes by a run's commands could not be recorded. */

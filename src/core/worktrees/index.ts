@@ -6,7 +6,7 @@ export { checkoutAt, type Site } from './checkout.ts';
 export { contentOf } from './contents.ts';
 export { discardWorktree, recoverWorktree } from './discard.ts';
 export { isFinished, openDraft } from './drafts.ts';
-export { type Edit, listEdits, listUnrecorded, type Obstacle, patchOfEdits, revertEdits } from './edits.ts';
+export { type Edit, isReverted, listEdits, listUnrecorded, type Obstacle, patchOfEdits, revertEdits } from './edits.ts';
 export { listWorktrees, ownerOf, rescueWorktrees, SUITS, statusOf, type WorktreeStatus, worktreesOf } from './find.ts';
 export { type Conflict } from './merge.ts';
 export { readRecord, type WorktreeRecord } from './records.ts';

@@ -1,11 +1,10 @@
 // What has become of runs' changes. It is read from the disk, since the command line and git change it too.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { attempt, messageOf } from '../../core/system/errors.ts';
-import { sha256 } from '../../core/system/text.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import { type Edit, listEdits, pendingChanges, readRecord, statusOf } from '../../core/worktrees/index.ts';
+import { isReverted, listEdits, pendingChanges, readRecord, statusOf } from '../../core/worktrees/index.ts';
 import { isLive } from '../../protocol/summary.ts';
 import { type RunTree, runsOf } from '../../protocol/tree.ts';
 import type { ChangeState } from '../../protocol/views.ts';
@@ -56,13 +55,9 @@ export function editState(workspace: Workspace, run: RunTree): ChangeState['edit
   if (edits.length === 0) return undefined;
   const stamps = edits.map(({ path }) => stampOf(path));
   const reverted = remembered(`reverted ${run.id}`, [counts, stamps], () =>
-    edits.filter((edit) => attempt(() => isReverted(edit))),
+    edits.filter((edit) => attempt(() => isReverted(workspace, run.id, edit))),
   );
   return { files: edits.length, reverted: reverted.length };
-}
-
-function isReverted({ path, before }: Edit): boolean {
-  return before === null ? !existsSync(path) : sha256(readFileSync(path)) === before;
 }
 
 async function worktreeState(services: Services, { worktree, updatedAt }: RunTree): Promise<ChangeState['worktree']> {

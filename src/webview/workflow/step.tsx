@@ -134,7 +134,10 @@ function RunRow({ run, failed }: { run: StepRun; failed: boolean }): JSX.Element
 function Reason({ id, text }: { id: string; text: string | undefined }): JSX.Element | undefined {
   if (!text) return undefined;
   return (
-    <Disclosure id={id} summary={<span class="clipped">{headline(text.replaceAll('`', ''), 160)}</span>}>
+    <Disclosure
+      id={id}
+      summary={<span class="clipped">{headline(text.replaceAll('`', '').replace(/:\s*\n/, ': '), 160)}</span>}
+    >
       {() => <Verbatim text={text} />}
     </Disclosure>
   );
