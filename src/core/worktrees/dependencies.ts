@@ -98,9 +98,14 @@ function linkPackages(mirror: Mirror, folder: string): void {
   for (const path of cachesIn([folder])) if (makeRoom(mirror.worktree, path)) mkdirSync(join(mirror.worktree, path));
 }
 
+/** The user's folder of packages may itself be a link, which the sandbox hides with the rest of the checkout. */
+function placeOf(path: string): string {
+  return join(realpathSync.native(dirname(path)), basename(path));
+}
+
 /** A virtual environment of its own, which finds the user's packages through a `.pth` file and installs into itself. */
 function layerEnvironment(mirror: Mirror, venv: string): void {
-  const source = join(mirror.checkout, venv);
+  const source = realpathSync.native(join(mirror.checkout, venv));
   const namesIn = (folder: string): string[] =>
     (attempt(() => readdirSync(join(source, folder))) ?? []).map((name) => join(folder, name));
   const sites = [...namesIn('lib'), 'Lib']
@@ -111,7 +116,12 @@ function layerEnvironment(mirror: Mirror, venv: string): void {
   const pointers = sites
     .flatMap(namesIn)
     .filter((path) => /\.(pth|egg-link)$|^_.*editable.*\.py$/.test(basename(path)));
-  for (const path of ['pyvenv.cfg', 'lib64', ...programs, ...pointers]) copyRetargeted(mirror, join(venv, path));
+  const renames = new Map([
+    [source, join(mirror.worktree, venv)],
+    [mirror.checkout, mirror.worktree],
+  ]);
+  for (const path of ['pyvenv.cfg', 'lib64', ...programs, ...pointers])
+    copyRetargeted(mirror, join(venv, path), renames);
   for (const site of sites) {
     // Python reads these files in the order of their names, and the others may import a package.
     const path = join(venv, site, '0-checkout.pth');
@@ -119,19 +129,22 @@ function layerEnvironment(mirror: Mirror, venv: string): void {
   }
 }
 
-/** Copies a file or a link, with the checkout's path in a text replaced by the worktree's. */
-function copyRetargeted({ checkout, worktree }: Mirror, path: string): void {
+/** Copies a file or a link, with the paths in a text renamed. */
+function copyRetargeted({ checkout, worktree }: Mirror, path: string, renames: ReadonlyMap<string, string>): void {
   const [from, to] = [join(checkout, path), join(worktree, path)];
   const [target, stats] = [attempt(() => readlinkSync(from)), attempt(() => statSync(from))];
   if (!(target || stats?.isFile()) || !makeRoom(worktree, path)) return;
   if (target) return symlinkSync(target, to);
   copyFileSync(from, to, constants.COPYFILE_FICLONE);
   const text = stats && stats.size < 1_000_000 ? readFileSync(from, 'utf8') : '\0';
-  if (text.includes('\0') || !text.includes(checkout)) return;
+  if (text.includes('\0')) return;
+  const names = [...renames.keys()].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   // `/work/app` must not match the start of `/work/app-utils`.
-  const [first = '', ...rest] = text.split(checkout);
-  const parts = rest.map((after) => (/^([/\\'"\s]|$)/.test(after) ? worktree : checkout) + after);
-  writeFileSync(to, first + parts.join(''));
+  const renamed = text.replace(
+    new RegExp(`(${names.join('|')})(?![^/\\\\'"\\s])`, 'g'),
+    (name) => renames.get(name) ?? name,
+  );
+  if (renamed !== text) writeFileSync(to, renamed);
 }
 
 /** Replaces the links to the user's packages with copies, before a command that could write through them. */
@@ -141,7 +154,7 @@ export async function copyLinkedPackages(mirror: Mirror, paths: readonly string[
       const path = join(folder, entry.name);
       const [from, to] = [join(mirror.checkout, path), join(mirror.worktree, path)];
       if (isGroup(entry)) await copyIn(path);
-      if (!entry.isSymbolicLink() || resolve(readlinkSync(to)) !== from || !existsSync(from)) continue;
+      if (!entry.isSymbolicLink() || !existsSync(from) || resolve(readlinkSync(to)) !== placeOf(from)) continue;
       const draft = join(dirname(to), `.${entry.name}.copy`);
       await rm(draft, { recursive: true, force: true });
       await cp(from, draft, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { allResults, byTurn, call, systemText, together } from '../../stand-in/server.ts';
@@ -37,6 +37,16 @@ withSandbox('with default settings and no prompt', () => {
     expect((await runCli(project, ['worktree', 'diff'])).stdout).toMatch(/^\+.*a \+ b/m);
     // The sandbox's folders are gone.
     expect(readdirSync(join(project.scratch, 'tmp')).filter((name) => name.startsWith('deputy-'))).toEqual([]);
+  });
+
+  test('a virtual environment that is a link to another folder works too', async () => {
+    const project = pythonProject();
+    const elsewhere = join(project.home, 'environment');
+    renameSync(project.path('.venv'), elsewhere);
+    link(project, '.venv', elsewhere);
+    project.write('.venv/bin/pytest', project.read('.venv/bin/pytest').replace(project.path('.venv'), elsewhere));
+    const { results } = await play(project, fixing('pytest', 'src/sums/__init__.py'));
+    expect(results.at(-1)?.text).toBe('1 passed');
   });
 
   test('five agents in the background do so at once', async () => {
