@@ -13,6 +13,7 @@ import runs from '../../../../../docs/runs.md';
 import sandbox from '../../../../../docs/sandbox.md';
 import settingsAndLimits from '../../../../../docs/settings-and-limits.md';
 import statistics from '../../../../../docs/statistics.md';
+import storedData from '../../../../../docs/stored-data.md';
 import tools from '../../../../../docs/tools.md';
 import workflows from '../../../../../docs/workflows.md';
 import worktrees from '../../../../../docs/worktrees.md';
@@ -45,6 +46,7 @@ const PAGES = {
   sandbox,
   'settings-and-limits': settingsAndLimits,
   statistics,
+  'stored-data': storedData,
   tools,
   workflows,
   worktrees,
