@@ -41,8 +41,10 @@ export class Threads {
 
   constructor(context: vscode.ExtensionContext) {
     this.#media = vscode.Uri.joinPath(context.extensionUri, 'media', 'comments');
-    const prompt = vscode.l10n.t('Ask about this finding, or say why it is wrong…');
-    this.#controller.options = { prompt, placeHolder: prompt };
+    this.#controller.options = {
+      prompt: vscode.l10n.t('Ask about this finding…'),
+      placeHolder: vscode.l10n.t('Ask about this finding, or say why it is wrong…'),
+    };
     context.subscriptions.push(
       this.#controller,
       vscode.workspace.registerTextDocumentContentProvider(MISSING, {
