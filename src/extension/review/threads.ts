@@ -78,7 +78,7 @@ export class Threads {
         const range = new vscode.Range(start - 1, 0, end - 1, lines[end - 1]?.length ?? 0);
         // A thread's file is fixed, so a finding whose file has moved gets a new one.
         const old = earlier.get(keyOf(note))?.thread;
-        const thread = old?.uri.toString() === uri.toString() ? old : this.#create(uri, range);
+        const thread = old?.uri.toString() === uri.toString() ? old : this.#create(uri, range, file, note);
         this.#place(thread, range, version);
         const each = { review, file, note, thread };
         this.#fill(each, text === undefined ? 'missing' : state, workerOf(note));
@@ -89,8 +89,9 @@ export class Threads {
     this.#shown.set(review.runId, shown);
   }
 
-  #create(uri: vscode.Uri, range: vscode.Range): vscode.CommentThread {
-    const thread = this.#controller.createCommentThread(uri, range, []);
+  /** A thread that begins with no comment opens its reply box. */
+  #create(uri: vscode.Uri, range: vscode.Range, file: ReviewedFile, note: Note): vscode.CommentThread {
+    const thread = this.#controller.createCommentThread(uri, range, commentsOf(this.#media, file, note));
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     thread.state = vscode.CommentThreadState.Unresolved;
     return thread;
