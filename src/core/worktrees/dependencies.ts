@@ -89,7 +89,7 @@ function linkPackages(mirror: Mirror, folder: string): void {
     else if (entry.isFile()) copyFileSync(from, to);
     else
       symlinkSync(
-        entry.isSymbolicLink() ? inWorktree(resolve(dirname(from), readlinkSync(from)), mirror) : from,
+        entry.isSymbolicLink() ? inWorktree(resolve(dirname(from), readlinkSync(from)), mirror) : placeOf(from),
         to,
         'junction',
       );

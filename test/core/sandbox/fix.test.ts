@@ -49,6 +49,15 @@ withSandbox('with default settings and no prompt', () => {
     expect(results.at(-1)?.text).toBe('1 passed');
   });
 
+  test('so does a linked node_modules, which an approved command does not change', async () => {
+    const project = isolated({ '.gitignore': 'node_modules', '../store/five/index.js': 'console.log("five")' });
+    link(project, 'node_modules', '../store');
+    const change = call('Bash', { command: 'rm node_modules/five/index.js', dangerouslyDisableSandbox: true });
+    const { results } = await play(project, [bash('node node_modules/five'), change], { answer: choose('once') });
+    expect(results).toMatchObject([{ text: 'five' }, { isError: false }]);
+    expect(project.read('../store/five/index.js')).toContain('five');
+  });
+
   test('five agents in the background do so at once', async () => {
     const project = nodeProject({ background: true });
     const fix = byTurn(...fixing('npm test', 'packages/sums/index.js'), 'Fixed.');
