@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { locateWorkspace, type Workspace } from '../core/system/workspace.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../protocol/choices.ts';
+import type { Severity } from '../protocol/findings.ts';
+import { SEVERITIES } from '../protocol/findings.ts';
 
 export interface ProjectOptions {
   readonly agents?: string;
@@ -42,6 +44,18 @@ export function withRunOptions(command: Command): Command {
     .addOption(new Option('--trust', "use the project's hooks, servers and allow rules").conflicts('projectConfig'))
     .option('--no-project-config', "ignore the project's settings, servers and agents")
     .option('--json', 'print the result as JSON');
+}
+
+export interface VerdictOptions {
+  readonly failOn?: Severity;
+  readonly sarif?: boolean;
+  readonly json?: boolean;
+}
+
+export function withVerdictOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--fail-on <severity>', 'exit with 1 on a finding this severe or worse').choices(SEVERITIES))
+    .addOption(new Option('--sarif', "print a review's result as SARIF").conflicts('json'));
 }
 
 export function batchOption(): Option {

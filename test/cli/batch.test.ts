@@ -65,6 +65,23 @@ test.each([
   );
 });
 
+test('a review that was left is collected with its verdict', async () => {
+  const project = withItems(1);
+  const findings = [{ file: 'a.js', line: 1, summary: 'Wrong.', severity: 'high' }];
+  const api = await useStandIn(() => call('ReportFindings', { findings }));
+  const ended = gate();
+  api.batches.until = ended.opened;
+  const { child, result } = startCli(project, ['review', 'a.js', '--batch'], { api });
+  await vi.waitFor(() => expect(sizes(api)).toEqual([1]), SLOWLY);
+  child.kill('SIGINT');
+  const id = /deputy resume (\w+)/.exec((await result).stderr)![1]!;
+  ended.open();
+
+  const resumed = await runCli(project, ['resume', id, '--sarif', '--fail-on', 'high'], { api });
+  expect(resumed.exitCode).toBe(1);
+  expect(resumed.json()).toMatchObject({ runs: [{ results: [{ message: { text: 'Wrong.' } }] }] });
+});
+
 test('a lost response sends nothing twice, and failed and expired items are retried alone', async () => {
   const tried = new Set<string>();
   const isFirst = (task: string) => !tried.has(task) && Boolean(tried.add(task));

@@ -1,17 +1,22 @@
-import { appendFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { readConfig } from '../../core/config/index.ts';
-import type { Result, Review, Target } from '../../core/review/index.ts';
+import type { Review, Target } from '../../core/review/index.ts';
 import { UserError } from '../../core/system/errors.ts';
-import { DEFAULT_REVIEWER, reaches, SEVERITIES, type Severity } from '../../protocol/findings.ts';
+import { DEFAULT_REVIEWER } from '../../protocol/findings.ts';
 import { formatCost } from '../../protocol/format.ts';
-import { type RunTree, runsOf } from '../../protocol/tree.ts';
-import { batchOption, collect, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
-import { printJson, printOutcome, printText, runJson } from '../print.ts';
-import { confirm, hasTerminal, inGitHubActions, tell } from '../terminal.ts';
+import {
+  batchOption,
+  collect,
+  type RunOptions,
+  type VerdictOptions,
+  withRunOptions,
+  withVerdictOptions,
+  workspaceOf,
+} from '../options.ts';
+import { confirm, hasTerminal, tell } from '../terminal.ts';
 
-interface ReviewOptions extends RunOptions {
+interface ReviewOptions extends RunOptions, VerdictOptions {
   readonly staged?: boolean;
   readonly base?: string;
   readonly commit?: string;
@@ -20,13 +25,11 @@ interface ReviewOptions extends RunOptions {
   readonly deep?: boolean;
   readonly fresh?: boolean;
   readonly configFrom?: string;
-  readonly failOn?: Severity;
   readonly allowEmpty?: boolean;
-  readonly sarif?: boolean;
 }
 
 export function declare(program: Command): void {
-  withRunOptions(program.command('review'))
+  withVerdictOptions(withRunOptions(program.command('review')))
     .description('review files and folders, or with no path the uncommitted changes')
     .argument('[paths...]', 'with --staged, --base or --commit, only the changes in these')
     .addOption(new Option('--staged', 'review the staged changes').conflicts(['base', 'commit']))
@@ -37,10 +40,8 @@ export function declare(program: Command): void {
     .option('--deep', 'use a finder for each kind of fault, then a verifier')
     .option('--fresh', 'also read the files that are unchanged since an earlier review')
     .option('--config-from <ref>', "take the project's agents and rules from this commit")
-    .addOption(new Option('--fail-on <severity>', 'exit with 1 on a finding this severe or worse').choices(SEVERITIES))
     .addOption(batchOption())
     .option('--allow-empty', 'exit with 0 when there is nothing to review')
-    .addOption(new Option('--sarif', 'print the result as SARIF').conflicts('json'))
     .action((paths: string[], options: ReviewOptions) =>
       review(paths, options).catch(async (error: unknown) => {
         const { NothingToReview } = await import('../../core/review/index.ts');
@@ -51,9 +52,11 @@ export function declare(program: Command): void {
 }
 
 async function review(paths: string[], given: ReviewOptions): Promise<void> {
-  const [{ execute }, { commandLineHost }, { configFrom, prepareReview, rememberReview, resultOf }] = await Promise.all(
-    [import('../execute.ts'), import('../host.ts'), import('../../core/review/index.ts')],
-  );
+  const [{ execute }, { commandLineHost }, { configFrom, prepareReview, rememberReview }] = await Promise.all([
+    import('../execute.ts'),
+    import('../host.ts'),
+    import('../../core/review/index.ts'),
+  ]);
   const { agent: agents = [DEFAULT_REVIEWER], model, focus, deep, permissionMode: mode, maxTurns } = given;
   const host = commandLineHost(workspaceOf(given));
   const configFolders =
@@ -70,16 +73,8 @@ async function review(paths: string[], given: ReviewOptions): Promise<void> {
     return engine.send({ ...prepared.command, mode, maxTurns });
   });
 
-  const result = resultOf(run);
-  await print(workspace.root, run, prepared, result, options);
-  const objection = run.status === 'completed' && objectionTo(result, options.failOn);
-  if (objection) {
-    tell(objection);
-    process.exitCode = 1;
-  }
-  // A gate's rejection fails the check, though the run can be resumed.
-  if (run.status === 'partial' && runsOf(run).some(({ rejected }) => rejected)) process.exitCode = 1;
-  rememberReview(workspace, prepared.keys, result);
+  const { reportVerdict } = await import('../verdict.ts');
+  rememberReview(workspace, prepared.keys, reportVerdict(workspace.root, run, options, prepared));
 }
 
 function targetOf(given: readonly string[], { staged, base, commit }: ReviewOptions): Target {
@@ -106,41 +101,4 @@ async function introduce(
   const cost = estimate.costUsd === null ? 'at a cost that is unknown' : `for about ${formatCost(estimate.costUsd)}`;
   tell(`It takes ${estimate.runs} runs, ${cost}. Reading further code costs more, up to the budget.`);
   if (hasTerminal && !(await confirm('Go on?'))) throw new UserError('The review was declined.');
-}
-
-async function print(
-  root: string,
-  run: RunTree,
-  prepared: Review,
-  result: Result,
-  options: ReviewOptions,
-): Promise<void> {
-  const { annotationsOf, sarifLog, skippedText, summaryOf } = await import('../../core/review/index.ts');
-  const { skipped, unchanged, excerpts } = prepared;
-  if (options.sarif) printJson(sarifLog(root, result, skipped));
-  else if (options.json)
-    printJson({
-      ...runJson(run),
-      unchecked: result.unchecked,
-      files: excerpts.map(({ file }) => file),
-      unchanged,
-      skipped,
-    });
-  else printText(run.result);
-  for (const file of skipped) tell(`Not reviewed: ${skippedText(file)}`);
-  printOutcome(run);
-  if (!inGitHubActions) return;
-
-  // GitHub reads commands from both streams, and JSON needs stdout for itself.
-  const stream = options.sarif || options.json ? process.stderr : process.stdout;
-  const { GITHUB_WORKSPACE: checkout = root, GITHUB_STEP_SUMMARY: summary } = process.env;
-  for (const line of annotationsOf(root, checkout, result)) stream.write(`${line}\n`);
-  if (summary) appendFileSync(summary, summaryOf(run.title, result, skipped));
-}
-
-/** Why a review that ran to its end does not pass. */
-function objectionTo({ findings, gaps }: Result, threshold?: Severity): string | undefined {
-  if (gaps.length > 0) return `The review does not pass. ${gaps.join(' ')}`;
-  const count = threshold ? findings.filter(({ finding }) => reaches(finding.severity, threshold)).length : 0;
-  return count > 0 ? `${count === 1 ? '1 finding is' : `${count} findings are`} ${threshold} or worse.` : undefined;
 }

@@ -2,7 +2,8 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Engine } from '../../core/engine.ts';
 import { conversationOf } from '../../protocol/summary.ts';
-import { type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
+import type { VerdictOptions } from '../options.ts';
+import { type RunOptions, withRunOptions, withVerdictOptions, workspaceOf } from '../options.ts';
 import { printRun } from '../print.ts';
 import { hasTerminal } from '../terminal.ts';
 import { agents } from './agents.ts';
@@ -24,12 +25,12 @@ export function declare(program: Command): void {
       printRun(await execute(options, { ...chat, content }), options);
     });
 
-  withRunOptions(program.command('resume'))
+  withVerdictOptions(withRunOptions(program.command('resume')))
     .description('go on with a run, with a new message if it has completed')
     .argument('<run-id>')
     .argument('[message]', 'or - to read it from stdin')
     .option('--switch-server', 'go on with the server that is set up now, and send the history to it')
-    .action(async (runId: string, message: string | undefined, options: RunOptions) => {
+    .action(async (runId: string, message: string | undefined, options: RunOptions & VerdictOptions) => {
       const { execute } = await import('../execute.ts');
       const content = await messageOf(message);
       const { readTree } = await import('../../core/journal/index.ts');
@@ -52,7 +53,9 @@ export function declare(program: Command): void {
           configure(engine, runId, options).then(() => runId),
         );
       }
-      printRun(await execute(kept, (engine) => resume(engine, runId, content, options)), options);
+      const run = await execute(kept, (engine) => resume(engine, runId, content, options));
+      if (!options.failOn && !options.sarif) return printRun(run, options);
+      (await import('../verdict.ts')).reportVerdict(workspaceOf().root, run, options);
     });
 }
 
