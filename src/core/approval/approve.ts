@@ -11,13 +11,13 @@ import { type Call, deciderFor } from '../permissions/decide.ts';
 import type { Policy } from '../permissions/policy.ts';
 import type { Verdict } from '../permissions/verdict.ts';
 import { UserError } from '../system/errors.ts';
-import { isInAny, shownPath } from '../system/paths.ts';
-import type { Executor, Tool } from '../tools/tool.ts';
+import { isInAny, resolveLinks, shownPath } from '../system/paths.ts';
+import type { Tool, ToolContext } from '../tools/tool.ts';
 import { type ApprovalRequest, askUser, type FinalVerdict } from './ask-user.ts';
 import { revealedByGit } from './git-content.ts';
 import { judge } from './judge.ts';
 import { policyOf } from './policy.ts';
-import { commandPolicyOf, executorFor } from './sandbox.ts';
+import { commandPolicyOf, executorFor, wantsSandbox } from './sandbox.ts';
 import { type CallSite, fireToolHooks, resultFields } from './tool-hooks.ts';
 
 export interface GuardedCall extends CallSite {
@@ -35,7 +35,7 @@ interface HookedInput extends Pick<Call, 'hooks'> {
   readonly input: unknown;
 }
 
-export type Approval = { readonly input: unknown; readonly executor?: Executor } | Refusal;
+export type Approval = ({ readonly input: unknown } & Pick<ToolContext, 'executor' | 'approvedFile'>) | Refusal;
 
 const ONLY_READS = new Set<Access['kind']>(['none', 'read', 'skill']);
 
@@ -56,10 +56,14 @@ export async function approveCall(tool: Tool, asked: unknown, call: GuardedCall)
       verdict = request.decide();
     }
   }
-  const { input, access } = request;
+  const { input, access, real: approvedFile } = request;
   const final = await resolveVerdict(call, { ...request, preview: () => call.preview(input) }, verdict);
   if (final.decision === 'deny') return { refusal: final.reason };
-  return { input, executor: access.kind === 'shell' ? await executorFor(context, access, final) : undefined };
+  return {
+    input,
+    approvedFile,
+    executor: access.kind === 'shell' ? await executorFor(context, access, final) : undefined,
+  };
 }
 
 /** Whether the rules allow a call by themselves, with no hook to run and nobody to ask. */
@@ -121,14 +125,17 @@ async function requestOf(
   { input, hooks }: HookedInput,
   context: RunContext,
   access = tool.access(input, context),
-): Promise<ApprovalRequest> {
-  const decide = await deciderFor({ tool: tool.name, access, hooks, revealed: await revealedByGit(access, context) });
+): Promise<ApprovalRequest & Pick<Call, 'real'>> {
+  // A sandboxed program can change a link at any time, so the tool is held to the file that is judged here.
+  const real = 'path' in access && wantsSandbox(context) ? resolveLinks(access.path) : undefined;
+  const revealed = await revealedByGit(access, context);
+  const decide = await deciderFor({ tool: tool.name, access, real, hooks, revealed });
   const policy = access.kind === 'shell' ? await commandPolicyOf(context) : (): Policy => policyOf(context);
   const decideNow = (): Verdict => {
     context.refreshConfig();
     return decide(policy());
   };
-  return { tool: tool.name, access, input, decide: decideNow };
+  return { tool: tool.name, access, input, real, decide: decideNow };
 }
 
 /** Turns a question into a yes or a no, and records that. */

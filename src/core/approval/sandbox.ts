@@ -14,9 +14,13 @@ const sandboxes = new WeakMap<ProcessScope, Promise<RunSandbox | undefined>>();
 /** The conversations whose user has been told how to get a sandbox. */
 const told = new Set<string>();
 
+export function wantsSandbox(context: RunContext): boolean {
+  return context.config().settings().sandbox.enabled ?? context.worktree !== undefined;
+}
+
 /** Opens the run's sandbox on first use. Gives undefined when none is wanted, or none can be had. */
 export async function sandboxOf(context: RunContext): Promise<RunSandbox | undefined> {
-  if (!(context.config().settings().sandbox.enabled ?? context.worktree)) return undefined;
+  if (!wantsSandbox(context)) return undefined;
   const sandbox = sandboxes.get(context.processes) ?? open(context);
   sandboxes.set(context.processes, sandbox);
   return sandbox;

@@ -15,6 +15,8 @@ export interface HookPermission {
 export interface Call {
   readonly tool: string;
   readonly access: Access;
+  /** Where a file's path led when the call was made. By default it is looked up for each verdict. */
+  readonly real?: string;
   /** What the PreToolUse hooks said. */
   readonly hooks?: HookPermission;
   /** What git says about a command's git calls. */
@@ -40,11 +42,11 @@ export async function deciderFor(call: Call): Promise<(policy: Policy) => Verdic
   };
 }
 
-async function rulesDecider({ tool, access, revealed }: Call): Promise<(policy: Policy) => Verdict> {
+async function rulesDecider({ tool, access, real, revealed }: Call): Promise<(policy: Policy) => Verdict> {
   switch (access.kind) {
     case 'read':
     case 'write':
-      return (policy) => decideFile({ ...resolvePath(access.path), kind: access.kind, tool }, policy);
+      return (policy) => decideFile({ ...resolvePath(access.path, real), kind: access.kind, tool }, policy);
     case 'shell': {
       const { decideCommand } = await import('./shell/decide.ts');
       return (policy) => decideCommand(access.command, policy, revealed);

@@ -10,8 +10,8 @@ export interface ResolvedPath {
   readonly real: string;
 }
 
-export function resolvePath(path: string): ResolvedPath {
-  return { given: resolve(path), real: resolveLinks(path) };
+export function resolvePath(path: string, real = resolveLinks(path)): ResolvedPath {
+  return { given: resolve(path), real };
 }
 
 const SECRETS = [

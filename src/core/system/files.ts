@@ -3,11 +3,15 @@
 import { randomBytes } from 'node:crypto';
 import type { Dirent } from 'node:fs';
 import {
-  chmodSync,
-  chownSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -15,7 +19,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { codeOf, ifPresent, messageOf, UserError } from './errors.ts';
 
 const MAX_FILE_BYTES = 1_000_000;
@@ -111,14 +115,50 @@ function isFolder(item: Dirent, path: string): boolean {
  */
 export function writeAtomically(file: string, content: string | Uint8Array, mode = 0o666): void {
   const path = ifPresent(() => realpathSync.native(file)) ?? file;
+  mkdirSync(dirname(path), { recursive: true });
+  replaceFile(path, content, mode);
+}
+
+/** Like `writeAtomically`, for a path with no link in it. It follows none that a program puts there meanwhile. */
+export function writePinned(path: string, content: Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  pinned(dirname(path), (folder) => replaceFile(join(folder, basename(path)), content));
+}
+
+/** Opens a path with no link in it. On Linux, `use` gets a name for it that no other program can redirect. */
+export function pinned<Value>(path: string, use: (same: string) => Value): Value {
+  if (process.platform !== 'linux') {
+    if (realpathSync.native(path) !== path) throw redirected(path);
+    return use(path);
+  }
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const same = `/proc/self/fd/${descriptor}`;
+    // Some mounts, such as WSL's, ignore letter case.
+    if (readlinkSync(same).toLowerCase() !== path.toLowerCase()) throw redirected(path);
+    return use(same);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function redirected(path: string): UserError {
+  return new UserError(`${path} was replaced, or a link on the way to it changed, during this call. Try again.`);
+}
+
+function replaceFile(path: string, content: string | Uint8Array, mode = 0o666): void {
   const old = ifPresent(() => statSync(path));
   const draft = join(dirname(path), `.deputy-${randomBytes(6).toString('hex')}.tmp`);
-  mkdirSync(dirname(path), { recursive: true });
+  const descriptor = openSync(draft, 'wx', old?.mode ?? mode);
   try {
-    writeFileSync(draft, content, { flag: 'wx', mode: old?.mode ?? mode, flush: true });
-    // Only root can give a file back to its owner, as in a container that works on the user's folder.
-    if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
-    if (old) chmodSync(draft, old.mode);
+    try {
+      writeFileSync(descriptor, content, { flush: true });
+      // Only root can give a file back to its owner, as in a container that works on the user's folder.
+      if (old && process.getuid?.() === 0) fchownSync(descriptor, old.uid, old.gid);
+      if (old) fchmodSync(descriptor, old.mode);
+    } finally {
+      closeSync(descriptor);
+    }
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

@@ -9,7 +9,7 @@ import { ALL_LINES, type Seen } from '../journal/seen.ts';
 import { HIDDEN_KEY } from '../model/provider.ts';
 import { oneAtATime } from '../system/async.ts';
 import { ifPresent, UserError } from '../system/errors.ts';
-import { writeAtomically } from '../system/files.ts';
+import { writeAtomically, writePinned } from '../system/files.ts';
 import { resolveLinks, shownPath } from '../system/paths.ts';
 import { clip, sha256, unifiedDiff } from '../system/text.ts';
 import { grouped } from '../system/values.ts';
@@ -44,7 +44,7 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
   async function plan(input: Input, context: ToolContext): Promise<Plan> {
     const path = locate(context, changer.file(input));
     const name = shownPath(context.cwd, path);
-    const file = currentFile(context, path);
+    const file = currentFile(context, path, context.approvedFile);
     if (!file && ifPresent(() => lstatSync(path)))
       throw new UserError(`${name} is a link to a file that does not exist.`);
     if (file && file.bytes.length > MAX_BYTES) throw new UserError(`${name} is larger than 10 MB, too large to edit.`);
@@ -55,7 +55,7 @@ export function changeTool<Input>(changer: Changer<Input>): Tool<Input> {
     const after = withKeyRestored(changer.revise(before && context.redact(before), input), before ?? '', context);
     if (after.length > MAX_BYTES) throw new UserError(`${name} would be larger than 10 MB.`);
     return {
-      path: file?.path ?? path,
+      path: file?.path ?? context.approvedFile ?? path,
       name,
       file,
       before: before ?? '',
@@ -132,7 +132,7 @@ async function apply(plan: Plan, context: ToolContext): Promise<ToolResult> {
   ifPresent(() => accessSync(plan.path, constants.W_OK));
   context.errors.beforeChange(plan.path);
   const isOpen = await context.host.documents.replace(plan.path, after);
-  if (!isOpen) writeAtomically(plan.path, bytes);
+  if (!isOpen) (context.approvedFile ? writePinned : writeAtomically)(plan.path, bytes);
   // The editor may format a file as it saves, or leave it unsaved.
   const now = isOpen ? currentFile(context, plan.path) : undefined;
   const path = now?.path ?? realpathSync.native(plan.path);

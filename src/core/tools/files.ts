@@ -6,6 +6,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { Encoding } from '../context/host.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { attempt, ifPresent, UserError } from '../system/errors.ts';
+import { pinned, redirected } from '../system/files.ts';
 import { isInside, resolveLinks, resolveWritten, shownPath } from '../system/paths.ts';
 import type { PathBase } from './tool.ts';
 
@@ -34,8 +35,9 @@ export interface CurrentFile {
   readonly isUnsaved?: boolean;
 }
 
-export function currentFile(context: RunContext, file: string): CurrentFile | undefined {
+export function currentFile(context: RunContext, file: string, approved?: string): CurrentFile | undefined {
   const path = ifPresent(() => realpathSync.native(file));
+  if (approved && path && path !== approved) throw redirected(file);
   const unsaved = context.host.documents.unsaved(path ?? file);
   if (unsaved !== undefined) return { path: path ?? file, bytes: Buffer.from(unsaved), isUnsaved: true };
   if (path === undefined) return undefined;
@@ -44,7 +46,7 @@ export function currentFile(context: RunContext, file: string): CurrentFile | un
   if (stats.isDirectory()) throw refuse('is a folder. Glob lists its files.');
   if (!stats.isFile()) throw refuse('is a device, pipe or socket, not a file.');
   if (stats.size > MAX_FILE_BYTES) throw refuse('is larger than 64 MB. Grep can search it.');
-  return { path, bytes: readFileSync(path) };
+  return { path, bytes: approved ? pinned(path, (same) => readFileSync(same)) : readFileSync(path) };
 }
 
 export interface FileText {

@@ -38,7 +38,7 @@ export const read = defineTool({
   access: ({ file_path }, place) => ({ kind: 'read', path: locate(place, file_path) }),
   async run(request, context) {
     const path = locate(context, request.file_path);
-    const file = currentFile(context, path);
+    const file = currentFile(context, path, context.approvedFile);
     if (!file) throw missing(context, path);
     const { content, unread } = await show(file, request, context);
     const instructions = context.instructions()?.forFile(context.cwd, path);

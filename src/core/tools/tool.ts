@@ -21,6 +21,8 @@ export interface Executor {
 export interface ToolContext extends RunContext {
   /** Absent for a command that runs plainly in the user's checkout. */
   readonly executor?: Executor;
+  /** Where a sandbox runs: the file, with links resolved, that the call was approved for. No other may be opened. */
+  readonly approvedFile?: string;
   readonly callId: string;
   readonly seen: Pick<SeenFiles, 'get'>;
   readonly errors: Pick<ErrorWatch, 'beforeChange'>;

@@ -12,7 +12,8 @@ import { isolated, link, nodeProject, program, pythonProject } from './projects.
 const fixing = (command: string, file: string) => [
   bash(command),
   read(file),
-  call('Edit', { file_path: file, old_string: 'a - b', new_string: 'a + b' }),
+  // Python takes a file of the same size and second for unchanged.
+  call('Edit', { file_path: file, old_string: 'a - b', new_string: '(a + b)' }),
   bash(command),
 ];
 

@@ -1,12 +1,12 @@
 // What the sandbox forbids, tried by real programs on files and loopback servers that the test made.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { untrustedFeatures } from '../../../src/core/config/trust.ts';
 import { call } from '../../stand-in/server.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
 import { withSandbox } from '../../support/sandbox.ts';
-import { bash, choose, play, write } from '../approval/play.ts';
+import { bash, choose, play, read, write } from '../approval/play.ts';
 import { isolated, program, throughProxy, useServer } from './projects.ts';
 import { trials, UNHARMED } from './trials.ts';
 
@@ -25,6 +25,26 @@ withSandbox('in a worktree', () => {
     const { results, prompts } = await play(project, [bash(command)], { answer: choose('refuse') });
     expect(prompts).toEqual([]);
     expect(harm(results[0].text)).toEqual(UNHARMED);
+  });
+
+  test.each([
+    ['Read', read('inner/note')],
+    ['Write', write('inner/new')],
+  ])('%s opens only the approved file, if its folder is swapped for a link meanwhile', async (_, use) => {
+    const project = isolated({
+      '.claude/settings.json': { permissions: { ask: ['Read(inner/**)', 'Edit(inner/**)'] } },
+      'inner/note': 'harmless',
+      '../outside/note': 'marzipan',
+    });
+    const answer = () => {
+      const worktree = [...project.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.+)/gm)][1][1];
+      rmSync(join(worktree, 'inner'), { recursive: true });
+      symlinkSync(project.path('../outside'), join(worktree, 'inner'));
+      return choose('once')();
+    };
+    const { results } = await play(project, [use], { answer });
+    expect(results).toMatchObject([{ isError: true, text: expect.stringContaining('a link on the way') }]);
+    expect(readdirSync(project.path('../outside'))).toEqual(['note']);
   });
 
   test('deny rules, ask rules, tool lists, protected files and hooks still hold', async () => {

@@ -92,7 +92,8 @@ export async function executeToolCall(
   signal.throwIfAborted();
   if ('refusal' in approval) return { result: errorResult(approval.refusal), halt: approval.halt };
   if (!hasBegun) log.record(context.id, { type: 'tool_started', callId });
-  const execute = (): Promise<ToolResult> => tool.run(approval.input, { ...toolContext, executor: approval.executor });
+  const { executor, approvedFile } = approval;
+  const execute = (): Promise<ToolResult> => tool.run(approval.input, { ...toolContext, executor, approvedFile });
   const access = tool.access(approval.input, context);
   const result = await withChangesRecorded(context, access, execute).catch((error: unknown) => {
     signal.throwIfAborted();
