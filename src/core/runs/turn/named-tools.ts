@@ -21,7 +21,7 @@ export function namedTools(run: Run, offered: (name: string) => boolean): Tool[]
   const wanted = [
     ...(asked.tasks ? TASK_TOOLS : []),
     ...(context.host.language && asked.lsp ? [lsp] : []),
-    ...(context.mode() === 'plan' && context.canAsk() && !isFixed ? [exitPlanMode] : []),
+    ...(!isFixed && context.canAsk() && context.mode() === 'plan' ? [exitPlanMode] : []),
   ];
   const had = (tool: Tool): boolean => history.prepared?.tools.some(({ name }) => name === tool.name) ?? false;
   return [...TASK_TOOLS, lsp, exitPlanMode].filter(
