@@ -55,30 +55,36 @@ export async function startClient(services: Services, selector: Selector, change
 
 /** In its own Agent language, VS Code suggests some of the keys too. Its list cannot be changed, so Deputy's gives way. */
 function withoutRepeatedKeys(): Middleware['provideCompletionItem'] {
-  let isAskingOthers = false;
+  /** Where the other providers are being asked, which asks this one again. */
+  const asking = new Set<string>();
   const labelOf = ({ label }: vscode.CompletionItem): string => (typeof label === 'string' ? label : label.label);
   return async (document, position, context, token, next) => {
-    if (isAskingOthers) return [];
+    const place = `${document.uri} ${document.offsetAt(position)}`;
+    if (asking.has(place)) return [];
     const own = await next(document, position, context, token);
-    const isTopKey = /^\w*$/.test(document.lineAt(position).text.slice(0, position.character));
-    if (document.languageId !== 'chatagent' || !isTopKey || !Array.isArray(own) || own.length === 0) return own;
-    isAskingOthers = true;
+    if (!isAgentKey(document, position) || !Array.isArray(own) || own.length === 0) return own;
+    asking.add(place);
     try {
       const command = 'vscode.executeCompletionItemProvider';
       const { items } = await vscode.commands.executeCommand<vscode.CompletionList>(command, document.uri, position);
       const keys = items.filter(({ kind }) => kind === vscode.CompletionItemKind.Property).map(labelOf);
       return own.filter((item) => !keys.includes(labelOf(item)));
     } finally {
-      isAskingOthers = false;
+      asking.delete(place);
     }
   };
 }
 
-/** VS Code treats a file in a subfolder as plain Markdown, and suggests nothing there by itself. */
+function isAgentKey(document: vscode.TextDocument, { line, character }: vscode.Position): boolean {
+  return document.languageId === 'chatagent' && /^\w*$/.test(document.lineAt(line).text.slice(0, character));
+}
+
+/** VS Code suggests no values by itself, and nothing at all in a file in a subfolder, which it takes for plain Markdown. */
 async function suggestAsYouType(client: LanguageClient, event: vscode.TextDocumentChangeEvent): Promise<void> {
   const { document, contentChanges, reason } = event;
   const [change] = contentChanges;
-  if (document.languageId !== 'markdown' || reason || !change || !/^\p{L}$/u.test(change.text)) return;
+  if (!['markdown', 'chatagent'].includes(document.languageId) || reason || !change) return;
+  if (!/^\p{L}$/u.test(change.text) || isAgentKey(document, change.range.start)) return;
   const { line, character } = change.range.start;
   if (/[\p{L}\d_-]/u.test(document.lineAt(line).text.charAt(character - 1))) return;
 
