@@ -60,7 +60,7 @@ test('directs three agents at once, and resumes one after a reload', async ({ la
     await messageBox(chat).pressSequentially('@e');
     await expect(chat.getByRole('option', { name: /cart.test.js/ })).toBeVisible();
     await inspect(editor, chat, 'chat-completion');
-    await messageBox(chat).pressSequentially('xpl');
+    await messageBox(chat).pressSequentially('xplor');
     await expect(chat.getByRole('option')).toHaveCount(1);
     await messageBox(chat).press('Enter');
     await messageBox(chat).pressSequentially('Where is the total?');
