@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import type { Services } from '../services.ts';
 
 const SETTLE_MS = 100;
-const WATCHER_START_MS = 1000;
+/** How long a watcher takes to start, on an idle machine and on a busy one. */
+const WATCHER_START_MS = [1000, 10_000];
 
 /** Tells when anything that agents are made of may have changed. It watches nothing until somebody looks at them. */
 export class Changes implements vscode.Disposable {
@@ -50,7 +51,7 @@ export class Changes implements vscode.Disposable {
       this.#watchers.set(key, watcher);
     }
     // A new watcher misses what happens while it starts, such as a file written right after its folder was made.
-    if (wanted.size > 0) setTimeout(this.announce, WATCHER_START_MS);
+    if (wanted.size > 0) for (const ms of WATCHER_START_MS) setTimeout(this.announce, ms);
   }
 
   dispose(): void {
