@@ -129,7 +129,7 @@ test('a right-click puts findings on their lines after one request, where they s
     await listed(editor, 'pays shipping').click();
     await expect(thread(editor, 'pays shipping')).toContainText('changed since the review');
     await expect(thread(editor, 'pays shipping').getByRole('button', { name: 'Apply Suggestion' })).toHaveCount(0);
-    await thread(editor, 'pays shipping').getByRole('button', { name: 'Dismiss' }).click();
+    await thread(editor, 'pays shipping').getByRole('button', { name: 'Dismiss', exact: true }).click();
     await expect(threads(editor)).toHaveCount(0);
     await expect
       .poll(() => readResolutions(project.workspace))
@@ -252,6 +252,8 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.command('deputy.review');
     await expect(editor.notification('no findings')).toHaveCount(0);
     api.script = () => call('ReportFindings', { findings: [], unchecked: 'The callers.' });
+    // VS Code shows no more than three notifications in 800 ms.
+    await editor.page.waitForTimeout(1000);
     await editor.notification('no verdict').getByRole('button', { name: 'Retry' }).click();
     await expect(editor.notification(/no findings.*Not checked: The callers/)).toBeVisible();
   });
@@ -289,7 +291,9 @@ test('a review that a reload interrupts is resumed into comments, which follow a
   await editor.open('lib/cart.js');
   await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Apply Suggestion' })).toBeVisible();
   await editor.page.setViewportSize({ width: 760, height: 800 });
-  await expect(thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Dismiss' })).toBeInViewport();
+  await expect(
+    thread(editor, 'The subtotal ignores').getByRole('button', { name: 'Dismiss', exact: true }),
+  ).toBeInViewport();
   await editor.screenshot('review-narrow');
 });
 

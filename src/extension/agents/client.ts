@@ -59,7 +59,7 @@ function withoutRepeatedKeys(): Middleware['provideCompletionItem'] {
   const asking = new Set<string>();
   const labelOf = ({ label }: vscode.CompletionItem): string => (typeof label === 'string' ? label : label.label);
   return async (document, position, context, token, next) => {
-    const place = `${document.uri} ${document.offsetAt(position)}`;
+    const place = `${document.fileName} ${document.offsetAt(position)}`;
     if (asking.has(place)) return [];
     const own = await next(document, position, context, token);
     if (!isAgentKey(document, position) || !Array.isArray(own) || own.length === 0) return own;
