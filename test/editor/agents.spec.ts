@@ -108,10 +108,10 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
 
   await test.step('without a trash, deleting asks again', async () => {
     await editor.contextMenu(row(editor, '../README'), 'Delete Agent');
-    await editor.dialog.getByRole('button', { name: 'Move to Trash' }).click();
+    await editor.press(editor.dialog, 'Move to Trash');
     await expect(editor.dialog).toContainText('for good');
     expect(existsSync(project.path('.claude/agents/README-2.md'))).toBe(true);
-    await editor.dialog.getByRole('button', { name: 'Delete Permanently' }).click();
+    await editor.press(editor.dialog, 'Delete Permanently');
     await expect(row(editor, '../README')).toHaveCount(0);
   });
 
@@ -121,7 +121,7 @@ test('the tree accounts for every file, follows the disk and manages agents, in 
     await expect(row(editor, /^twin/)).toHaveText([/team\/twin.md · inherit/, /settings.json · Shadowed/]);
     await editor.screenshot('agents-namesakes');
     await editor.contextMenu(row(editor, /^twin/).last(), 'Delete Agent');
-    await editor.dialog.getByRole('button', { name: 'Delete Entry' }).click();
+    await editor.press(editor.dialog, 'Delete Entry');
     await expect(row(editor, /^twin/)).toHaveCount(1);
     expect(JSON.parse(project.read('.claude/settings.json'))).toEqual({ env: { A: '1' } });
   });

@@ -214,7 +214,7 @@ test('asks for what only the user can decide', async ({ launch, standIn }) => {
     await editor.command('workbench.action.closeAuxiliaryBar');
     asking.open();
     await expect(editor.page.locator('.statusbar')).toContainText('1 waiting');
-    await editor.notification('main is waiting').getByRole('button', { name: 'Show Request' }).click();
+    await editor.press(editor.notification('main is waiting'), 'Show Request');
     await expect(button(prompt, 'Answer')).toBeDisabled();
     await prompt.getByRole('radio', { name: /Round down/ }).check();
     await prompt.getByRole('checkbox', { name: /Round up/ }).check();

@@ -170,7 +170,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await editor.pick('Odd text');
     await expect(chat.locator('.from-user')).toContainText('Markup');
     await editor.start('deputy.deleteChat');
-    await editor.dialog.getByRole('button', { name: 'Delete' }).click();
+    await editor.press(editor.dialog, 'Delete');
     await expect(chat.locator('.welcome')).toBeVisible();
     await box.pressSequentially('/');
     await expect(chat.getByRole('option', { name: /^\/verify/ })).toBeVisible();

@@ -29,7 +29,7 @@ test('a run is saved as a test, an edit of the prompt makes it fail, and the com
   await editor.screenshot('evals-save');
   await editor.page.keyboard.press('Enter');
   await editor.answer("case's folder", 'finds-the-word');
-  await editor.notification('Saved evals/finds-the-word').getByRole('button', { name: 'Run Test' }).click();
+  await editor.press(editor.notification('Saved evals/finds-the-word'), 'Run Test');
   expect(project.read('evals/finds-the-word/prompt.md')).toContain('Find the word');
   await expect(result(editor, /finds-the-word/, 'passed')).toBeVisible();
 

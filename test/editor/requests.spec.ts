@@ -94,7 +94,7 @@ test('a request shows who asks, what each choice covers, and all that would run'
     await newChat(editor, chat);
     await button(chat, 'Permissions: Ask First').click();
     await editor.pick('Bypass');
-    await editor.dialog.getByRole('button', { name: 'Bypass Permissions' }).click();
+    await editor.press(editor.dialog, 'Bypass Permissions');
     await expect(button(chat, 'Permissions: Bypass')).toBeVisible();
     await say(chat, 'Unasked');
     await expect(chat.locator('.scroller')).toContainText('Went ahead.');

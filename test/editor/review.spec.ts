@@ -241,7 +241,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.start('deputy.review');
     await expect.poll(() => api.requests.length).toBe(4);
     await editor.screenshot('review-progress');
-    await editor.notification('working').getByRole('button', { name: 'Cancel' }).click();
+    await editor.press(editor.notification('working'), 'Cancel');
     await says('stopped before its end');
     await expect.poll(() => api.exchanges.at(-1)?.aborted).toBe(true);
     held.open();
@@ -252,9 +252,7 @@ test('Source Control, several reviewers, and reviews that give no verdict', asyn
     await editor.command('deputy.review');
     await expect(editor.notification('no findings')).toHaveCount(0);
     api.script = () => call('ReportFindings', { findings: [], unchecked: 'The callers.' });
-    // VS Code shows no more than three notifications in 800 ms.
-    await editor.page.waitForTimeout(1000);
-    await editor.notification('no verdict').getByRole('button', { name: 'Retry' }).click();
+    await editor.press(editor.notification('no verdict'), 'Retry');
     await expect(editor.notification(/no findings.*Not checked: The callers/)).toBeVisible();
   });
 });

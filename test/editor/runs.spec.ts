@@ -58,7 +58,7 @@ test('runs are shown, stopped, resumed, given more budget, renamed and deleted',
   await editor.contextMenu(thrifty, 'Rename Conversation');
   await editor.answer('New title', '책 세기');
   await editor.contextMenu(editor.row('책 세기'), 'Delete Conversation');
-  await editor.dialog.getByRole('button', { name: 'Delete' }).click();
+  await editor.press(editor.dialog, 'Delete');
   await expect(editor.row('책 세기')).toHaveCount(0);
 });
 

@@ -30,7 +30,7 @@ async function setUp(editor: Editor): Promise<void> {
   await expect(editor.quickInput).toContainText('Add a provider');
 }
 
-const press = (editor: Editor, name: string) => editor.dialog.getByRole('button', { name, exact: true }).click();
+const press = (editor: Editor, name: string) => editor.press(editor.dialog, name, true);
 const settingOf = (editor: Editor, name: string) =>
   editor.host(({ vscode }, key) => vscode.workspace.getConfiguration('deputy').get(key), name);
 
@@ -75,7 +75,7 @@ test('the set-up tries what it is given, shows what is set, and keeps each key w
 
   await test.step('a new key is for the server that refused the old one', async () => {
     await review(editor);
-    await editor.notification('refused the API key').getByRole('button', { name: 'Set Up Model' }).click();
+    await editor.press(editor.notification('refused the API key'), 'Set Up Model');
     await expect(editor.quickInput.locator('.monaco-list-row.focused')).toContainText(`${api.url}default`);
     await editor.pick('Enter an API key');
     await editor.answer(`sent only to ${api.url}`, ` ${KEY} `);

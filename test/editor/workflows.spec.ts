@@ -27,8 +27,9 @@ async function inspectBothWidths(editor: Editor, page: Frame, name: string): Pro
 }
 
 test('best of three, from the view to applying the winner', async ({ launch, standIn }) => {
-  const permissions = { defaultMode: 'acceptEdits' };
-  const project = makeProject({ '.claude/settings.json': { permissions } }, { from: EXAMPLE, git: true });
+  // With no sandbox, the check of each candidate asks.
+  const home = { '.claude/settings.json': { sandbox: { enabled: false } } };
+  const project = makeProject({}, { from: EXAMPLE, git: true, home });
   const fixing = (new_string: string) =>
     byTurn(
       call('Read', { file_path: 'src/cart.js' }),

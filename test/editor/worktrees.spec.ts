@@ -105,7 +105,7 @@ test('unsaved edits and conflicts change nothing until they are dealt with', asy
   const complete = editor.page.locator('.editor-actions').getByRole('button', { name: 'Complete Merge' });
   for (const second of [/Cancel/, /with Conflicts/i]) {
     await complete.click();
-    await editor.dialog.getByRole('button', { name: 'Complete with Conflicts' }).click();
+    await editor.press(editor.dialog, 'Complete with Conflicts');
     await editor.dialog.filter({ hasText: /close/i }).getByRole('button', { name: second }).click();
   }
   await expect(editor.notification('has neither change')).toBeVisible();

@@ -47,7 +47,8 @@ export class Editor {
   }
 
   /** Runs a command and waits for its end. For one that asks the user something, use `start`. */
-  command(id: string, ...args: unknown[]): Promise<void> {
+  async command(id: string, ...args: unknown[]): Promise<void> {
+    await this.#pace();
     return this.host(
       async ({ vscode }, it) => {
         await vscode.commands.executeCommand(it.id, ...it.args);
@@ -59,7 +60,8 @@ export class Editor {
     );
   }
 
-  start(id: string, ...args: unknown[]): Promise<void> {
+  async start(id: string, ...args: unknown[]): Promise<void> {
+    await this.#pace();
     return this.host(({ vscode }, it) => void vscode.commands.executeCommand(it.id, ...it.args), { id, args });
   }
 
@@ -90,10 +92,21 @@ export class Editor {
     return this.page.locator('.notification-toast').filter({ hasText: text });
   }
 
-  /** Also waits, since VS Code shows at most three notifications in 800 ms and files the rest unseen. */
+  /** VS Code shows at most three notifications in 800 ms and files the rest unseen, so actions keep a person's pace. */
+  async #pace(): Promise<void> {
+    await this.page.waitForFunction(() => performance.now() - Number(document.body.dataset.notifiedAt ?? 0) > 850);
+  }
+
   async clearNotifications(): Promise<void> {
-    await this.page.waitForTimeout(800);
     await this.command('notifications.clearAll');
+  }
+
+  /** Clicks a button of a notification or a dialog. */
+  async press(holder: Locator, name: string | RegExp, exact = false): Promise<void> {
+    const button = holder.getByRole('button', { name, exact });
+    await button.waitFor();
+    await this.#pace();
+    await button.click();
   }
 
   get dialog(): Locator {
@@ -106,6 +119,7 @@ export class Editor {
 
   /** Right-clicks, then chooses an item; more labels lead through submenus. */
   async contextMenu(target: Locator, ...labels: readonly (string | RegExp)[]): Promise<void> {
+    await this.#pace();
     // A hover that opens at that moment can take the click.
     await expect(async () => {
       await target.click({ button: 'right', timeout: 5000 });
@@ -121,12 +135,14 @@ export class Editor {
 
   /** Chooses an item of the open quick pick. */
   async pick(text: string | RegExp): Promise<void> {
+    await this.#pace();
     await this.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().click();
   }
 
   /** Answers the input box that shows `prompt`. */
   async answer(prompt: string | RegExp, text: string): Promise<void> {
     await expect(this.quickInput).toContainText(prompt);
+    await this.#pace();
     await this.quickInput.locator('.quick-input-box input').fill(text);
     await this.page.keyboard.press('Enter');
   }
@@ -171,6 +187,13 @@ export class Editor {
     await this.page.locator('.monaco-workbench .statusbar').waitFor(START_UP);
     // Spinners ignore `workbench.reduceMotion`.
     await this.page.addStyleTag({ content: '.codicon, .progress-bit { animation: none !important; }' });
+    await this.page.evaluate(() => {
+      const isToast = (node: Node) => node instanceof Element && node.matches('.notification-toast-container');
+      new MutationObserver((changes) => {
+        const isNew = changes.some(({ addedNodes }) => [...addedNodes].some(isToast));
+        if (isNew) document.body.dataset.notifiedAt = String(performance.now());
+      }).observe(document.body, { childList: true, subtree: true });
+    });
     await expect(async () => {
       const pid = await this.host(() => process.pid);
       expect(pid).not.toBe(this.#hostPid);
