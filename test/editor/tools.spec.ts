@@ -49,14 +49,15 @@ test('a chat signs in to an MCP server through the browser, and the user can sig
   standIn,
   context,
 }) => {
-  const { files, state } = await guardedServer((close) => context.on('close', close));
+  // code-server rewrites a link to 127.0.0.1, and 4.114 then drops its query. The tests' browser maps this name to loopback.
+  const { files, state } = await guardedServer((close) => context.on('close', close), 'sign-in.localhost');
   const project = makeProject({ ...files, '.claude/settings.json': { permissions: { allow: ['mcp__notes'] } } });
   const api = await standIn(
     byTurn(call('mcp__notes__add', { a: 1, b: 2 }), (request) => `Sum: ${allResults(request)[0]?.text}`),
   );
   const editor = await launch({ project, api });
   const chat = await openChat(editor);
-  // These windows forward no ports, so the test follows the sign-in's link to its own two servers itself.
+  // These windows forward no ports, so the test follows the redirect back to Deputy itself.
   context.on('page', async (page) => {
     await page.waitForURL(/proxy/);
     await fetch(page.url().replace(/:\d+\/proxy\/(\d+)/g, ':$1'));

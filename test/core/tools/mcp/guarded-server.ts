@@ -4,7 +4,7 @@ import { serve } from '../serve.ts';
 import { notesServer } from './notes-server.ts';
 
 /** The notes server behind OAuth, with an authorization server that checks PKCE and takes each refresh token once. */
-export async function guardedServer(onClose?: (close: () => void) => void) {
+export async function guardedServer(onClose?: (close: () => void) => void, pageHost = '127.0.0.1') {
   const handler = createMcpHandler(notesServer);
   const state = { issued: 0, isExpired: false, isRevoked: false, refuses: false, registrations: 0 };
   let challenge: string | null = null;
@@ -16,7 +16,7 @@ export async function guardedServer(onClose?: (close: () => void) => void) {
       case '/.well-known/oauth-authorization-server':
         return Response.json({
           issuer: origin,
-          authorization_endpoint: `${origin}/ask`,
+          authorization_endpoint: `${origin.replace('127.0.0.1', pageHost)}/ask`,
           token_endpoint: `${origin}/grant`,
           registration_endpoint: `${origin}/enrol`,
           response_types_supported: ['code'],
