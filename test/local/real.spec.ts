@@ -1,19 +1,20 @@
-// Real weights on llama.cpp. A model this small proves the machinery and not the quality, so any honest ending passes.
+// Real weights on llama.cpp and Ollama. A model this small proves the machinery and not the quality, so any honest
+// ending passes.
 
+import { availableParallelism } from 'node:os';
+import { basename, dirname } from 'node:path';
 import { execa } from 'execa';
 import { listConversations } from '../../src/core/journal/index.ts';
 import { type RunTree, runsOf } from '../../src/protocol/tree.ts';
 import { expect, test } from '../support/editor.ts';
 import { agentFile, EXAMPLE, makeProject, type Project, REPOSITORY } from '../support/project.ts';
 import { REAL_WEIGHTS } from './downloads.ts';
-import { type Server, startLlama } from './servers.ts';
+import { type Server, startLlama, startOllama } from './servers.ts';
 
+const MODEL = basename(REAL_WEIGHTS, '.gguf');
 const SLOW = { timeout: 900_000 };
 let server: Server;
-test.beforeAll(async () => {
-  server = await startLlama(REAL_WEIGHTS, 8192);
-});
-test.afterAll(() => server.stop());
+test.afterEach(() => server.stop());
 
 const example = () =>
   makeProject(
@@ -28,7 +29,8 @@ const example = () =>
   );
 
 async function deputy(project: Project, ...args: string[]): Promise<string> {
-  const env = { ...project.env, ANTHROPIC_BASE_URL: server.url };
+  const aliases = { ANTHROPIC_DEFAULT_SONNET_MODEL: MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL: MODEL };
+  const env = { ...project.env, ...aliases, ANTHROPIC_BASE_URL: server.url };
   const options = { cwd: project.dir, env, extendEnv: false, reject: false };
   return (await execa(process.execPath, [`${REPOSITORY}/dist/cli.js`, ...args], options)).stdout;
 }
@@ -47,6 +49,8 @@ async function expectHonest(project: Project): Promise<RunTree> {
 }
 
 test('a right-click in VS Code gives findings on their lines, or no verdict', async ({ launch }) => {
+  // conda-forge's build uses no vector instructions, and writes three tokens a second on two cores.
+  server = await startLlama(REAL_WEIGHTS, 8192, '--n-predict', '200');
   const project = example();
   const editor = await launch({ project, settings: { 'deputy.model.url': server.url } });
   await editor.row(/^src$/).click();
@@ -62,11 +66,14 @@ test('a right-click in VS Code gives findings on their lines, or no verdict', as
 });
 
 for (const [what, ...args] of [
+  ['a review', 'review', 'src/cart.js'],
   ['a mention', 'run', '@reader Which functions does src/stock.js export?'],
   ['a delegation', 'run', 'Use the Agent tool to ask the reader agent which functions src/stock.js exports.'],
   ['a workflow', 'workflow', 'fan-out', '--input', 'question=What does it export?', '--input', 'paths=src/s*.js'],
 ]) {
-  test(`${what} ends honestly`, async () => {
+  test(`${what} on Ollama ends honestly`, async () => {
+    const settings = ['num_ctx 8192', 'temperature 0', `num_thread ${availableParallelism()}`];
+    server = await startOllama(dirname(REAL_WEIGHTS), [MODEL], settings);
     const project = example();
     await deputy(project, ...args, '--max-turns', '4', '--trust');
     await expectHonest(project);

@@ -64,24 +64,28 @@ async function start(program: string, health: string, setUp: (port: number) => {
 }
 
 /** `models` is one file, or a folder whose models are served by their names. */
-export function startLlama(models: string, window = 4096): Promise<Server> {
+export function startLlama(models: string, window = 4096, ...more: string[]): Promise<Server> {
   const source = models.endsWith('.gguf')
     ? ['--model', models]
     : ['--models-dir', models, '--models-max', '16', '--threads', '1'];
   return start(LLAMA_SERVER, '/health', (port) => ({
-    args: [...source, '--port', `${port}`, '--ctx-size', `${window}`, '--temp', '0', '--offline'],
+    args: [...source, '--port', `${port}`, '--ctx-size', `${window}`, '--temp', '0', '--offline', ...more],
   }));
 }
 
-/** Serves these models of a folder, with Ollama's default window of 4,096 tokens. */
-export async function startOllama(folder: string, names: readonly string[]): Promise<Server> {
+/** Serves these models of a folder, by default with Ollama's window of 4,096 tokens. */
+export async function startOllama(
+  folder: string,
+  names: readonly string[],
+  settings = ['repeat_penalty 1', 'num_thread 1'],
+): Promise<Server> {
   const server = await start(OLLAMA, '/api/version', (port) => ({
     args: ['serve'],
     env: { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: '1', OLLAMA_MAX_LOADED_MODELS: '8' },
   }));
   const template = readFileSync(join(import.meta.dirname, 'Modelfile'), 'utf8');
   for (const name of names) {
-    const parameters = 'PARAMETER repeat_penalty 1\nPARAMETER num_thread 1';
+    const parameters = settings.map((setting) => `PARAMETER ${setting}`).join('\n');
     writeFileSync(
       join(server.options.cwd, 'Modelfile'),
       `FROM ${join(folder, `${name}.gguf`)}\n${parameters}\n${template}`,

@@ -1,5 +1,5 @@
-// Makes a script answer as small models and gateways do. Each way was seen on llama.cpp, Ollama or LiteLLM, or is in
-// their users' reports.
+// Makes a script answer as small models and gateways do. Some ways were seen on llama.cpp, Ollama or LiteLLM, and the
+// others are their relatives.
 import type { Call, Reply, Script } from './script.ts';
 
 const eachCall = (reply: Reply, change: (call: Call) => Partial<Call>): Reply => ({

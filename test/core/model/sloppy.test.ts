@@ -9,7 +9,7 @@ const files = () =>
   makeProject({
     'a.txt': 'one\nalpha\n',
     'b.txt': 'BETA\n',
-    '.claude/agents/worker.md': agentFile('worker', { tools: 'Read, Grep' }),
+    '.claude/agents/worker.md': agentFile('worker', { tools: 'Read, Grep, Bash' }),
   });
 const look = together(
   call('Read', { file_path: 'a.txt', offset: 2 }),
@@ -93,7 +93,8 @@ test.each([
 
 test.each([
   ['the same failing call', () => call('Read', { file_path: 'absent.txt' }), 6],
-  ['the same successful call', () => call('Read', { file_path: 'a.txt' }), 60],
+  ['the same read', () => call('Read', { file_path: 'a.txt' }), 5],
+  ['the same successful command', () => call('Bash', { command: 'echo waiting' }), 60],
   ['two calls in turn', (turn: number) => call('Read', { file_path: `absent-${turn % 2}.txt` }), 11],
   ['ever new failing calls', (turn: number) => call('Read', { file_path: `absent-${turn}.txt` }), 20],
 ])('a model that makes %s is told, and then paused', async (_what, reply, requests) => {

@@ -10,6 +10,8 @@ import { remarksOn } from '../tree/reports.ts';
 const MAX_BLOCKS = 8;
 /** How often a model is reminded of what it has to hand in. */
 const MAX_REMINDERS = { text: 1, findings: 1, json: 2 };
+/** Ollama passes on nothing of a call that it cannot parse. */
+const EMPTY = 'Your reply was empty, or held a tool call that the server could not read.';
 
 /** Gives the function that decides the outcome of a run with nothing left to answer, or sends it back to work. */
 export function finisher(run: Run): () => Promise<Outcome | undefined> {
@@ -28,7 +30,8 @@ export function finisher(run: Run): () => Promise<Outcome | undefined> {
     const owed = report && !history.hasReported ? report : undefined;
     if (owed || (product.result === '' && product.output === undefined)) {
       if (reminders++ < MAX_REMINDERS[owed?.kind ?? 'text']) {
-        run.addMessage('note', owed ? reportInstruction(owed) : 'Your reply was empty. Give your answer as text.');
+        const lead = product.result === '' && history.calls.length === 0 ? `${EMPTY} ` : '';
+        run.addMessage('note', lead + (owed ? reportInstruction(owed) : 'Give your answer as text.'));
         return undefined;
       }
       const prose = owed && product.result && `answered in prose, and did not call ${reportTool(owed).name}`;

@@ -11,6 +11,9 @@ import type { Run } from '../state/run.ts';
 const SAME_FAILURE = { note: 3, pause: 6 };
 /** An agent that polls a job every ten seconds rightly gets the same result for minutes. */
 const SAME_RESULT = { note: 5, pause: 60 };
+/** With nothing in between, the same search or read is no such wait. */
+const SAME_READ = { note: 2, pause: 5 };
+const READING = /^(Read|Grep|Glob)$/;
 const ANY_FAILURE = { note: 10, pause: 20 };
 /** Replies in a row with calls that cannot be read. Each gets the reason as its result. */
 const MAX_UNREADABLE = 3;
@@ -18,6 +21,7 @@ const MAX_UNREADABLE = 3;
 /** Gives the function to call once a reply's calls have their results. It throws a Halt to stop the run. */
 export function progressChecker(run: Run): () => void {
   const repeats = new Map<string, number>();
+  let streak = { turn: '', count: 0 };
   let failures = 0;
   let unreadable = 0;
   let { task } = run.history;
@@ -51,7 +55,12 @@ export function progressChecker(run: Run): () => void {
     repeats.set(turn, count);
     failures = hasFailed ? failures + 1 : 0;
     const names = [...new Set(calls.map(({ name }) => name))].join(' and ');
-    check(count, hasFailed ? SAME_FAILURE : SAME_RESULT, `made the same ${names} call with the same result`);
+    const what = `made the same ${names} call with the same result`;
+    streak = { turn, count: streak.turn === turn && count > 1 ? streak.count + 1 : 1 };
+    const isRereading = streak.count > 1 && calls.every(({ name }) => READING.test(name));
+    if (hasFailed) check(count, SAME_FAILURE, what);
+    else if (isRereading) check(streak.count, SAME_READ, what);
+    else check(count, SAME_RESULT, what);
     check(failures, ANY_FAILURE, 'had every call fail');
   };
 }
