@@ -2,7 +2,7 @@
 // ending passes.
 
 import { availableParallelism } from 'node:os';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { listConversations } from '../../src/core/journal/index.ts';
 import { type RunTree, runsOf } from '../../src/protocol/tree.ts';
@@ -49,9 +49,13 @@ async function expectHonest(project: Project): Promise<RunTree> {
 }
 
 test('a right-click in VS Code gives findings on their lines, or no verdict', async ({ launch }) => {
-  // conda-forge's build uses no vector instructions, and writes three tokens a second on two cores.
-  server = await startLlama(REAL_WEIGHTS, 8192, '--n-predict', '200');
+  server = await startLlama(REAL_WEIGHTS, 8192);
   const project = example();
+  // conda-forge's build writes three tokens a second on two cores, so a reply that rambles must end soon.
+  project.write(
+    join(project.home, '.deputy/models.json'),
+    JSON.stringify({ [basename(REAL_WEIGHTS)]: { maxOutput: 300 } }),
+  );
   const editor = await launch({ project, settings: { 'deputy.model.url': server.url } });
   await editor.row(/^src$/).click();
   await editor.contextMenu(editor.row('cart.js'), 'Review with code-reviewer');

@@ -21,6 +21,8 @@ const reader = (fields = {}) =>
   makeProject({ '.claude/agents/reader.md': agentFile('reader', { tools: 'Read', ...fields }), 'a.txt': 'alpha\n' });
 const asksForSummary = (request: Request) => lastText(request).includes('context is nearly full');
 const read = call('Read', { file_path: 'a.txt' });
+/** The whole file too, in a call that differs from the others. */
+const readAgain = (turn: number) => call('Read', { file_path: 'a.txt', limit: 1000 + turn });
 
 test("a request holds the file's body and exactly its tools, and the journal can show it again", async () => {
   const { launch, api, engine } = await useEngine(reader({ effort: 'max' }), byTurn(read, 'It says alpha.'));
@@ -51,7 +53,10 @@ test('cost follows from usage at each price', async () => {
 test('nine tenths of a long run are read from the cache', async () => {
   const project = reader();
   project.write('a.txt', 'a line of some length\n'.repeat(100));
-  const { launch } = await useEngine(project, byTurn(...Array(29).fill(read), 'Done.'));
+  const { launch } = await useEngine(
+    project,
+    byTurn(...Array.from({ length: 29 }, (_, turn) => readAgain(turn)), 'Done.'),
+  );
   const { usage } = await launch('reader');
   expect(usage.cacheReadTokens / (usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens)).toBeGreaterThan(
     0.9,
@@ -152,7 +157,7 @@ test('a run compacts its context near the window, and the journal keeps everythi
   let reads = 0;
   const { launch, api, eventsOf } = await useEngine(
     project,
-    (request) => (asksForSummary(request) ? 'I was reading a.txt.' : reads++ < 12 ? read : 'Done.'),
+    (request) => (asksForSummary(request) ? 'I was reading a.txt.' : reads++ < 12 ? readAgain(reads) : 'Done.'),
     { standIn: { contextWindow: 20_000 } },
   );
   const run = await launch('reader');
@@ -168,7 +173,7 @@ test('a history that the server finds too long is retold and summarised', async 
   let reads = 0;
   const { launch, eventsOf } = await useEngine(
     project,
-    (request) => (asksForSummary(request) ? 'I was reading.' : reads++ < 8 ? read : 'Done.'),
+    (request) => (asksForSummary(request) ? 'I was reading.' : reads++ < 8 ? readAgain(reads) : 'Done.'),
     { standIn: { contextWindow: 12_000 }, allowRejections: true },
   );
   const run = await launch('reader');

@@ -120,11 +120,12 @@ export class Editor {
   /** Right-clicks, then chooses an item; more labels lead through submenus. */
   async contextMenu(target: Locator, ...labels: readonly (string | RegExp)[]): Promise<void> {
     await this.#pace();
-    // A hover that opens at that moment can take the click.
+    // A hover can take the click, and stays until the mouse leaves.
     await expect(async () => {
+      await this.page.mouse.move(0, 0);
       await target.click({ button: 'right', timeout: 5000 });
       await expect(this.page.locator('.monaco-menu').first()).toBeVisible({ timeout: 5000 });
-    }).toPass();
+    }).toPass({ timeout: 60_000 });
     for (const name of labels) {
       const item = this.page.getByRole('menuitem', { name }).last();
       // A menu ignores clicks until a timer of its own has fired, which a busy machine delays. Keys work at once.
