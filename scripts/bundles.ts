@@ -49,9 +49,9 @@ export const EXTENSION: BuildOptions = {
   chunkNames: 'extension/[name]-[hash]',
 };
 
-/** The sandbox's process and the thread for images. Both packages hold them, beside the code that starts them. */
+/** The sandbox's process and the threads for images and PDFs. Both packages hold them, beside the code that starts them. */
 export function helpers(outdir: string): BuildOptions {
-  const entryPoints = ['src/core/system/sandbox-host.ts', 'src/core/tools/image-worker.ts'];
+  const entryPoints = ['src/core/system/sandbox-host.ts', ...globSync('src/core/tools/*-worker.ts')];
   return { ...NODE, entryPoints, entryNames: '[name]', outdir, splitting: false };
 }
 
