@@ -16,7 +16,8 @@ const timeOf =
 const startOf =
   (project: Project, ...args: string[]) =>
   async (): Promise<number> =>
-    (await measure(project, deputyCommand(...args))).firstRequestMs;
+    // A review that is answered in prose exits with 3, and is not reused by the next.
+    (await measure(project, deputyCommand(...args), undefined, [0, 3])).firstRequestMs;
 
 const callOf = (project: Project, reply: Reply) => async (): Promise<number> =>
   turnOverhead(
@@ -54,7 +55,7 @@ const GROWTHS: Growth[] = [
         '`deputy resume`, to the first request': () => {
           rmSync(projectStore, { recursive: true });
           cpSync(original, projectStore, { recursive: true });
-          return startOf(project, 'resume', id, 'Go on.')();
+          return startOf(project, 'resume', id, 'Go on.', '--switch-server')();
         },
       };
     },
