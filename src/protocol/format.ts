@@ -65,3 +65,12 @@ export function fenced(text: string, language = ''): string {
   );
   return text && `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
+
+/** A name with `_` for each character that a tool's name cannot have. */
+export function toolSafeName(name: string): string {
+  return name.replace(/[^\w-]/g, '_');
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}

@@ -1,6 +1,6 @@
 // The tools and hooks of an agent, worked out with the functions that its runs use.
 
-import { headline } from '../../protocol/format.ts';
+import { headline, toolSafeName } from '../../protocol/format.ts';
 import type { Agent } from '../config/agents/agent.ts';
 import type { Config } from '../config/config.ts';
 import { hookEvent } from '../config/hooks/events.ts';
@@ -63,7 +63,7 @@ export function isForMemory(config: Config, agent: Agent, name: string): boolean
 /** The MCP tools that it asks for. What a server has is known only once it has started. */
 export function serverTools(config: Config, agent: Agent): string[] {
   const servers = [...config.servers().byName.keys(), ...agent.mcpServers.map(({ name }) => name)];
-  const rules = agent.tools ?? servers.map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}__*`);
+  const rules = agent.tools ?? servers.map((name) => `mcp__${toolSafeName(name)}__*`);
   return [...new Set(rules)].filter((rule) => rule.startsWith('mcp__') && isOffered(config, agent, rule));
 }
 

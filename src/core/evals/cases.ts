@@ -1,6 +1,7 @@
 // Finds test cases, and joins the files of each into one case.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { toolSafeName } from '../../protocol/format.ts';
 import type { MockTool, TestSetup } from '../../protocol/test-setup.ts';
 import { textOf } from '../../protocol/wire.ts';
 import { findAgent } from '../config/agents/discover.ts';
@@ -205,7 +206,7 @@ function mocksOf(reader: CaseReader, plugin: string | undefined): (MockTool & Pi
   );
   const mocks = files.flatMap(({ file, contents, body }) => {
     const server = `${plugin === undefined ? '' : `plugin_${plugin}_`}${basename(dirname(file))}`;
-    const name = `mcp__${server}__${basename(file, '.md')}`.replace(/[^\w-]/g, '_');
+    const name = toolSafeName(`mcp__${server}__${basename(file, '.md')}`);
     return contents ? { name, type: contents.type, error: contents.error, expect: contents.expect, text: body } : [];
   });
   return [...new Map(mocks.map((mock) => [mock.name, mock])).values()];

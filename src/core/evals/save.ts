@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import type { RunEvent } from '../../protocol/events.ts';
+import { escapeRegExp } from '../../protocol/format.ts';
 import { isOrchestrated } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 import { type ToolCall, textOf } from '../../protocol/wire.ts';
@@ -234,8 +235,4 @@ function slugOf(text: string): string {
 
 function yamlOf(value: object): string {
   return stringify(value, { lineWidth: 0 });
-}
-
-function escapeRegExp(text: string): string {
-  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 }

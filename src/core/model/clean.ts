@@ -3,6 +3,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { type ParseError, parse } from 'jsonc-parser';
+import { toolSafeName } from '../../protocol/format.ts';
 import { promptTokens } from '../../protocol/usage.ts';
 import type { Block, Message, ToolCall } from '../../protocol/wire.ts';
 import { CALL_TOOL, callsOf, toBlocks, withoutMedia } from '../../protocol/wire.ts';
@@ -123,7 +124,7 @@ function nameOf(given: unknown, names: readonly string[]): string {
   const meant = names.includes(written)
     ? written
     : names.find((name) => folded(name) === folded(written.replace(/^functions\./, '')));
-  return meant ?? (written.replace(/[^\w-]/g, '_').slice(0, 64) || 'unknown');
+  return meant ?? (toolSafeName(written).slice(0, 64) || 'unknown');
 }
 
 function inputOf(input: unknown): Record<string, unknown> {

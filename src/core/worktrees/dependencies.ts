@@ -18,6 +18,7 @@ import {
 } from 'node:fs';
 import { cp, rename, rm } from 'node:fs/promises';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { escapeRegExp } from '../../protocol/format.ts';
 import { attempt, ifPresent } from '../system/errors.ts';
 import { fieldsOf } from '../system/git.ts';
 import { inWorktree, isInside, type Mirror } from '../system/paths.ts';
@@ -138,7 +139,7 @@ function copyRetargeted({ checkout, worktree }: Mirror, path: string, renames: R
   copyFileSync(from, to, constants.COPYFILE_FICLONE);
   const text = stats && stats.size < 1_000_000 ? readFileSync(from, 'utf8') : '\0';
   if (text.includes('\0')) return;
-  const names = [...renames.keys()].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const names = [...renames.keys()].map(escapeRegExp);
   // `/work/app` must not match the start of `/work/app-utils`.
   const renamed = text.replace(
     new RegExp(`(${names.join('|')})(?![^/\\\\'"\\s])`, 'g'),

@@ -3,7 +3,7 @@ import type { Draft } from '../../core/authoring/index.ts';
 import { draftText, modelDraft, templateDrafts } from '../../core/authoring/index.ts';
 import { fieldNamed, readConfig, TOOL_NAMES } from '../../core/config/index.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
-import { headline } from '../../protocol/format.ts';
+import { headline, toolSafeName } from '../../protocol/format.ts';
 import type { Services } from '../services.ts';
 import { answered } from '../setup/answered.ts';
 import { askName, createAgentFile, pickFolder, projectDestinations, userDestination } from './destination.ts';
@@ -93,9 +93,7 @@ async function blankDraft(step: Step, value: string): Promise<Draft> {
 }
 
 async function pickTools(workspace: Workspace, step: Step, draft: Draft): Promise<string[]> {
-  const servers = [...readConfig(workspace).servers().byName.keys()].map(
-    (name) => `mcp__${name.replace(/[^\w-]/g, '_')}`,
-  );
+  const servers = [...readConfig(workspace).servers().byName.keys()].map((name) => `mcp__${toolSafeName(name)}`);
   const names = new Set([...draft.tools, ...TOOL_NAMES.map(({ name }) => name), ...servers]);
   const items = [...names].map((label) => ({
     label,

@@ -2,6 +2,7 @@ import { computed, signal } from '@preact/signals';
 import * as l10n from '@vscode/l10n';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { escapeRegExp } from '../../protocol/format.ts';
 import { IconButton, isComposing } from '../base/controls.tsx';
 import { liveRows } from '../run/list.tsx';
 import type { Row } from '../run/rows.ts';
@@ -101,7 +102,7 @@ function revealMatch(): void {
 function highlight(text: string): (() => void) | undefined {
   const list = document.querySelector('.scroller');
   if (!list || !text) return undefined;
-  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi');
+  const pattern = new RegExp(escapeRegExp(text), 'gi');
   const mark = (): void => {
     const marks = new Highlight();
     const walker = document.createTreeWalker(list, NodeFilter.SHOW_TEXT);

@@ -2,6 +2,7 @@
 
 import { statSync } from 'node:fs';
 import { MODEL_ALIASES } from '../../../protocol/choices.ts';
+import { toolSafeName } from '../../../protocol/format.ts';
 import type { Agent, McpServerUse } from '../../config/agents/agent.ts';
 import { CLAUDE_CODE_TOOLS, FORMER_TOOLS, misspeltTool, TOOL_NAMES } from '../../config/agents/tool-names.ts';
 import type { Config } from '../../config/config.ts';
@@ -98,9 +99,7 @@ export function checkTool(tool: string, denies: boolean): ReferenceProblem[] {
 export function checkToolServer(tool: string, own: readonly McpServerUse[], config: Config): ReferenceProblem[] {
   const [prefix, server = '*'] = tool.split('__');
   if (prefix !== 'mcp' || server.includes('*')) return [];
-  const names = [...own.map(({ name }) => name), ...config.servers().byName.keys()].map((name) =>
-    name.replace(/[^\w-]/g, '_'),
-  );
+  const names = [...own.map(({ name }) => name), ...config.servers().byName.keys()].map((name) => toolSafeName(name));
   if (names.some((name) => `${tool}__`.startsWith(`mcp__${name}__`))) return [];
   const near = nearest(server, names);
   const meant = near && tool.replace(`__${server}`, () => `__${near}`);

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { toolSafeName } from '../../../protocol/format.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import { mirrorOf } from '../../context/run-context.ts';
 import { attempt } from '../../system/errors.ts';
@@ -16,7 +17,7 @@ export interface ServerUse {
 }
 
 export function serverUse(name: string, config: unknown, inline = false): ServerUse {
-  return { name, prefix: `mcp__${name.replace(/[^\w-]/g, '_')}__`, config, inline };
+  return { name, prefix: `mcp__${toolSafeName(name)}__`, config, inline };
 }
 
 /** A conversation's MCP servers. Runs that name the same server share it, and it keeps its state between answers. */

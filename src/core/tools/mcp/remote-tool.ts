@@ -1,7 +1,7 @@
 // A server's tools as Deputy's.
 
 import * as z from 'zod';
-import { headline } from '../../../protocol/format.ts';
+import { headline, toolSafeName } from '../../../protocol/format.ts';
 import { messageOf } from '../../system/errors.ts';
 import { clip, sha256 } from '../../system/text.ts';
 import { recordOf } from '../../system/values.ts';
@@ -29,7 +29,7 @@ export async function serverTools(
   const tools = new Map<string, Tool>();
   const leftOut: string[] = [];
   for (const remote of listed.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-    const full = use.prefix + remote.name.replace(/[^\w-]/g, '_');
+    const full = use.prefix + toolSafeName(remote.name);
     const fits = full.length <= MAX_NAME_LENGTH && !tools.has(full);
     const name = fits ? full : `${full.slice(0, MAX_NAME_LENGTH - 7)}_${sha256(use.name + remote.name).slice(0, 6)}`;
     // A rule may spell the name as the server does, or as the API lets it be.
