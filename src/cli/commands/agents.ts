@@ -22,7 +22,8 @@ export function declare(program: Command): void {
 export async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
   const { discoverAgents } = await import('../../core/config/index.ts');
   const workspace = workspaceOf(options);
-  const all = discoverAgents(readConfig(workspace));
+  const config = readConfig(workspace);
+  const all = discoverAgents(config);
   const named = all.filter((entry) => name === undefined || entry.name === name);
   if (name === undefined || (options.json && named.length > 0 && !named.some(isActive))) {
     if (options.json) printJson(named.map(rowOf));
@@ -31,7 +32,7 @@ export async function agents(name: string | undefined, options: ProjectOptions &
   }
   const { explainAgent } = await import('../../core/authoring/explain.ts');
   const { endpointFromEnvironment } = await import('../../core/model/index.ts');
-  const explanation = explainAgent(readConfig(workspace), name, endpointFromEnvironment(process.env));
+  const explanation = explainAgent(config, name, endpointFromEnvironment(process.env));
   const entries = all.filter((entry) => entry.name === explanation.name);
   const rows = entries.map((entry) => ({
     ...rowOf(entry),
