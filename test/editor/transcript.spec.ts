@@ -87,10 +87,8 @@ test('shows all that a run did, to read, search and export', async ({ launch, st
 
   await test.step('the exact request is what the server got', async () => {
     await list.press('End');
-    await page
-      .getByRole('link', { name: /^Request/ })
-      .last()
-      .click();
+    await expect(list.getByText('The subtotal now counts every copy.')).toBeInViewport();
+    await page.getByRole('link', { name: 'Request 4', exact: true }).click();
     await expect.poll(() => textInEditor(editor)).toContain('"messages"');
     expect({ stream: true, ...JSON.parse(await textInEditor(editor)) }).toEqual(api.requests.at(-1));
     await editor.command('workbench.action.closeActiveEditor');

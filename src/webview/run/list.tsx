@@ -100,6 +100,13 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
   const leaveEnd = (): void => {
     if (scroller.current?.scrollTop) following.value = false;
   };
+  // The browser would stop at the end that it estimates, before the last rows are measured.
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (UP_KEYS.has(event.key)) leaveEnd();
+    if (event.key !== 'End' || event.target !== scroller.current) return;
+    event.preventDefault();
+    goToEnd();
+  };
   // A row that the user opens should stay where it is.
   const onClick = ({ target }: MouseEvent): void => {
     if (target instanceof Element && target.closest('[aria-expanded=false]')) following.value = false;
@@ -116,7 +123,7 @@ export function List({ rows, detailed, found }: Props): JSX.Element {
         onScroll={onScroll}
         onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
         onTouchMove={leaveEnd}
-        onKeyDown={({ key }) => UP_KEYS.has(key) && leaveEnd()}
+        onKeyDown={onKeyDown}
         onClickCapture={onClick}
       >
         <Virtualizer ref={list} data={rows.value} bufferSize={600}>
