@@ -2,7 +2,7 @@
 // Starts the command line from V8's compiled code of an earlier start, which saves a third of the time to the first
 // request. Node's own compile cache needs Node 22, and keeps only the code that is compiled before anything runs.
 
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
@@ -12,9 +12,9 @@ import { deputyHomeOf } from '../core/system/home.ts';
 
 const filename = join(import.meta.dirname, 'cli', 'main.js');
 const source = readFileSync(filename);
-const home = deputyHomeOf(process.env);
 // Each command runs other code.
-const cache = join(home, 'cache', `${/^[a-z-]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'other'}.bin`);
+const command = /^[a-z-]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'other';
+const cache = join(deputyHomeOf(process.env), 'cache', `${command}.bin`);
 
 /** V8 notices neither a damaged cache nor a changed source of the same length. */
 function checksumOf(code: Buffer): Buffer {
@@ -36,10 +36,7 @@ function writeCache(code: Buffer): void {
 const cachedData = attempt(readCache);
 const script = new Script(source.toString('latin1'), { filename, cachedData });
 if (!cachedData || script.cachedDataRejected) {
-  // The first run makes the home, for its owner only. After a wrong command, little has been compiled.
-  process.on(
-    'exit',
-    (status) => status !== 2 && existsSync(home) && attempt(() => writeCache(script.createCachedData())),
-  );
+  // After a wrong command, little has been compiled.
+  process.on('exit', (status) => status !== 2 && attempt(() => writeCache(script.createCachedData())));
 }
 script.runInThisContext()(createRequire(filename), filename, dirname(filename));

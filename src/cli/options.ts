@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Config } from '../core/config/index.ts';
 import { locateWorkspace, type Workspace } from '../core/system/workspace.ts';
 import { PERMISSION_MODES, type PermissionMode } from '../protocol/choices.ts';
 import type { Severity } from '../protocol/findings.ts';
@@ -72,6 +73,11 @@ export function workspaceOf(options: ProjectOptions = {}): Workspace {
     batch: options.batch,
   });
   return { ...workspace, trustedFolders: options.trust ? workspace.folders : [] };
+}
+
+/** Loads the readers only for the commands that need them. */
+export async function configOf(options?: ProjectOptions): Promise<Config> {
+  return (await import('../core/config/index.ts')).readConfig(workspaceOf(options));
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import type { Explanation } from '../../core/authoring/explain.ts';
 import type { AgentEntry } from '../../core/config/index.ts';
-import { readConfig } from '../../core/config/index.ts';
 import { shownPath } from '../../core/system/paths.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import { headline } from '../../protocol/format.ts';
-import { type ProjectOptions, workspaceOf } from '../options.ts';
+import { configOf, type ProjectOptions } from '../options.ts';
 import { printJson, printText } from '../print.ts';
 
 export function declare(program: Command): void {
@@ -21,8 +20,8 @@ export function declare(program: Command): void {
 
 export async function agents(name: string | undefined, options: ProjectOptions & { json?: boolean }): Promise<void> {
   const { discoverAgents } = await import('../../core/config/index.ts');
-  const workspace = workspaceOf(options);
-  const config = readConfig(workspace);
+  const config = await configOf(options);
+  const { workspace } = config;
   const all = discoverAgents(config);
   const named = all.filter((entry) => name === undefined || entry.name === name);
   if (name === undefined || (options.json && named.length > 0 && !named.some(isActive))) {

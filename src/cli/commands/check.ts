@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { CheckedFile } from '../../core/authoring/index.ts';
-import { readConfig } from '../../core/config/index.ts';
 import { fixAll, type Problem, positionAt } from '../../core/config/problem.ts';
 import { shownPath } from '../../core/system/paths.ts';
-import { workspaceOf } from '../options.ts';
+import { configOf } from '../options.ts';
 import { printJson, printText } from '../print.ts';
 import { tell } from '../terminal.ts';
 
@@ -28,15 +27,10 @@ async function check(paths: string[], options: { fix?: boolean; json?: boolean }
     '../../core/authoring/index.ts'
   );
   const { WORKFLOW_FILES } = await import('../../core/workflows/index.ts');
-  const workspace = workspaceOf();
+  const config = await configOf();
+  const { workspace } = config;
   // Another kind of file is checked by adding it to this list.
-  const checked = checkFiles(readConfig(workspace), paths, [
-    AGENT_FILES,
-    SKILL_FILES,
-    PLUGIN_FILES,
-    SETTINGS_FILES,
-    WORKFLOW_FILES,
-  ]);
+  const checked = checkFiles(config, paths, [AGENT_FILES, SKILL_FILES, PLUGIN_FILES, SETTINGS_FILES, WORKFLOW_FILES]);
   const files = options.fix ? await fix(checked, workspace.root) : checked;
   const rows = files.flatMap(({ file, text, problems }) => {
     const shown = problems.length > 0 ? shownPath(workspace.root, file) : file;

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { CommandEntry } from '../../core/commands/index.ts';
 import { shownPath } from '../../core/system/paths.ts';
 import { headline } from '../../protocol/format.ts';
-import { type ProjectOptions, workspaceOf } from '../options.ts';
+import { configOf, type ProjectOptions } from '../options.ts';
 import { printJson, printText } from '../print.ts';
 import { tell } from '../terminal.ts';
 
@@ -16,8 +16,7 @@ export function declare(program: Command): void {
     .option('--json', 'print them as JSON')
     .action(async (options: ProjectOptions & { json?: boolean }) => {
       const { listCommands } = await import('../../core/commands/index.ts');
-      const { readConfig } = await import('../../core/config/index.ts');
-      const config = readConfig(workspaceOf(options));
+      const config = await configOf(options);
       const entries = listCommands(config);
       for (const text of config.missingPlugins) tell(text);
       if (options.json) printJson(entries.map((entry) => ({ ...entry, file: entry.file ?? null })));

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UserError } from '../../core/system/errors.ts';
-import { workspaceOf } from '../options.ts';
+import { configOf } from '../options.ts';
 import { tell } from '../terminal.ts';
 
 export function declare(program: Command): void {
@@ -17,13 +17,13 @@ export function declare(program: Command): void {
 }
 
 async function change(name: string, way: 'in' | 'out', isTrusted = false): Promise<void> {
-  const { readConfig } = await import('../../core/config/index.ts');
   const { remoteServers, signIn, signOut } = await import('../../core/tools/index.ts');
   const { commandLineOAuth } = await import('../oauth.ts');
-  const workspace = workspaceOf();
+  const config = await configOf();
+  const { workspace } = config;
   // A project's address and headers can hold the user's variables.
   if (!isTrusted) await (await import('../execute.ts')).requireTrust(workspace, []);
-  const servers = remoteServers(readConfig(workspace));
+  const servers = remoteServers(config);
   const address = servers.find((server) => server.name === name)?.address;
   if (!address) {
     const known = servers.map((server) => server.name).join(', ') || 'none';

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { readConfig } from '../../core/config/index.ts';
 import type { Review, Target } from '../../core/review/index.ts';
 import { UserError } from '../../core/system/errors.ts';
 import { DEFAULT_REVIEWER } from '../../protocol/findings.ts';
@@ -8,6 +7,7 @@ import { formatCost } from '../../protocol/format.ts';
 import {
   batchOption,
   collect,
+  configOf,
   type RunOptions,
   type VerdictOptions,
   withRunOptions,
@@ -68,7 +68,7 @@ async function review(paths: string[], given: ReviewOptions): Promise<void> {
   // Inside `execute`, so that nothing is read or run before the project is trusted.
   const run = await execute(options, async (engine) => {
     const request = { target: targetOf(paths, options), agents, model, focus, deep, incremental: !options.fresh };
-    prepared = await prepareReview(readConfig(workspace), host, request);
+    prepared = await prepareReview(await configOf(options), host, request);
     await introduce(prepared, options);
     return engine.send({ ...prepared.command, mode, maxTurns });
   });

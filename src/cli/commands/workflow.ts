@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { readConfig } from '../../core/config/index.ts';
 import type { WorkflowEntry } from '../../core/workflows/index.ts';
-import { batchOption, type RunOptions, withRunOptions, workspaceOf } from '../options.ts';
+import { batchOption, configOf, type RunOptions, withRunOptions } from '../options.ts';
 import { printJson, printRun, printText } from '../print.ts';
 import { resume } from './run.ts';
 
@@ -17,14 +16,15 @@ export function declare(program: Command): void {
         const { commandsOf, discoverWorkflows, findWorkflow, inputsOfRun, workflowCommand } = await import(
           '../../core/workflows/index.ts'
         );
-        const workspace = workspaceOf(options);
-        if (name === undefined) return list(discoverWorkflows(readConfig(workspace)), options);
+        const config = await configOf(options);
+        if (name === undefined) return list(discoverWorkflows(config), options);
 
         const { readEvents } = await import('../../core/journal/index.ts');
         const { execute } = await import('../execute.ts');
-        const { workflow, source, file = '', ...entry } = findWorkflow(readConfig(workspace), name);
+        const { workflow, source, file = '', ...entry } = findWorkflow(config, name);
         const { model, permissionMode: mode, maxTurns, resume: runId } = options;
-        const earlier = runId === undefined ? {} : inputsOfRun(entry.name, workflow, readEvents(workspace, runId));
+        const earlier =
+          runId === undefined ? {} : inputsOfRun(entry.name, workflow, readEvents(config.workspace, runId));
         const command = {
           ...workflowCommand(entry.name, workflow, { ...earlier, ...options.input }),
           model,

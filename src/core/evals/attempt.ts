@@ -11,12 +11,11 @@ import { runInWorktree } from '../approval/worktree-commands.ts';
 import { findAgent } from '../config/agents/discover.ts';
 import { configUnder } from '../config/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
-import { readTree } from '../journal/store.ts';
 import { ModelError } from '../model/provider.ts';
 import { prepareReview } from '../review/prepare.ts';
 import type { Orchestration } from '../runs/conversation/orchestration.ts';
 import { Halt } from '../runs/state/halt.ts';
-import { attempt, messageOf } from '../system/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import { unbound } from '../system/git.ts';
 import { type ProcessResult, ProcessScope } from '../system/process.ts';
 import type { TestCase } from './cases.ts';
@@ -62,22 +61,20 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
   let facts: Omit<AttemptResult, 'score' | 'graders'> = { costUsd: 0, durationMs: 0, delegatedTo: [] };
 
   const runAndGrade = async (): Promise<AttemptResult> => {
-    const summary = await orchestration.attempt(key, testCase.timeoutSeconds * 1000, async () => {
+    const run = await orchestration.attempt(key, testCase.timeoutSeconds * 1000, async () => {
       await folder?.prepare();
       return { title: job.title, test, command: await commandOf(context, job, test) };
     });
-    const { id } = summary;
-    const run = readTree(context.workspace, id);
     const events = eventsOfTree(context.workspace, run);
     facts = {
-      runId: id,
+      runId: run.id,
       costUsd: run.total.costUsd,
       durationMs: run.activeMs,
       delegatedTo: agentsCalled(callsIn(events)),
       note: noteOn(run),
     };
     if (run.cause === 'setup') throw new Halt({ status: 'failed', cause: 'setup', reason: run.reason });
-    const error = errorOf(summary, testCase) ?? unexpectedMockCall({ events, testCase });
+    const error = errorOf(run, testCase) ?? unexpectedMockCall({ events, testCase });
     if (error) return { ...facts, score: 0, graders: [], error };
 
     const graders = await grade({
@@ -115,7 +112,7 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
     }),
   );
   // A folder that cannot be removed now goes when the suite's run is deleted.
-  attempt(() => folder?.remove());
+  await folder?.remove().catch(() => {});
   return result;
 }
 

@@ -6,7 +6,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -15,7 +14,7 @@ import type { TestSetup } from '../../protocol/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { conversationDir } from '../journal/paths.ts';
 import { UserError } from '../system/errors.ts';
-import { writeAtomically } from '../system/files.ts';
+import { removeFolder, writeAtomically } from '../system/files.ts';
 import { unbound } from '../system/git.ts';
 import { isInside, resolveLinks } from '../system/paths.ts';
 import { runProcess } from '../system/process.ts';
@@ -56,7 +55,7 @@ export class AttemptFolder {
     const { files, changes, addDirs, folder, isPlain } = this.#testCase;
     const { path, cwd } = this.place;
     const settings = this.#context.config().settings();
-    this.remove();
+    await this.remove();
     mkdirSync(cwd, { recursive: true, mode: 0o700 });
     const copy = checkoutAt({ workspace, git: await host.git() }, path);
     const suite = suiteFolderOf(folder);
@@ -69,8 +68,7 @@ export class AttemptFolder {
     }
     // The cases hold the expected answers.
     const copiedSuite = join(cwd, relative(workspace.root, suite));
-    if (!isInside(suite, workspace.root) && isInside(path, resolveLinks(copiedSuite)))
-      rmSync(copiedSuite, { recursive: true, force: true });
+    if (!isInside(suite, workspace.root) && isInside(path, resolveLinks(copiedSuite))) await removeFolder(copiedSuite);
     mkdirSync(cwd, { recursive: true });
 
     this.#write(files);
@@ -97,8 +95,8 @@ export class AttemptFolder {
     return isInside(this.place.path, path) && statSync(path, { throwIfNoEntry: false })?.isFile() ? path : undefined;
   }
 
-  remove(): void {
-    rmSync(this.#holder, { recursive: true, force: true, maxRetries: 3 });
+  remove(): Promise<void> {
+    return removeFolder(this.#holder);
   }
 
   /** Borrows the objects of the user's repository. `git clone --shared` would refuse to if that is shallow. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../system/errors.ts';
 import { readJsonFile } from '../system/json.ts';
+import { once } from '../system/values.ts';
 import type { Workspace } from '../system/workspace.ts';
 import { factsOf, isClaude, successorOf } from './catalogue.ts';
 import type { Server } from './endpoint.ts';
@@ -58,10 +59,7 @@ function cloudId(id: string, { api, region = '', url = '' }: Server): string {
   return url.startsWith('https://bedrock-mantle.') ? `anthropic.${id}` : id;
 }
 
-export function userModels(workspace: Workspace): Record<string, Partial<Model>> {
-  const file = readJsonFile(join(workspace.deputyHome, 'models.json'));
-  if (!file) return {};
-  if (file.problem) throw new UserError(`${file.path}:${file.problem.line}: ${file.problem.message}. Fix the JSON.`);
+const modelsSchema = once(() => {
   const usd = z.number().nonnegative();
   const model = z.strictObject({
     price: z.strictObject({ input: usd, output: usd, cacheRead: usd }),
@@ -72,7 +70,14 @@ export function userModels(workspace: Workspace): Record<string, Partial<Model>>
     thinking: z.boolean(),
     caching: z.boolean(),
   });
-  const parsed = z.record(z.string(), model.partial()).safeParse(file.data);
+  return z.record(z.string(), model.partial());
+});
+
+export function userModels(workspace: Workspace): Record<string, Partial<Model>> {
+  const file = readJsonFile(join(workspace.deputyHome, 'models.json'));
+  if (!file) return {};
+  if (file.problem) throw new UserError(`${file.path}:${file.problem.line}: ${file.problem.message}. Fix the JSON.`);
+  const parsed = modelsSchema().safeParse(file.data);
   if (!parsed.success) throw new UserError(`Fix ${file.path}:\n${z.prettifyError(parsed.error)}`);
   return parsed.data;
 }

@@ -19,6 +19,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { codeOf, ifPresent, messageOf, UserError } from './errors.ts';
 
@@ -117,6 +118,11 @@ export function writeAtomically(file: string, content: string | Uint8Array, mode
   const path = ifPresent(() => realpathSync.native(file)) ?? file;
   mkdirSync(dirname(path), { recursive: true });
   replaceFile(path, content, mode);
+}
+
+/** Removes a folder of any size, without holding up the editor or the other runs. Links in it are not followed. */
+export function removeFolder(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
 /** Like `writeAtomically`, for a path with no link in it. It follows none that a program puts there meanwhile. */

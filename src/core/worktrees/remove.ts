@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifPresent } from '../system/errors.ts';
+import { removeFolder } from '../system/files.ts';
 import { type Checkout, repositoryOf, type Site } from './checkout.ts';
 import { saveRecord, type WorktreeRecord } from './records.ts';
 import { SUBMODULE } from './trees.ts';
@@ -35,8 +36,7 @@ async function clearUnversioned(worktree: Checkout): Promise<void> {
     submodulesIn(worktree),
     worktree.run(['rev-parse', '--git-path', 'modules']),
   ]);
-  for (const path of [...others, ...inner, modules])
-    rmSync(resolve(worktree.dir, path), { recursive: true, force: true });
+  for (const path of [...others, ...inner, modules]) await removeFolder(resolve(worktree.dir, path));
   for (const path of inner) mkdirSync(join(worktree.dir, path), { recursive: true });
 }
 
@@ -49,7 +49,7 @@ export async function submodulesIn(checkout: Checkout): Promise<string[]> {
 export async function clearRemains(site: Site, record: WorktreeRecord): Promise<void> {
   const repository = repositoryOf(site, record);
   const { own } = await gitDirsOf(repository, record);
-  for (const dir of [record.path, ...own]) rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+  for (const dir of [record.path, ...own]) await removeFolder(dir);
   // Unlike deleting the ref, this refuses a branch that the user has checked out.
   await repository.attempt(['branch', '--delete', '--force', record.branch]);
   saveRecord(site.workspace, { ...record, incomplete: undefined });

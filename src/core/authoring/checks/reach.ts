@@ -2,11 +2,12 @@
 
 import type { Agent } from '../../config/agents/agent.ts';
 import type { Definition } from '../../config/agents/definition.ts';
+import { activeAgents } from '../../config/agents/discover.ts';
 import { TOOL_NAMES } from '../../config/agents/tool-names.ts';
 import type { Config } from '../../config/config.ts';
 import { type Problem, problem } from '../../config/problem.ts';
-import { delegatesFor, startsAgents } from '../../context/tool-list.ts';
-import { isOffered } from '../../permissions/offer.ts';
+import { startsAgents } from '../../context/tool-list.ts';
+import { isOffered, mayDelegateTo } from '../../permissions/offer.ts';
 import { attempt } from '../../system/errors.ts';
 
 const MAX_NAMED = 3;
@@ -23,12 +24,25 @@ export function checkWritingChildren({ agent, toolLists }: Definition, config: C
 
 function writingChildren(config: Config, agent: Agent): string[] {
   if (agent.permissionMode === 'plan' || canWrite(config, agent)) return [];
-  const reached = new Set([agent]);
+  const writers = writersIn(config);
+  const unreached = new Set(activeAgents(config).filter(({ permissionMode }) => permissionMode !== 'plan'));
+  const reached = [agent];
   for (const parent of reached) {
-    if (!startsAgents(config, parent, true) || canWrite(config, parent)) continue;
-    for (const child of delegatesFor(config, parent)) if (child.permissionMode !== 'plan') reached.add(child);
+    if (unreached.size === 0) break;
+    if (writers.has(parent) || !startsAgents(config, parent, true)) continue;
+    for (const child of unreached) {
+      if (mayDelegateTo(config, parent, child.name) && unreached.delete(child)) reached.push(child);
+    }
   }
-  return [...reached].filter((each) => canWrite(config, each)).map(({ name }) => name);
+  return reached.filter((each) => writers.has(each)).map(({ name }) => name);
+}
+
+const knownWriters = new WeakMap<Config, ReadonlySet<Agent>>();
+
+function writersIn(config: Config): ReadonlySet<Agent> {
+  const writers = knownWriters.get(config) ?? new Set(activeAgents(config).filter((each) => canWrite(config, each)));
+  knownWriters.set(config, writers);
+  return writers;
 }
 
 /** A shell counts only where no rule in `tools` narrows it. */

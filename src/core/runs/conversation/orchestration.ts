@@ -5,6 +5,7 @@ import type { Outcome, ToolResult } from '../../../protocol/events.ts';
 import { type Launch, REVISED_PLAN } from '../../../protocol/launch.ts';
 import type { RunSummary } from '../../../protocol/summary.ts';
 import { hasEnded, isLive } from '../../../protocol/summary.ts';
+import { type RunTree, treeOf } from '../../../protocol/tree.ts';
 import type { Block } from '../../../protocol/wire.ts';
 import type { RunContext, SideRequest } from '../../context/run-context.ts';
 import type { Model } from '../../model/provider.ts';
@@ -31,7 +32,7 @@ export interface Orchestration {
   /** Runs a subagent to its end. With `retry`, one that failed or was stopped before this resume gets another go. */
   launch(key: string, launch: Launch, options?: { readonly retry?: boolean }): Promise<RunSummary>;
   /** Runs an attempt at a test case to its end, its time limit, or a pause of its own making. One that was stopped earlier goes on. */
-  attempt(key: string, timeoutMs: number, prepare: () => Promise<Omit<AttemptSpawn, 'key'>>): Promise<RunSummary>;
+  attempt(key: string, timeoutMs: number, prepare: () => Promise<Omit<AttemptSpawn, 'key'>>): Promise<RunTree>;
   /** Sends a request of its own. Unlike `context.askModel`, it pauses the run when the budget is spent. */
   ask(request: SideRequest): Promise<readonly Block[]>;
   /** What the server says of a model. */
@@ -110,8 +111,9 @@ function orchestrationOf(run: Run, delegation: Delegation, client: ModelClient):
               .family(id)
               .some((each) => each.cause === 'budget' && client.budget.tightest(each.id).id !== run.id)));
       const summary = await waitForChild(run, id, isStuck).finally(() => clearTimeout(timer));
+      const tree = treeOf(id, run.log.family(id)) as RunTree;
       if (summary.status === 'paused') delegation.stop(id);
-      return summary;
+      return tree;
     },
 
     ask: (request) => client.ask(run, request),
