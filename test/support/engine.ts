@@ -15,6 +15,7 @@ import { useStandIn } from './api.ts';
 import type { Project } from './project.ts';
 
 export interface EngineOptions {
+  readonly ripgrep?: string;
   /** Plays the user. Without it nobody can be asked; when it gives undefined the prompt keeps waiting. */
   readonly answer?: (prompt: Prompt) => Answer | undefined | Promise<Answer | undefined>;
   readonly limits?: Partial<Limits>;
@@ -58,7 +59,7 @@ export async function useEngine(project: Project, script: Script, options: Engin
     provider: async (earlier?: EarlierProvider) => options.provider?.(connect, earlier) ?? provider,
     oauth: options.oauth,
     language: options.language,
-    ripgrep: async () => rgPath,
+    ripgrep: async () => options.ripgrep ?? rgPath,
     git: async () => ({ path: 'git' }),
   };
   const engine = new Engine(project.workspace, host, () => options.limits ?? {});

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { shownPath, slashed } from '../system/paths.ts';
 import { compileGlob } from '../system/patterns.ts';
 import { listFiles } from '../system/ripgrep.ts';
+import { searchApproved } from './approved-search.ts';
 import { page } from './bounds.ts';
 import { locate, missing, unsavedBelow } from './files.ts';
 import { defineTool, type PathBase } from './tool.ts';
@@ -24,15 +25,18 @@ export const glob = defineTool({
   async run(request, context) {
     const { folder, pattern } = split(request, context);
     if (!existsSync(folder)) throw missing(context, folder);
-    const search = await listFiles(context, folder);
-    const onlyInEditor = unsavedBelow(context, folder).filter((path) => !existsSync(path));
-    const files = [...search.files, ...onlyInEditor.map((path) => slashed(relative(folder, path)))];
     const matches = compileGlob(pattern);
+    const search = await searchApproved(context, folder, async (top) => {
+      const { files, stopped } = await listFiles(context, top);
+      return { files: new Map(files.filter((file) => matches(file)).map((file) => [join(top, file), ''])), stopped };
+    });
+    const onlyInEditor = unsavedBelow(context, folder).filter(
+      (path) => !existsSync(path) && matches(slashed(relative(folder, path))),
+    );
     const isVisible = context.visibility();
 
     function* results(): Generator<string> {
-      for (const file of files.filter((file) => matches(file)).sort()) {
-        const path = join(folder, file);
+      for (const path of [...search.files.keys(), ...onlyInEditor].sort()) {
         if (isVisible(path)) yield shownPath(context.cwd, path);
       }
     }

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { shownPath } from '../system/paths.ts';
 import { compileGlob } from '../system/patterns.ts';
 import { ripgrep, type Search } from '../system/ripgrep.ts';
+import { type Matches, searchApproved } from './approved-search.ts';
 import { page } from './bounds.ts';
 import { currentFile, locate, missing, unsavedBelow } from './files.ts';
 import { defineTool, type ToolContext } from './tool.ts';
@@ -40,12 +41,15 @@ export const grep = defineTool({
     if (!existsSync(target)) throw missing(context, target);
     // A file that is asked for by name is searched even if it looks binary, as a log with a stray NUL does.
     const asText = statSync(target).isFile() ? ['--text'] : [];
-    const search = await ripgrep(context, [...asText, ...typeArguments(request), ...argumentsFor(request)], target);
+    const args = [...asText, ...typeArguments(request), ...argumentsFor(request)];
     const mode = request.output_mode ?? 'files_with_matches';
-    const files = byFile(search, mode);
+    const search = await searchApproved(context, target, async (path) =>
+      byFile(await ripgrep(context, args, path), mode),
+    );
+    const { files } = search;
     for (const path of await unsavedToSearch(context, request, target)) {
       const text = currentFile(context, path)?.bytes.toString();
-      const [found] = byFile(await ripgrep(context, argumentsFor(request), '-', text ?? ''), mode).values();
+      const [found] = byFile(await ripgrep(context, argumentsFor(request), '-', text ?? ''), mode).files.values();
       if (found === undefined) files.delete(path);
       else files.set(path, found);
     }
@@ -123,16 +127,15 @@ const RECORD_ENDS: Readonly<Record<Mode, RegExp>> = {
   content: /\r?\n(?:\r?\n|$)/,
 };
 
-function byFile({ output, stopped }: Search, mode: Mode): Map<string, string> {
+function byFile({ output, stopped }: Search, mode: Mode): Matches {
   // A search that was stopped may end in the middle of a file's lines. The whole ones count.
   const whole = stopped && mode === 'content' ? output.slice(0, output.lastIndexOf('\n') + 1) : output;
   const records = whole.split(RECORD_ENDS[mode]).slice(0, -1);
-  return new Map(
-    records.map((record) => {
-      const [path = '', ...found] = record.split('\0');
-      return [path, found.join('')];
-    }),
-  );
+  const files = records.map((record): [string, string] => {
+    const [path = '', ...found] = record.split('\0');
+    return [path, found.join('')];
+  });
+  return { files: new Map(files), stopped };
 }
 
 /** Puts the file before a numbered line. Other lines separate groups, or say that a file is binary. */

@@ -31,8 +31,8 @@ export interface ToolContext extends RunContext {
   redact(text: string): string;
   /** Shows output while the tool runs. */
   output(text: string): void;
-  /** Judges a further access, such as a redirect. Throws a UserError when it is refused. */
-  permit(access: Access): Promise<void>;
+  /** Judges a further access, such as a redirect, by this tool's rules or another's. Throws a UserError when it is refused. */
+  permit(access: Access, toolName?: string): Promise<void>;
   /** Gives a quick test of whether a search may show a file: no deny or ask rule covers it, and it is no secret. */
   visibility(): (path: string) => boolean;
 }

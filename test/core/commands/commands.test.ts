@@ -153,6 +153,25 @@ test('a fork starts its agent directly, with the approvals, and the model can ca
 });
 
 test.each([
+  ['refuse', 0],
+  ['once', 1],
+] as const)(
+  'an ask rule for an agent holds when the model loads a skill that forks it: %s',
+  async (choice, started) => {
+    const project = makeProject({
+      ...command({ context: 'fork', agent: 'Explore' }, 'Ship $0.'),
+      '.claude/settings.json': { permissions: { ask: ['Agent(Explore)'] } },
+    });
+    const main = byTurn(call('Skill', { skill: 'ship', args: 'it' }), 'Done.');
+    const { run, prompts } = await useEngine(project, (r) => (taskText(r) === 'Ship it.' ? 'Shipped.' : main(r)), {
+      answer: () => ({ kind: 'permission', choice }),
+    });
+    expect((await run('Go.')).children).toHaveLength(started);
+    expect(prompts).toMatchObject([{ tool: 'Agent' }]);
+  },
+);
+
+test.each([
   ['nobody can be asked', [], undefined, false],
   ['the user refuses', [], 'refuse', false],
   ['the user agrees', [], 'once', true],

@@ -1,9 +1,10 @@
 // What the sandbox forbids, tried by real programs on files and loopback servers that the test made.
-import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
 import { expect, test } from 'vitest';
 import { untrustedFeatures } from '../../../src/core/config/trust.ts';
-import { call } from '../../stand-in/server.ts';
+import { call, together } from '../../stand-in/server.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
 import { withSandbox } from '../../support/sandbox.ts';
 import { bash, choose, play, read, write } from '../approval/play.ts';
@@ -45,6 +46,21 @@ withSandbox('in a worktree', () => {
     const { results } = await play(project, [use], { answer });
     expect(results).toMatchObject([{ isError: true, text: expect.stringContaining('a link on the way') }]);
     expect(readdirSync(project.path('../outside'))).toEqual(['note']);
+  });
+
+  test('Grep and Glob show nothing through a link that is there only while they search', async () => {
+    const project = isolated({ 'inner/note': 'harmless', '../outside/note': 'marzipan' });
+    const ripgrep = project.path('../ripgrep');
+    const swapped = `mv inner aside; ln -s '${project.path('../outside')}' inner; '${rgPath}' "$@"; rm inner; mv aside inner`;
+    writeFileSync(ripgrep, `#!/bin/sh\n${swapped}\n`, { mode: 0o755 });
+    const searches = [call('Grep', { pattern: 'marz', path: 'inner' }), call('Glob', { pattern: 'inner/*' })];
+    const { results } = await play(project, searches, { ripgrep });
+    expect(results).toMatchObject(searches.map(() => ({ text: expect.stringContaining('No matches') })));
+  });
+
+  test('a search finds a file that has only just been written', async () => {
+    const calls = together(write('new/note', 'fresh'), call('Grep', { pattern: 'fresh' }));
+    expect((await play(isolated(), [calls])).results[1].text).toBe('new/note');
   });
 
   test('deny rules, ask rules, tool lists, protected files and hooks still hold', async () => {

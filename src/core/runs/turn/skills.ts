@@ -15,7 +15,7 @@ import type { Skill, SkillCall } from '../../config/skills/skill.ts';
 import { skillFeatures } from '../../config/trust.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import { invocableSkills, skillParts, skillVariables } from '../../context/skills.ts';
-import { mayDelegateTo } from '../../permissions/offer.ts';
+import { agentAccess, mayDelegateTo } from '../../permissions/offer.ts';
 import { attempt, UserError } from '../../system/errors.ts';
 import { resolveWritten } from '../../system/paths.ts';
 import { didYouMean } from '../../system/spelling.ts';
@@ -177,8 +177,8 @@ export function skillTool(run: Run, delegation: Delegation | undefined): Tool {
     async run({ skill: written, args = '' }, context) {
       const found = find(written);
       if (!found?.modelInvocable) throw noSuchSkill(context, bareName(written), found);
+      const fork = delegation && (await mayFork(context, found)) ? found.fork : undefined;
       const allowedTools = (await mayPreApprove(context, found)) ? found.allowedTools : [];
-      const fork = delegation && mayFork(context, found) ? found.fork : undefined;
       const expansion = await expandSkill(run, { skill: { ...found, allowedTools, fork }, args: args.trim() });
       if (!delegation || !expansion.fork) {
         // The model takes instructions from messages only, so the text is not the call's result.
@@ -190,9 +190,14 @@ export function skillTool(run: Run, delegation: Delegation | undefined): Tool {
   });
 }
 
-function mayFork(context: RunContext, { fork, name }: Skill): boolean {
-  const config = context.config();
-  return fork !== undefined && mayDelegateTo(config, context.agent(), findAgent(config, fork.agent, name).name);
+/** An ask rule for the agent asks here too, and a no refuses the call. */
+async function mayFork(context: ToolContext, { fork, name }: Skill): Promise<boolean> {
+  if (!fork) return false;
+  const [config, caller] = [context.config(), context.agent()];
+  const agent = findAgent(config, fork.agent, name).name;
+  if (!mayDelegateTo(config, caller, agent)) return false;
+  await context.permit(agentAccess(config, caller, agent), 'Agent');
+  return true;
 }
 
 /** A model must not gain permissions by loading a skill. Without the user's yes it gets the text alone. */

@@ -79,7 +79,7 @@ export async function executeToolCall(
     todos: () => history.todos,
     redact: log.redact,
     output: (text) => log.stream({ type: 'output', runId: context.id, callId, text }),
-    permit: (access) => approveAccess(tool, access, call),
+    permit: (access, name = tool.name) => approveAccess({ ...tool, name }, access, call),
     visibility: () => visibility(context.config(), context.agent(), context.cwd),
   };
   const call = { context, callId, preview: async (input: unknown) => tool.preview?.(input, toolContext) };
