@@ -15,6 +15,7 @@ import {
 } from '../stand-in/server.ts';
 import { useStandIn } from '../support/api.ts';
 import { runCli, startCli } from '../support/cli.ts';
+import { installPlugin } from '../support/plugin.ts';
 import { agentFile, type Files, makeProject, REPOSITORY } from '../support/project.ts';
 import { NO_SANDBOX } from '../support/sandbox.ts';
 
@@ -351,6 +352,18 @@ test('routing takes one request and runs nothing, and a rewrite is scored on cas
     ['Greet my friend', 'Sort a list', 'Receive a friend', 'Greet means'].map((text) => shown.includes(text)),
   ).toEqual([true, true, false, false]);
   expect(['made', 'hooked'].filter((file) => existsSync(project.path(file)))).toEqual([]);
+});
+
+test("a routing case and the model may each write a plugin's agent in short or in full", async () => {
+  const routing = (agent: string, prompt: string, should_trigger: boolean) => ({ agent, prompt, should_trigger });
+  const project = makeProject({
+    'evals/a/deputy.yaml': routing('packer', 'kit:packer', true),
+    'evals/b/deputy.yaml': routing('kit:packer', 'packer', false),
+  });
+  installPlugin(project, 'kit', { 'agents/packer.md': agentFile('packer') });
+  const api = await useStandIn((request) => delegate(taskText(request), 'Go.'));
+  const { cases } = (await runCli(project, ['eval', '--agent', 'packer', '--runs', '1', '--json'], { api })).json();
+  expect(cases).toMatchObject([{ status: 'passed' }, { status: 'failed' }]);
 });
 
 test('mocks answer MCP calls, and a call that breaks their expectation is an error', async () => {

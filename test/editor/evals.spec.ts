@@ -123,3 +123,31 @@ test('a request is routed and kept, a stopped run resumes after a reload, and a 
   await offer.getByRole('button', { name: 'Apply' }).click();
   await expect.poll(() => project.read(AGENT)).toContain('description: Use for lost things.\n');
 });
+
+test('a large comparison of models asks first, and goes on once its budget is extended', async ({
+  launch,
+  standIn,
+}) => {
+  const graders = [{ type: 'regex', pattern: 'marzipan' }];
+  const project = makeProject({
+    [AGENT]: finder('Find things.'),
+    'evals/word/deputy.yaml': { agent: 'finder', prompt: 'Find the word', files: {}, runs: 16, graders },
+  });
+  const api = await standIn(() => ({ text: 'It is marzipan.', usage: { output_tokens: 4000 } }));
+  const editor = await launch({ project, api, settings: { 'deputy.limits.budgetUsd': 0.5 } });
+  await editor.open(AGENT);
+  await lens(editor, 'Compare').click();
+  await editor.pick('Several Models');
+  await editor.answer('with commas', 'sonnet, haiku');
+  await expect(editor.dialog).toContainText('Attempts: 32. They can cost up to $0.50');
+  await editor.screenshot('evals-confirm');
+  expect(api.requests).toEqual([]);
+  await editor.press(editor.dialog, 'Run', true);
+
+  await editor.press(editor.notification('does not cover another request'), 'Extend Budget');
+  await editor.answer('dollars to add', '20');
+  const comparison = await editor.webview('text=The cheapest model that passes is haiku');
+  await expect(comparison.getByRole('row', { name: /^word/ })).toContainText(/1\.00 passed\s*1\.00 passed/);
+  await editor.screenshot('evals-models');
+  expect(api.requests).toHaveLength(32);
+});

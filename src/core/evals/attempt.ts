@@ -8,7 +8,7 @@ import { runsOf } from '../../protocol/tree.ts';
 import { textOf } from '../../protocol/wire.ts';
 import { sandboxOf } from '../approval/sandbox.ts';
 import { runInWorktree } from '../approval/worktree-commands.ts';
-import { findAgent } from '../config/agents/discover.ts';
+import { agentNameOf, findAgent } from '../config/agents/discover.ts';
 import { configUnder } from '../config/test-setup.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { ModelError } from '../model/provider.ts';
@@ -70,7 +70,7 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
       runId: run.id,
       costUsd: run.total.costUsd,
       durationMs: run.activeMs,
-      delegatedTo: agentsCalled(callsIn(events)),
+      delegatedTo: agentsCalled(callsIn(events)).map((name) => agentNameOf(configUnder(test, context.config()), name)),
       note: noteOn(run),
     };
     if (run.cause === 'setup') throw new Halt({ status: 'failed', cause: 'setup', reason: run.reason });
@@ -82,6 +82,7 @@ export async function runAttempt(orchestration: Orchestration, plan: Plan, job: 
       events,
       testCase,
       folder,
+      delegatedTo: facts.delegatedTo,
       execute: (command, timeoutMs) => execute(context, test, command, timeoutMs),
       vote: (vote, content) =>
         orchestration.once(`vote/${key}/${vote}`, async () =>

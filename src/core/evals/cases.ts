@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { toolSafeName } from '../../protocol/format.ts';
 import type { MockTool, TestSetup } from '../../protocol/test-setup.ts';
 import { textOf } from '../../protocol/wire.ts';
-import { findAgent } from '../config/agents/discover.ts';
+import { agentNameOf, findAgent } from '../config/agents/discover.ts';
 import type { Path } from '../config/agents/read/entry.ts';
 import type { Config } from '../config/config.ts';
 import type { Problem } from '../config/problem.ts';
@@ -97,12 +97,13 @@ export function readCase(config: Config, folder: string, unsaved?: { file: strin
   const { graders: _graders, ...own } = deputyFile?.contents ?? {};
   const given = { ...about, ...execution, ...promptFile?.contents, ...own };
   const main = promptFile ?? caseFile ?? deputyFile;
-  const { agent, tags = [], should_trigger: shouldTrigger, review, commit } = given;
+  const plugin = pluginOf(folder);
+  const agent = given.agent && agentNameOf(configUnder({ plugin }, config), given.agent);
+  const { tags = [], should_trigger: shouldTrigger, review, commit } = given;
   const name = given.name ?? shownPath(suiteFolderOf(folder), folder);
   const entry = { name, folder, file: main?.file ?? folder, agent, tags, faults: reader.faults };
 
   reader.refuseMisnamed();
-  const plugin = pluginOf(folder);
   const graders = gradersOf(reader, [caseFile, deputyFile]);
   const mocks = mocksOf(reader, plugin?.name);
   const inContext = (key: string, value: string): string =>

@@ -15,7 +15,7 @@ import type { Grader, TestCase } from './cases.ts';
 import type { AttemptFolder } from './folder.ts';
 import type { GraderTarget } from './format.ts';
 import type { Location } from './reader.ts';
-import { agentsCalled, callsIn, traceText } from './trace.ts';
+import { callsIn, traceText } from './trace.ts';
 
 const MAX_SHOWN = 2000;
 const MAX_JUDGED = 100_000;
@@ -40,6 +40,8 @@ export interface Evidence {
   readonly run: RunTree;
   readonly events: readonly RunEvent[];
   readonly testCase: TestCase;
+  /** The whole names of the agents that it called. */
+  readonly delegatedTo: readonly string[];
   /** Absent in a routing case. */
   readonly folder?: AttemptFolder;
   execute(command: string, timeoutMs: number): Promise<ProcessResult>;
@@ -92,8 +94,7 @@ function check(grader: Grader, evidence: Evidence, key: string): Check | Promise
   }
 }
 
-function routing({ events, testCase: { agent = '', shouldTrigger } }: Evidence): Check {
-  const chosen = agentsCalled(callsIn(events));
+function routing({ delegatedTo: chosen, testCase: { agent = '', shouldTrigger } }: Evidence): Check {
   return {
     passed: chosen.includes(agent) === shouldTrigger,
     expected: shouldTrigger ? `delegates to ${agent}` : `does not delegate to ${agent}`,

@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import type { AgentVersion, TestSetup } from '../../protocol/test-setup.ts';
 import { activeAgents } from '../config/agents/discover.ts';
 import type { Config } from '../config/config.ts';
+import { namesMeant } from '../config/names.ts';
 import { configUnder } from '../config/test-setup.ts';
 import { type Feature, featuresOf } from '../config/trust.ts';
 import { UserError } from '../system/errors.ts';
@@ -83,7 +84,8 @@ export interface Selection {
 export function selectCases(entries: readonly CaseEntry[], { names, tags, agent }: Selection): CaseEntry[] {
   const isNamed = names ? compileGlob(names) : () => true;
   const fits = (entry: CaseEntry): boolean =>
-    (!tags || entry.tags.some((tag) => tags.includes(tag))) && (!agent || entry.agent === agent);
+    (!tags || entry.tags.some((tag) => tags.includes(tag))) &&
+    (!agent || namesMeant(agent, [entry.agent ?? '']).length > 0);
   const chosen = entries.filter(
     (entry) => [entry.name, basename(entry.folder)].some(isNamed) && (!entry.testCase || fits(entry)),
   );

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { UserError } from '../../system/errors.ts';
+import { attempt, UserError } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
 import { didYouMean } from '../../system/spelling.ts';
 import type { Workspace } from '../../system/workspace.ts';
@@ -55,6 +55,11 @@ export function findAgent(config: Config, name: string, usedBy?: string): Agent 
   const meant = nearestName(name, names);
   const listed = `${names.slice(0, 20).join(', ')}${names.length > 20 ? ` and ${names.length - 20} more` : ''}`;
   throw new UserError(`There is no agent named "${name}".${didYouMean(meant)} The agents are ${listed}.`);
+}
+
+/** The whole name of the agent that a name stands for, or the name as it is if there is no such agent. */
+export function agentNameOf(config: Config, written: string): string {
+  return attempt(() => findAgent(config, written).name) ?? written;
 }
 
 /** Whether the agent's file still defines it as it was. An unchanged file costs one `stat`. */
