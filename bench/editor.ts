@@ -1,15 +1,26 @@
 // The packaged extension in a real VS Code.
+import { rmSync } from 'node:fs';
 import type { IntervalHistogram } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Browser, chromium, expect } from '@playwright/test';
+import { messageBox, openChat } from '../test/editor/pages.ts';
 import { call, type Script, type StandIn, startStandIn } from '../test/stand-in/server.ts';
 import installExtensions from '../test/support/editor/install.ts';
 import { BROWSER, type EditorOptions, launchEditor, VIEWPORT } from '../test/support/editor/launch.ts';
 import type { Editor } from '../test/support/editor/workbench.ts';
 import { activationMs, timedExtensions } from './activation.ts';
 import { storeConversations, storeRun } from './history.ts';
-import { figure, type Growth, growthTable, inTurn, median, table } from './report.ts';
-import { agentFiles, bookshop, fanOut, workshop } from './work.ts';
+import { figure, type Growth, growthTable, inTurn, isChosen, median, table } from './report.ts';
+import {
+  agentFiles,
+  bookshop,
+  caseFiles,
+  changedWorkshop,
+  commandFiles,
+  fanOut,
+  faultFinder,
+  workshop,
+} from './work.ts';
 
 const OFTEN = { timeout: 120_000, intervals: [5] };
 const opened: { close(): Promise<void> }[] = [];
@@ -160,6 +171,50 @@ const GROWTHS: Growth[] = [
     },
   },
   {
+    things: 'commands',
+    usual: 100,
+    async prepare(size) {
+      const { editor } = await open({ project: workshop(commandFiles(size)) });
+      return {
+        'Typing `/` to its completions': async () => {
+          await afresh(editor);
+          const chat = await openChat(editor);
+          await messageBox(chat).fill('');
+          const start = performance.now();
+          await messageBox(chat).fill('/tidy-7');
+          await expect.poll(() => chat.getByRole('option').first().isVisible(), OFTEN).toBe(true);
+          return performance.now() - start;
+        },
+      };
+    },
+  },
+  {
+    things: 'changed files, each with a finding',
+    usual: 20,
+    async prepare(size) {
+      const project = changedWorkshop(size);
+      const { editor } = await open({ project, settings: { 'deputy.limits.budgetUsd': 1000 } }, faultFinder);
+      const review = firstUse(editor, ['deputy.review.changes'], () =>
+        editor.notification(`${size} findings`).isVisible(),
+      );
+      return {
+        'A review, to its comments': () => {
+          rmSync(project.workspace.projectStore, { recursive: true, force: true });
+          return review();
+        },
+      };
+    },
+  },
+  {
+    things: 'test cases',
+    usual: 50,
+    async prepare(size) {
+      const { editor } = await open({ project: workshop(caseFiles(size)) });
+      const showsAgent = (): Promise<boolean> => editor.page.locator('.test-explorer').getByText('reader').isVisible();
+      return { 'Opening the Testing view': firstUse(editor, ['workbench.view.testing.focus'], showsAgent) };
+    },
+  },
+  {
     things: 'events',
     usual: 1000,
     async prepare(size) {
@@ -188,7 +243,7 @@ export async function measureEditor(): Promise<string> {
   browser = await chromium.launch(BROWSER);
   try {
     const rows: string[][] = [];
-    for (const measure of [activation, rightClick, streaming]) {
+    for (const measure of [activation, rightClick, streaming].filter(({ name }) => isChosen(name))) {
       console.error(measure.name);
       rows.push(...(await measure()));
       await closeWindows();

@@ -8,7 +8,7 @@ import { call, delegate, type Reply, type Script, systemText, toolNames, turnOf 
 import { hasTestData, unpack } from '../test/support/data.ts';
 import { agentFile, type Files, makeProject, type Project } from '../test/support/project.ts';
 import { DEPUTY, type Measured, measure, type Program, turnOverhead } from './programs.ts';
-import { figure, inTurn, median, table } from './report.ts';
+import { figure, inTurn, isChosen, median, table } from './report.ts';
 import {
   agentsAndSkills,
   bookshop,
@@ -262,7 +262,7 @@ export async function comparePrograms(peer: Program | undefined): Promise<string
   if (!hasTestData) console.error('DEPUTY_TEST_DATA is not set, so the check of real agent files is left out.');
   const lines: string[][] = [];
   for (const { prepare, requests, rows } of hasTestData ? [...WORK, CHECK_REAL_FILES] : WORK) {
-    if (!rows.some(({ label }) => new RegExp(process.env.BENCH_ROWS ?? '').test(label))) continue;
+    if (!rows.some(({ label }) => isChosen(label))) continue;
     console.error(rows[0]?.label);
     const [ours = [], theirs = []] = await inTurn((peer ? [DEPUTY, peer] : [DEPUTY]).map(prepare));
     const odd = [...ours, ...theirs].find((run) => requests !== undefined && run.exchanges.length !== requests);

@@ -1,6 +1,10 @@
 /** How often each measurement is repeated, after one run that warms the caches and is left out. */
 export const REPEATS = Number(process.env.BENCH_REPEATS ?? 5);
 
+export function isChosen(row: string): boolean {
+  return new RegExp(process.env.BENCH_ROWS ?? '').test(row);
+}
+
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
@@ -40,6 +44,7 @@ export async function growthTable(growths: readonly Growth[], cleanUp: () => unk
   const rows: string[][] = [];
   for (const growth of growths) {
     const sizes = `${figure(growth.usual)} and ${figure(growth.usual * 10)} ${growth.things}`;
+    if (!isChosen(sizes)) continue;
     console.error(sizes);
     const setUps = [await growth.prepare(growth.usual), await growth.prepare(growth.usual * 10)];
     for (const label of Object.keys(setUps[0] ?? {})) {

@@ -2,11 +2,29 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, type Reply } from '../test/stand-in/server.ts';
+import { installPlugin } from '../test/support/plugin.ts';
 import { agentFile, makeProject, type Project, removeProjects } from '../test/support/project.ts';
 import { storeConversations, storeRun } from './history.ts';
 import { DEPUTY, deputyCommand, measure, turnOverhead } from './programs.ts';
 import { type Growth, growthTable } from './report.ts';
-import { agentFiles, fanOut, sourceFiles, sourcePath, turns, workshop } from './work.ts';
+import {
+  agentFiles,
+  caseFiles,
+  changedWorkshop,
+  commandFiles,
+  fanOut,
+  faultFinder,
+  manyTools,
+  pluginFiles,
+  read,
+  sourceFiles,
+  sourcePath,
+  times,
+  turns,
+  workshop,
+} from './work.ts';
+
+const LARGE_BUDGET = ['--max-budget-usd', '1000'];
 
 const timeOf =
   (project: Project, ...args: string[]) =>
@@ -19,14 +37,22 @@ const startOf =
     // A review that is answered in prose exits with 3, and is not reused by the next.
     (await measure(project, deputyCommand(...args), undefined, [0, 3])).firstRequestMs;
 
-const callOf = (project: Project, reply: Reply) => async (): Promise<number> =>
-  turnOverhead(
-    await measure(
-      project,
-      DEPUTY.run('Search.'),
-      turns(4, () => reply),
-    ),
-  );
+const callOf =
+  (project: Project, reply: Reply, ...options: string[]) =>
+  async (): Promise<number> => {
+    const script = turns(4, () => reply);
+    return turnOverhead(await measure(project, DEPUTY.run('Search.', ...options), script));
+  };
+
+const reviewOf =
+  (project: Project, findings: number, ...options: string[]) =>
+  async (): Promise<number> => {
+    const command = deputyCommand('review', '--fresh', '--json', ...LARGE_BUDGET, ...options);
+    const { output, totalMs } = await measure(project, command, faultFinder);
+    const found = (JSON.parse(output) as { findings: unknown[] }).findings.length;
+    if (found !== findings) throw new Error(`The review has ${found} findings, not ${findings}.`);
+    return totalMs;
+  };
 
 const GROWTHS: Growth[] = [
   {
@@ -38,7 +64,72 @@ const GROWTHS: Growth[] = [
         '`deputy agents`': timeOf(project, 'agents'),
         '`deputy check`': timeOf(project, 'check'),
         'Start to first request': startOf(project, 'run', 'Hello'),
+        '`deputy route`': timeOf(project, 'route', 'Check my change.'),
       };
+    },
+  },
+  {
+    things: 'commands',
+    usual: 100,
+    async prepare(size) {
+      const project = workshop(commandFiles(size));
+      return {
+        '`deputy commands`': timeOf(project, 'commands'),
+        '`/name`, to the first request': startOf(project, 'run', '/tidy-7 src'),
+      };
+    },
+  },
+  {
+    things: 'plugins',
+    usual: 20,
+    async prepare(size) {
+      const project = workshop();
+      times(size, (index) => installPlugin(project, `kit-${index}`, pluginFiles()));
+      return {
+        'Start to first request': startOf(project, 'run', 'Hello'),
+        'A Read call': callOf(project, read(project, 0)),
+      };
+    },
+  },
+  {
+    things: 'MCP tools',
+    usual: 120,
+    async prepare(size) {
+      const project = workshop(manyTools(size));
+      return {
+        'Start to first request': startOf(project, 'run', 'Hello', '--trust'),
+        'A ToolSearch call': callOf(project, call('ToolSearch', { query: 'risky migrations' }), '--trust'),
+      };
+    },
+  },
+  {
+    things: 'changed files, each with a finding',
+    usual: 20,
+    async prepare(size) {
+      const project = changedWorkshop(size);
+      return {
+        '`deputy review`': reviewOf(project, size),
+        '`deputy review --deep`': reviewOf(project, size, '--deep'),
+      };
+    },
+  },
+  {
+    things: 'test cases',
+    usual: 10,
+    async prepare(size) {
+      const project = workshop(caseFiles(size));
+      return {
+        '`deputy eval`, three attempts each': timeOf(project, 'eval', '--fresh', ...LARGE_BUDGET),
+      };
+    },
+  },
+  {
+    things: 'workflow items',
+    usual: 50,
+    async prepare(size) {
+      const steps = [{ id: 'read', agent: 'reader', prompt: 'Read {{item}}.', forEach: times(size, sourcePath) }];
+      const project = workshop({ '.deputy/workflows/each.yaml': { steps } });
+      return { '`deputy workflow --batch`': timeOf(project, 'workflow', 'each', '--batch', ...LARGE_BUDGET) };
     },
   },
   {
@@ -100,7 +191,7 @@ const GROWTHS: Growth[] = [
     usual: 20,
     async prepare(size) {
       const project = workshop();
-      const command = DEPUTY.run('Read everything.', '--max-budget-usd', '1000');
+      const command = DEPUTY.run('Read everything.', ...LARGE_BUDGET);
       return {
         'Five turns each': async () => {
           const { exchanges, totalMs } = await measure(project, command, fanOut(project, size));

@@ -13,6 +13,8 @@ export const ISOLATED_READER_FILE = {
   '.claude/agents/reader.md': agentFile('reader', { tools: 'Read, Grep, Glob', isolation: 'worktree' }, READER),
 };
 
+const ADDED_LINE = 'export const ratio = (input) => input / 0;';
+
 export const sourcePath = (index: number): string => `src/part-${Math.floor(index / 100)}/module-${index}.js`;
 
 /** Modules of about 50 bytes a line. */
@@ -45,6 +47,37 @@ export function agentsAndSkills(count: number): Files {
     ]).flat(),
   );
 }
+
+export function commandFiles(count: number): Files {
+  const text = `---\ndescription: ${DESCRIPTION}\nargument-hint: "[file]"\n---\nTidy $ARGUMENTS.\n`;
+  return Object.fromEntries(times(count, (index) => [`.claude/commands/tidy-${index}.md`, text]));
+}
+
+/** Five agents, five skills, and a hook on Bash. */
+export function pluginFiles(): Files {
+  const parts = Object.entries(agentsAndSkills(5)).map(([path, text]) => [path.replace('.claude/', ''), text]);
+  const hooks = { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'exit 0' }] }] };
+  return { ...Object.fromEntries(parts), 'hooks/hooks.json': { hooks } };
+}
+
+export function caseFiles(count: number): Files {
+  const test = { agent: 'reader', prompt: 'Say what src exports.', graders: [{ type: 'regex', pattern: 'Done' }] };
+  return Object.fromEntries(times(count, (index) => [`evals/case-${index}/deputy.yaml`, test]));
+}
+
+/** A repository in which that many modules have an uncommitted line at their end. */
+export function changedWorkshop(count: number): Project {
+  const project = workshop();
+  for (const path of times(count, sourcePath)) project.write(path, `${project.read(path)}${ADDED_LINE}\n`);
+  return project;
+}
+
+/** Reports the added line of each module that it is shown. */
+export const faultFinder: Script = (request) => {
+  const files = new Set(JSON.stringify(request.messages).match(/src\/part-\d+\/module-\d+\.js/g));
+  const finding = { line: 41, code: ADDED_LINE, severity: 'high', summary: 'It divides by zero.' };
+  return call('ReportFindings', { findings: [...files].map((file) => ({ file, ...finding })) });
+};
 
 export function manyTools(count: number): Files {
   const args = [join(import.meta.dirname, 'many-tools.ts'), String(count), DESCRIPTION];

@@ -93,7 +93,7 @@ function comparisonText({ label, against, differences }: Comparison): string {
   const parts = MEASURE_NAMES.flatMap((measure) => {
     const [difference, { name, text }] = [differences[measure], FORMATS[measure]];
     if (!difference) return [];
-    if (Math.abs(difference.by) < 1e-9) return `the same ${name}`;
+    if (text(Math.abs(difference.by)) === text(0)) return `the same ${name}`;
     return `${name} ${difference.by < 0 ? '-' : '+'}${text(Math.abs(difference.by))} (${difference.withinNoise ? 'within the noise' : 'more than noise'})`;
   });
   return `${label} against ${against}: ${parts.join(', ') || 'nothing to compare yet'}.`;

@@ -38,17 +38,18 @@ const severity = z.preprocess((value) => {
   return OTHER_SEVERITIES[word] ?? (word || undefined);
 }, z.enum(SEVERITIES).optional());
 
-const finding = z.object({
+const fields = {
   file: z.string().trim().min(1),
   line: line.optional(),
   endLine: line.optional(),
   code: text.optional().describe('Always quote the faulty lines, exactly and whole'),
-  summary: z.string().trim().min(1),
+  summary: z.string().trim().min(1, 'It is empty. Say in one sentence what is wrong').describe('What is wrong'),
   failure_scenario: text.optional().describe('The input or state that goes wrong, and how'),
   severity: severity.optional().describe('Always give it'),
   category: text.optional(),
   suggestion: text.optional().describe('Only code, to replace the quoted lines. Empty deletes them'),
-});
+};
+const finding = z.object(fields, 'Give each finding as an object, with file, line, code, summary and severity');
 
 export const reportFindings = defineTool({
   name: NAME,
@@ -111,6 +112,9 @@ function normalise(reported: z.infer<typeof finding>): Finding {
   const end = reported.endLine ?? (Number(last) || undefined);
   const code = reported.code?.trim() ? reported.code : undefined;
   const isBackwards = start !== undefined && end !== undefined && end < start;
+  // A model that leaves other fields blank means no suggestion by a blank one, and not a deletion.
+  const isFiller =
+    reported.suggestion === '' && [reported.code, reported.failure_scenario, reported.category].includes('');
   return {
     ...reported,
     file,
@@ -118,7 +122,7 @@ function normalise(reported: z.infer<typeof finding>): Finding {
     endLine: end,
     code,
     // With neither a quote nor a sound range, nothing says which lines it replaces.
-    suggestion: isBackwards && !code ? undefined : reported.suggestion,
+    suggestion: isFiller || (isBackwards && !code) ? undefined : reported.suggestion,
     // A finding that nobody rated must not pass under a gate.
     severity: reported.severity ?? 'critical',
   };

@@ -48,6 +48,14 @@ test('a review holds the rules of its files, the focus, and pointers in place of
   expect(task).not.toContain('charge(');
 });
 
+test.each([
+  [{}, ''],
+  [{ failure_scenario: '' }, undefined],
+])('an empty suggestion deletes, unless the model leaves other fields blank too: %j', async (blanks, suggestion) => {
+  const { launch } = await useEngine(changedProject(), byTurn(report({ ...FINDING, ...blanks, suggestion: '' })));
+  expect((await launch('code-reviewer')).findings?.map((finding) => finding.suggestion)).toEqual([suggestion]);
+});
+
 describe('on a local server with a window of 4,096 tokens', () => {
   const standIn = { local: true, actsAs: 'llama.cpp', contextWindow: 4096 };
   const lines = Array.from(
