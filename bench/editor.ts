@@ -194,7 +194,8 @@ const GROWTHS: Growth[] = [
     async prepare(size) {
       const project = changedWorkshop(size);
       const { editor } = await open({ project, settings: { 'deputy.limits.budgetUsd': 1000 } }, faultFinder);
-      const review = firstUse(editor, ['deputy.review.changes'], () =>
+      const changes = { resourceUri: { fsPath: project.path('src') } };
+      const review = firstUse(editor, ['deputy.review', changes], () =>
         editor.notification(`${size} findings`).isVisible(),
       );
       return {

@@ -127,6 +127,7 @@ test('an approved plan leads to an edit, whose error the agent hears of and trac
   await editor.screenshot('plan-dark');
   await prompt.getByRole('button', { name: 'Keep Planning' }).click();
   await expect.poll(() => api.requests.length).toBe(2);
+  await expect(prompt.getByRole('textbox')).toHaveValue('');
   await prompt.getByRole('button', { name: 'Approve and Accept Edits' }).click();
   await expect(chat.getByText('All done.').first()).toBeVisible({ timeout: 60_000 });
   await editor.screenshot('plan-done');
