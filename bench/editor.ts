@@ -211,8 +211,16 @@ const GROWTHS: Growth[] = [
     usual: 50,
     async prepare(size) {
       const { editor } = await open({ project: workshop(caseFiles(size)) });
-      const showsAgent = (): Promise<boolean> => editor.page.locator('.test-explorer').getByText('reader').isVisible();
-      return { 'Opening the Testing view': firstUse(editor, ['workbench.view.testing.focus'], showsAgent) };
+      return {
+        'Refresh Tests': async () => {
+          await afresh(editor);
+          await editor.command('workbench.view.testing.focus');
+          await editor.page.locator('.test-explorer').getByText('reader').waitFor();
+          const start = performance.now();
+          await editor.command('testing.refreshTests');
+          return performance.now() - start;
+        },
+      };
     },
   },
   {

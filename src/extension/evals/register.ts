@@ -52,5 +52,6 @@ export function register(services: Services): void {
   const consider = (): unknown => (loading || existsSync(join(root.fsPath, 'evals'))) && refresh();
   for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) on(consider);
   services.context.subscriptions.push(watcher);
-  consider();
+  // Activation does not wait for the readers to load.
+  setImmediate(consider);
 }
