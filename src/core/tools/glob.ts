@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { normalize, relative } from 'node:path';
 import * as z from 'zod';
 import { shownPath, slashed } from '../system/paths.ts';
 import { compileGlob } from '../system/patterns.ts';
@@ -28,7 +28,7 @@ export const glob = defineTool({
     const matches = compileGlob(pattern);
     const search = await searchApproved(context, folder, async (top) => {
       const { files, stopped } = await listFiles(context, top);
-      return { files: new Map(files.filter((file) => matches(file)).map((file) => [join(top, file), ''])), stopped };
+      return { files: new Map(files.filter((file) => matches(file)).map((file) => [`${top}/${file}`, ''])), stopped };
     });
     const onlyInEditor = unsavedBelow(context, folder).filter(
       (path) => !existsSync(path) && matches(slashed(relative(folder, path))),
@@ -36,7 +36,9 @@ export const glob = defineTool({
     const isVisible = context.visibility();
 
     function* results(): Generator<string> {
-      for (const path of [...search.files.keys(), ...onlyInEditor].sort()) {
+      for (const found of [...search.files.keys(), ...onlyInEditor].sort()) {
+        // Only the paths that are shown are normalised, which is slow.
+        const path = normalize(found);
         if (isVisible(path)) yield shownPath(context.cwd, path);
       }
     }
