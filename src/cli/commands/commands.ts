@@ -6,7 +6,7 @@ import { configOf, type ProjectOptions } from '../options.ts';
 import { printJson, printText } from '../print.ts';
 import { tell } from '../terminal.ts';
 
-const SOURCES = ['managed', 'project', 'user', 'plugin', 'built-in'];
+const SOURCES: readonly CommandEntry['source'][] = ['managed', 'project', 'user', 'plugin', 'mcp', 'built-in'];
 
 export function declare(program: Command): void {
   program
