@@ -1,7 +1,7 @@
 // `deputy eval`, `deputy route` and `deputy improve`.
 import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Config, findAgent, readConfig } from '../core/config/index.ts';
+import { type Config, findAgent } from '../core/config/index.ts';
 import type { Engine } from '../core/engine.ts';
 import * as evals from '../core/evals/index.ts';
 import { readEvents } from '../core/journal/index.ts';
@@ -13,7 +13,7 @@ import type { Update } from '../protocol/commands.ts';
 import { formatCost } from '../protocol/format.ts';
 import { execute } from './execute.ts';
 import { commandLineHost } from './host.ts';
-import { type RunOptions, workspaceOf } from './options.ts';
+import { configOf, type RunOptions } from './options.ts';
 import { printJson, printText } from './print.ts';
 import { tell } from './terminal.ts';
 
@@ -39,7 +39,7 @@ export interface RouteOptions extends RunOptions {
 }
 
 export async function evaluate(path: string | undefined, { model: models, ...options }: EvalOptions): Promise<void> {
-  const config = readConfig(workspaceOf(options));
+  const config = await configOf(options);
   const { root } = config.workspace;
   const { shard, junit, against } = options;
   const chosen = evals.selectCases(entriesAt(config, path), {
@@ -72,7 +72,7 @@ export async function evaluate(path: string | undefined, { model: models, ...opt
 }
 
 export async function route(request: string, options: RouteOptions): Promise<void> {
-  const config = readConfig(workspaceOf(options));
+  const config = await configOf(options);
   const question = evals.routingQuestion(config, request);
   const wishes = [options.should, options.shouldNot].map((name) => name && findAgent(config, name).name);
   const plan = await planOf(config, [question], { models: options.model ? [options.model] : [] });
@@ -91,7 +91,7 @@ export async function route(request: string, options: RouteOptions): Promise<voi
 }
 
 export async function improve(agent: string, options: ImproveOptions): Promise<void> {
-  const config = readConfig(workspaceOf(options));
+  const config = await configOf(options);
   const { root } = config.workspace;
   const entries = evals.caseFolders(join(root, evals.SUITE_FOLDER)).map((folder) => evals.readCase(config, folder));
   const cases = evals.soundCases(

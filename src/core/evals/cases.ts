@@ -98,7 +98,8 @@ export function readCase(config: Config, folder: string, unsaved?: { file: strin
   const given = { ...about, ...execution, ...promptFile?.contents, ...own };
   const main = promptFile ?? caseFile ?? deputyFile;
   const plugin = pluginOf(folder);
-  const agent = given.agent && agentNameOf(configUnder({ plugin }, config), given.agent);
+  const withPlugin = given.agent ? configUnder({ plugin }, config) : config;
+  const agent = given.agent && agentNameOf(withPlugin, given.agent);
   const { tags = [], should_trigger: shouldTrigger, review, commit } = given;
   const name = given.name ?? shownPath(suiteFolderOf(folder), folder);
   const entry = { name, folder, file: main?.file ?? folder, agent, tags, faults: reader.faults };
@@ -145,7 +146,7 @@ export function readCase(config: Config, folder: string, unsaved?: { file: strin
     },
     mockExpectations: Object.fromEntries(mocks.map((mock) => [mock.name, mock.expect])),
   };
-  if (reader.faults.length === 0 && main) checkWhole(config, testCase, main, deputyFile);
+  if (reader.faults.length === 0 && main) checkWhole(withPlugin, testCase, main, deputyFile);
   return reader.faults.length === 0 && main ? { ...entry, testCase } : entry;
 }
 
@@ -156,7 +157,7 @@ function checkWhole(
   main: Pick<CaseFile<FileKind>, 'refuse'>,
   deputyFile?: CaseFile<'deputy'>,
 ): void {
-  const { agent, prompt, review, changes, shouldTrigger, graders, setup } = testCase;
+  const { agent, prompt, review, changes, shouldTrigger, graders } = testCase;
   const isRouting = shouldTrigger !== undefined;
   if (!prompt && !review) main.refuse([], 'The case has no prompt. Write it in prompt.md, below any frontmatter.');
   if (graders.length === 0 && !isRouting) {
@@ -172,7 +173,7 @@ function checkWhole(
     deputyFile?.refuse(['graders'], 'Name the `agent` that reports the findings.');
   }
   try {
-    if (agent) findAgent(configUnder(setup, config), agent);
+    if (agent) findAgent(config, agent);
   } catch (error) {
     deputyFile?.refuse(['agent'], messageOf(error));
   }

@@ -1,6 +1,7 @@
 import type { Agent } from '../config/agents/agent.ts';
+import { agentNameOf } from '../config/agents/discover.ts';
 import type { Config } from '../config/config.ts';
-import { fullName, shortForms } from '../config/names.ts';
+import { shortForms } from '../config/names.ts';
 import { namesTool } from '../config/rules.ts';
 import type { Access } from './access.ts';
 import { limitOnNamed } from './named.ts';
@@ -19,7 +20,6 @@ export function mayDelegateTo(config: Config, agent: Agent, name: string): boole
 
 /** Rules judge the agent that a name stands for, however the call and the rule each write it. */
 export function agentAccess(config: Config, caller: Agent, written: string): Extract<Access, { kind: 'agent' }> {
-  const agents = config.agentsByName();
-  const name = (!agents.has(written) && fullName(written, agents.keys(), caller.name)) || written;
-  return { kind: 'agent', name, aliases: shortForms(name, agents.keys(), caller.name) };
+  const name = agentNameOf(config, written, caller.name);
+  return { kind: 'agent', name, aliases: shortForms(name, config.agentsByName().keys(), caller.name) };
 }

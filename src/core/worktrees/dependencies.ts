@@ -20,6 +20,7 @@ import { cp, rename, rm } from 'node:fs/promises';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { escapeRegExp } from '../../protocol/format.ts';
 import { attempt, ifPresent } from '../system/errors.ts';
+import { removeFolder } from '../system/files.ts';
 import { fieldsOf } from '../system/git.ts';
 import { inWorktree, isInside, type Mirror } from '../system/paths.ts';
 import type { Environment } from '../system/workspace.ts';
@@ -157,7 +158,7 @@ export async function copyLinkedPackages(mirror: Mirror, paths: readonly string[
       if (isGroup(entry)) await copyIn(path);
       if (!entry.isSymbolicLink() || !existsSync(from) || resolve(readlinkSync(to)) !== placeOf(from)) continue;
       const draft = join(dirname(to), `.${entry.name}.copy`);
-      await rm(draft, { recursive: true, force: true });
+      await removeFolder(draft);
       await cp(from, draft, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
       await rm(to);
       await rename(draft, to);

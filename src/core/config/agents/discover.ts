@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { attempt, UserError } from '../../system/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { shownPath } from '../../system/paths.ts';
 import { didYouMean } from '../../system/spelling.ts';
 import type { Workspace } from '../../system/workspace.ts';
 import type { Config } from '../config.ts';
-import { namesMeant, nearestName } from '../names.ts';
+import { fullName, namesMeant, nearestName } from '../names.ts';
 import { positionAt } from '../problem.ts';
 import type { Agent, AgentEntry } from './agent.ts';
 import { DRAFTER, HOOK_AGENT } from './built-in/index.ts';
@@ -58,8 +58,9 @@ export function findAgent(config: Config, name: string, usedBy?: string): Agent 
 }
 
 /** The whole name of the agent that a name stands for, or the name as it is if there is no such agent. */
-export function agentNameOf(config: Config, written: string): string {
-  return attempt(() => findAgent(config, written).name) ?? written;
+export function agentNameOf(config: Config, written: string, usedBy?: string): string {
+  const agents = config.agentsByName();
+  return (!agents.has(written) && fullName(written, agents.keys(), usedBy)) || written;
 }
 
 /** Whether the agent's file still defines it as it was. An unchanged file costs one `stat`. */
