@@ -16,11 +16,11 @@ const AGENTS = {
 };
 
 test('runs are shown, stopped, resumed, given more budget, renamed and deleted', async ({ launch, standIn }) => {
-  const held = gate();
+  const [listed, held] = [gate(), gate()];
   const tasks = ['Find the cart', 'Find the prices', 'Find the tests'].map((task) => delegate('scout', task));
   const script: Script = (request) =>
     systemText(request).includes('You are lead.')
-      ? byTurn(together(...tasks), 'All found.')(request)
+      ? listed.opened.then(() => byTurn(together(...tasks), 'All found.')(request))
       : { text: 'Found it.', until: held.opened };
   const editor = await launch({ project: makeProject(AGENTS), api: await standIn(script) });
   const start = async (agent: string, task: string): Promise<void> => {
@@ -32,6 +32,9 @@ test('runs are shown, stopped, resumed, given more budget, renamed and deleted',
   await editor.screenshot('runs-empty');
 
   await start('lead', 'Survey the shop');
+  // A row that is listed before it has subagents must open when they start.
+  await expect(editor.row('Survey the shop')).toBeVisible();
+  listed.open();
   const statusBar = editor.page.locator('.statusbar');
   await expect(statusBar).toContainText(/3 running · \$0\.\d+/);
   const prices = editor.row('Find the prices');

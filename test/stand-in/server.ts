@@ -34,6 +34,8 @@ export interface StandInOptions {
   readonly models?: readonly string[];
   /** Replaces every model's context window, in tokens of four characters. */
   readonly contextWindow?: number;
+  /** The pause before each reply that names none of its own. */
+  readonly delayMs?: number;
 }
 
 export interface Exchange {
@@ -140,7 +142,8 @@ export async function startStandIn(script: Script, options: StandInOptions = {})
     const cached = cache.read(submission.model, submission.chain);
     const scripted = await standIn.script(request);
     const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
-    if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
+    const delayMs = reply.delayMs ?? options.delayMs;
+    if (delayMs) await sleep(delayMs, undefined, { ref: false });
     if (response.destroyed || sendFault(response, reply)) return;
 
     cached.publish();

@@ -20,7 +20,7 @@ export const test = base.extend<Fixtures>({
   standIn: async ({}, use) => {
     const started: StandIn[] = [];
     await use(async (script, options) => {
-      const api = await startStandIn(script, options);
+      const api = await startStandIn(script, { delayMs: Number(process.env.DEPUTY_TEST_DELAY_MS ?? 0), ...options });
       started.push(api);
       return api;
     });

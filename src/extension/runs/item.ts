@@ -35,7 +35,8 @@ export function runItem(workspace: Workspace, run: RunTree, isReverted: boolean)
     run.total.costUsd !== 0 && formatCost(run.total.costUsd),
   );
   return {
-    id: run.id,
+    // VS Code decides whether a row is open when it first sees its id, so the first child makes it a new row.
+    id: run.children.length === 0 ? run.id : `${run.id}/`,
     label: run.title,
     description,
     tooltip: tooltipOf(run, record),
