@@ -1,8 +1,8 @@
 // Deputy's own record of each worktree. It is written before the worktree is made, so a crash orphans nothing.
-import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { ifPresent, UserError } from '../system/errors.ts';
+import { attempt, ifPresent, UserError } from '../system/errors.ts';
 import { repositoryTop } from '../system/paths.ts';
 import { readStored, type StoredFormat, writeStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
@@ -67,10 +67,19 @@ export function backupDir(workspace: Workspace, ownerId: string): string {
 
 export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecord | undefined {
   const advice = `The work is on the branch deputy/${ownerId}; take it with git.`;
-  const record = readStored(recordPath(workspace, ownerId), format, advice);
+  const stored = readStored(recordPath(workspace, ownerId), format, advice);
+  const record = stored && isHalfMade(stored) ? { ...stored, incomplete: true } : stored;
   const top = workspace.project.roots.length > 1 && repositoryTop(workspace.root);
   if (!record || !top || top === record.repository) return record;
   return { ...record, repository: top, movedFrom: record.movedFrom ?? record.repository };
+}
+
+/** Deputy 0.1 did not record `incomplete`. Git keeps a new worktree locked, and writes its index after its files. */
+function isHalfMade({ path, pid }: WorktreeRecord): boolean {
+  const link = pid === undefined && attempt(() => readFileSync(join(path, '.git'), 'utf8'));
+  if (!link) return false;
+  const gitDir = resolve(path, link.replace('gitdir:', '').trim());
+  return existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index'));
 }
 
 export function recordedOwners(workspace: Workspace): string[] {

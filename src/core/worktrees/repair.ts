@@ -39,8 +39,8 @@ function markOf(workspace: Workspace, ownerId: string): string {
   return join(recordsDir(workspace), `${ownerId}.busy`);
 }
 
-export function needsRepair(workspace: Workspace, { ownerId, movedFrom }: WorktreeRecord): boolean {
-  return movedFrom !== undefined || existsSync(markOf(workspace, ownerId));
+export function needsRepair(workspace: Workspace, { ownerId, movedFrom, incomplete }: WorktreeRecord): boolean {
+  return movedFrom !== undefined || incomplete === true || existsSync(markOf(workspace, ownerId));
 }
 
 /**

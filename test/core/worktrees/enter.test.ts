@@ -7,6 +7,7 @@ import { listChanges, listUnversioned } from '../../../src/core/worktrees/change
 import { describeChanges } from '../../../src/core/worktrees/describe.ts';
 import { discardWorktree, recoverWorktree } from '../../../src/core/worktrees/discard.ts';
 import { listWorktrees } from '../../../src/core/worktrees/find.ts';
+import { saveRecord } from '../../../src/core/worktrees/records.ts';
 import { makeProject, type Project } from '../../support/project.ts';
 import { checkoutOf, enter, filesOf, OWNER, put, siteOf, work } from './bench.ts';
 
@@ -253,6 +254,23 @@ test('a resumed run goes on at the same path, with its work, even if the folder 
     changedFiles: ['b.txt', 'c.txt'],
   });
   expect(project.git('worktree', 'list')).toContain('unplugged');
+});
+
+test('a worktree that Deputy 0.1 left half made is made again, and one that the user locked is kept', async () => {
+  const project = repository({ 'b.txt': 'b\n' });
+  const site = siteOf(project);
+  const path = join(project.scratch, OWNER);
+  const branch = `deputy/${OWNER}`;
+  // What git has done when it is killed between the two files.
+  project.git('worktree', 'add', '--no-checkout', '--lock', '--reason', 'initializing', '-b', branch, path);
+  put(path, { 'a.txt': 'a\n' });
+  const place = { ownerId: OWNER, repository: project.dir, path, branch, base: project.git('rev-parse', 'HEAD') };
+  saveRecord(site.workspace, { ...place, links: [], copies: {}, discarded: false, applies: [], createdAt: 0 });
+  expect(await work(site, (cwd) => put(cwd, { 'c.txt': 'c' }))).toMatchObject({ changedFiles: ['c.txt'] });
+
+  project.git('worktree', 'lock', path);
+  put(path, { 'mine.txt': 'not committed' });
+  expect(await work(site, () => {})).toMatchObject({ changedFiles: ['c.txt', 'mine.txt'] });
 });
 
 test('a submodule is filled, and work in it is kept and never applied', async () => {
