@@ -12,14 +12,14 @@ export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal):
 
 const queues = new Map<string, Promise<unknown>>();
 
-/** Does the work once all earlier work on the same path, in this process, has ended. */
-export async function oneAtATime<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
-  const turn = Promise.resolve(queues.get(path)).then(work, work);
-  queues.set(path, turn);
+/** Does the work once all earlier work with the same key, such as a path, in this process, has ended. */
+export async function oneAtATime<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  const turn = Promise.resolve(queues.get(key)).then(work, work);
+  queues.set(key, turn);
   try {
     return await turn;
   } finally {
-    if (queues.get(path) === turn) queues.delete(path);
+    if (queues.get(key) === turn) queues.delete(key);
   }
 }
 

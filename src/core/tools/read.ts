@@ -53,9 +53,9 @@ async function show(file: CurrentFile, request: z.infer<typeof input>, context: 
   const rendered = (content: Content): Shown => ({ content, unread: [ALL_LINES] });
   if (bytes.length === 0) return { content: 'The file is empty.', unread: [] };
   if (/\.(png|jpe?g|gif|webp)$/i.test(name))
-    return rendered([await (await import('./media.ts')).imageBlock(bytes, name)]);
+    return rendered([await (await import('./media.ts')).imageBlock(bytes, name, context.signal)]);
   if (/\.pdf$/i.test(name))
-    return rendered(await (await import('./media.ts')).pdfBlocks(bytes, name, pages || undefined));
+    return rendered(await (await import('./media.ts')).pdfBlocks(bytes, name, context.signal, pages || undefined));
   const { text, encoding } = await textOfFile(context, file);
   if (text.slice(0, 8000).includes('\0')) {
     throw new UserError(`${name} is binary, or text in UTF-16. Read takes UTF-8 text, images and PDFs.`);

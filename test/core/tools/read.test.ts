@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
+import { constants, deflateRawSync } from 'node:zlib';
 import { PDFDocument } from '@cantoo/pdf-lib';
 import { createJimp } from '@jimp/core';
 import png from '@jimp/js-png';
@@ -85,6 +86,20 @@ test('sends an image as what it really is, and only the wanted pages of a PDF', 
   expect(sent.getPages().map((page) => page.getWidth())).toEqual([129, 130]);
   expect(texts.slice(1)).toEqual(['Pages 29-30 of 30.', 'Pages 1-20 of 30.', expect.stringContaining('has 30')]);
 });
+
+test('a small PDF that unpacks to gigabytes is refused, and the next one opens', async () => {
+  const megabyte = deflateRawSync(Buffer.alloc(2 ** 20, ' '), { finishFlush: constants.Z_FULL_FLUSH });
+  const stream = Buffer.concat([Buffer.from('789c', 'hex'), ...Array(3000).fill(megabyte)]);
+  const head = `%PDF-1.7\n1 0 obj\n<< /Type /ObjStm /N 1 /First 4 /Filter /FlateDecode /Length ${stream.length} >>\nstream\n`;
+  const plain = await PDFDocument.create();
+  plain.addPage();
+  const project = makeProject({
+    'packed.pdf': Buffer.concat([Buffer.from(head), stream, Buffer.from('\nendstream\nendobj\n%%EOF\n')]),
+    'plain.pdf': await plain.save(),
+  });
+  const { texts } = await drive(project, [read('packed.pdf'), read('plain.pdf')]);
+  expect(texts).toEqual(['Cannot open packed.pdf. It unpacks to over 1 GB.', 'Pages 1-1 of 1.']);
+}, 120_000);
 
 test('an image that is too large is scaled, also in the built program', async () => {
   const Image = createJimp({ formats: [png] });

@@ -11,13 +11,13 @@ const MAX_IMAGES = 4;
 /** `fallback` stands for the text when the blocks have none. */
 export async function contentOf(
   blocks: unknown,
-  context: Pick<RunContext, 'outputDir'>,
+  context: Pick<RunContext, 'outputDir' | 'signal'>,
   fallback = '',
 ): Promise<InputBlock[]> {
   const texts: string[] = [];
   const images: InputBlock[] = [];
   for (const block of [blocks ?? []].flat()) {
-    const read = await readBlock(block, images.length < MAX_IMAGES);
+    const read = await readBlock(block, images.length < MAX_IMAGES, context.signal);
     if (typeof read === 'string') texts.push(read);
     else images.push(read);
   }
@@ -27,7 +27,7 @@ export async function contentOf(
 }
 
 /** A block's text, or its image. */
-async function readBlock(block: unknown, takesImage: boolean): Promise<string | InputBlock> {
+async function readBlock(block: unknown, takesImage: boolean, signal: AbortSignal): Promise<string | InputBlock> {
   if (typeof block === 'string') return block;
   const { type, text, name, uri, data, resource } = recordOf(block);
   const held = recordOf(resource);
@@ -36,5 +36,7 @@ async function readBlock(block: unknown, takesImage: boolean): Promise<string | 
   if (typeof held.text === 'string') return `${String(held.uri)}:\n${held.text}`;
   const image = type === 'image' ? data : String(held.mimeType).startsWith('image/') && held.blob;
   if (typeof image !== 'string' || !takesImage) return `[Left out: ${String(held.mimeType ?? type)}]`;
-  return imageBlock(Buffer.from(image, 'base64'), 'An image').catch((error: unknown) => `[${messageOf(error)}]`);
+  return imageBlock(Buffer.from(image, 'base64'), 'An image', signal).catch(
+    (error: unknown) => `[${messageOf(error)}]`,
+  );
 }
