@@ -1,8 +1,9 @@
 // Deputy's own record of each worktree. It is written before the worktree is made, so a crash orphans nothing.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { attempt, ifPresent, UserError } from '../system/errors.ts';
+import { readRegularFile } from '../system/files.ts';
 import { repositoryTop } from '../system/paths.ts';
 import { readStored, type StoredFormat, writeStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
@@ -76,7 +77,7 @@ export function readRecord(workspace: Workspace, ownerId: string): WorktreeRecor
 
 /** Deputy 0.1 did not record `incomplete`. Git keeps a new worktree locked, and writes its index after its files. */
 function isHalfMade({ path, pid }: WorktreeRecord): boolean {
-  const link = pid === undefined && attempt(() => readFileSync(join(path, '.git'), 'utf8'));
+  const link = pid === undefined && attempt(() => readRegularFile(join(path, '.git')).toString());
   if (!link) return false;
   const gitDir = resolve(path, link.replace('gitdir:', '').trim());
   return existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index'));
