@@ -10,7 +10,7 @@ const [GA, NA, DA] = ['b0a1', 'b3aa', 'b4d9'];
 
 test("the file tools keep a file's encoding, open or not, and search unsaved edits", async ({ launch, standIn }) => {
   const korean = Buffer.from(`${GA}0a${NA}0a`, 'hex');
-  const settings = { permissions: { allow: ['Edit'] } };
+  const settings = { permissions: { allow: ['Edit(open.c)'] } };
   const project = makeProject({
     'closed.c': korean,
     'open.c': korean,
@@ -33,6 +33,9 @@ test("the file tools keep a file's encoding, open or not, and search unsaved edi
   );
   const chat = await openChat(editor);
   await say(chat, 'Go');
+  await chat.getByRole('link', { name: 'Open Diff' }).click();
+  await expect(editor.page.locator('.monaco-diff-editor')).toContainText('다');
+  await editor.page.getByRole('button', { name: 'Allow This Edit' }).click();
   await expect(chat.getByText('All done.').first()).toBeVisible();
   expect(allResults(api.requests.at(-1)!).map(({ text }) => text)).toEqual([
     '1\t가\n2\t나\n',

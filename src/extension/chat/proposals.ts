@@ -1,10 +1,11 @@
 // An edit that waits for approval, in the editor's own diff.
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { ifPresent, UserError } from '../../core/system/errors.ts';
 import type { Services } from '../services.ts';
-import { editorDocuments } from '../setup/documents.ts';
+import { editorDocuments, uriOf } from '../setup/documents.ts';
 import type { Live } from './live.ts';
 
 const SCHEME = 'deputy-proposal';
@@ -31,7 +32,7 @@ export class Proposals {
     const prompt = this.#live.prompts.find(({ id }) => id === promptId);
     if (prompt?.kind !== 'permission' || prompt.path === undefined || prompt.diff === undefined) return;
     const { path, diff, chain } = prompt;
-    const before = editorDocuments.unsaved(path) ?? new TextDecoder().decode(ifPresent(() => readFileSync(path)));
+    const before = editorDocuments.unsaved(path) ?? (await savedText(path));
     const after = (await import('diff')).applyPatch(before, diff, { autoConvertLineEndings: false });
     if (after === false) {
       throw new UserError(vscode.l10n.t('{0} has changed since this edit was proposed.', basename(path)));
@@ -60,4 +61,10 @@ export class Proposals {
     const settled = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(isSettled));
     if (settled.length > 0) void vscode.window.tabGroups.close(settled, true);
   }
+}
+
+/** As the file tools read it, since the patch was made from that. */
+async function savedText(path: string): Promise<string> {
+  const bytes = ifPresent(() => readFileSync(path)) ?? Buffer.of();
+  return isUtf8(bytes) ? new TextDecoder().decode(bytes) : vscode.workspace.decode(bytes, { uri: uriOf(path) });
 }
