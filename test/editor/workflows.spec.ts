@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import type { Frame } from '@playwright/test';
 import { recordResolution } from '../../src/core/review/resolutions.ts';
 import { byTurn, call, gate, inOrder, refusal, taskText } from '../stand-in/server.ts';
@@ -205,7 +205,7 @@ test('workflow files are listed, checked, copied and made, also in Restricted Mo
   await editor.answer('Name the workflow', 'mine');
   await expect(editor.row(/^mine/)).toContainText('Ask about each folder');
   await editor.screenshot('workflows-view');
-  rmSync(project.path('.deputy'), { recursive: true });
+  renameSync(project.path('.deputy'), project.path('put-aside'));
   await expect(editor.row(/^audit/)).toHaveCount(0);
 
   await editor.start('deputy.runWorkflow', 'mine');

@@ -24,7 +24,7 @@ const ACTIONS: Record<string, () => Promise<Action>> = {
 };
 
 export function register(services: Services): void {
-  const changes = new Changes(services);
+  const changes = new Changes(services, () => import('./watched.ts'));
   services.context.subscriptions.push(changes);
   for (const [id, load] of Object.entries(ACTIONS)) {
     services.command(id, async (target?: Target) => (await load())(services, target));

@@ -28,7 +28,7 @@ export function watchedPatterns(workspace: Workspace): vscode.RelativePattern[] 
 }
 
 /** For a folder that is not there yet, this watches for the first missing part of its path. */
-function nearest(folder: string, pattern: string): vscode.RelativePattern {
+export function nearest(folder: string, pattern: string): vscode.RelativePattern {
   if (existsSync(folder) || dirname(folder) === folder) return new vscode.RelativePattern(uriOf(folder), pattern);
   return nearest(dirname(folder), basename(folder));
 }

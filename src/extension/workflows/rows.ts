@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { readConfig } from '../../core/config/index.ts';
 import { shownPath } from '../../core/system/paths.ts';
@@ -6,7 +7,7 @@ import type { WorkflowEntry } from '../../core/workflows/index.ts';
 import { discoverWorkflows, workflowFolders } from '../../core/workflows/index.ts';
 import { headline } from '../../protocol/format.ts';
 import { sourceLabel } from '../agents/labels.ts';
-import { uriOf } from '../setup/documents.ts';
+import { watchedPatterns as agentPatterns, nearest } from '../agents/watched.ts';
 
 /** A group, or a workflow. A workflow's row is also the `Target` of the commands in its menu. */
 export interface Row extends vscode.TreeItem {
@@ -45,9 +46,13 @@ function rowOf({ root }: Workspace, { name, description, source, file, workflow,
 }
 
 /** Agents are watched too, since a workflow is broken while an agent that it names is. */
-export function watchedPatterns(workspace: Workspace): vscode.GlobPattern[] {
+export function watchedPatterns(workspace: Workspace): vscode.RelativePattern[] {
+  const folders = workflowFolders(readConfig(workspace)).map(({ folder }) => folder);
+  // A folder that is moved away as a whole is seen only from above.
+  const holders = folders.flatMap((folder) => [folder, dirname(folder)]);
   return [
-    '**/{.deputy,.deputy/workflows,.deputy/workflows/*,.claude,.claude/agents,.claude/agents/**}',
-    ...workflowFolders(readConfig(workspace)).map(({ folder }) => new vscode.RelativePattern(uriOf(folder), '*')),
+    ...agentPatterns(workspace),
+    ...folders.map((folder) => nearest(folder, '*')),
+    ...holders.map((folder) => nearest(dirname(folder), basename(folder))),
   ];
 }
