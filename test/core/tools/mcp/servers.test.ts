@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { listCommands } from '../../../../src/core/commands/index.ts';
 import { plainSchema } from '../../../../src/core/tools/mcp/schema.ts';
 import { call, lastText, systemText, toolNames } from '../../../stand-in/server.ts';
+import { runCli } from '../../../support/cli.ts';
 import { useEngine } from '../../../support/engine.ts';
 import { makeProject, REPOSITORY } from '../../../support/project.ts';
 import { drive } from '../drive.ts';
@@ -58,6 +59,7 @@ test("a server's prompts are commands, which are listed once it has run", async 
   expect(listCommands(project.config)).toContainEqual(
     expect.objectContaining({ name: 'mcp__all__args-prompt', hint: '<city> [state]' }),
   );
+  expect((await runCli(project, ['commands'])).stdout).toContain('/mcp__all__args-prompt');
 });
 
 test('an agent has only the resource tools that it lists, and no instructions for tools that it lacks', async () => {
