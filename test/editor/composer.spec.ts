@@ -1,5 +1,6 @@
 import { byTurn, gate, lastText, systemText } from '../stand-in/server.ts';
 import { expect, test } from '../support/editor.ts';
+import { jpegIn, largeClearPng } from '../support/images.ts';
 import { agentFile, EXAMPLE, makeProject } from '../support/project.ts';
 import { button, byTask, inspect, messageBox, newChat, openChat, say } from './pages.ts';
 
@@ -88,6 +89,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
     await expect(chat.locator('.chip')).toHaveText('src/cart.js:8-10');
     await chat.locator('input[type=file]').setInputFiles([
       { name: 'shot.png', mimeType: 'image/png', buffer: Buffer.from(PIXEL, 'base64') },
+      { name: 'diagram.png', mimeType: 'image/png', buffer: await largeClearPng() },
       { name: 'broken.png', mimeType: 'image/png', buffer: Buffer.from('no image') },
     ]);
     await expect(chat.getByRole('alert')).toContainText('broken.png is not an image');
@@ -97,7 +99,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
       clipboardData.items.add(new File([bytes], 'pasted.png', { type: 'image/png' }));
       area.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
     }, PIXEL);
-    await expect(chat.locator('.chip')).toHaveText([/cart/, 'shot.png', 'pasted.png']);
+    await expect(chat.locator('.chip')).toHaveText([/cart/, 'shot.png', 'diagram.png', 'pasted.png']);
     await box.pressSequentially('Compare @read');
     await chat.getByRole('option', { name: /read me/ }).click();
     await box.pressSequentially('with @src/stock.js, please');
@@ -109,6 +111,7 @@ test('takes typed, composed and attached input, and keeps the chats', async ({ l
       expect(request && lastText(request)).toContain(text);
     }
     expect(JSON.stringify(request).match(/"media_type":"image\/png"/g)).toHaveLength(2);
+    expect((await jpegIn(request)).getPixelColor(600, 20)).toBe(0xffffffff);
     await inspect(editor, chat, 'chat-attached');
   });
 

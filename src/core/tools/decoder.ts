@@ -5,7 +5,7 @@ import { oneAtATime, unlessAborted } from '../system/async.ts';
 import { UserError } from '../system/errors.ts';
 
 const MAX_SECONDS = 60;
-/** An image of 100 megapixels takes 0.8. */
+/** An image of 100 megapixels takes about 0.8. */
 const MAX_GIGABYTES = 1;
 const CHECK_MS = 50;
 

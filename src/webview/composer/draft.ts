@@ -61,6 +61,16 @@ async function imageOf(file: File): Promise<Attachment> {
   canvas.getContext('2d')?.drawImage(image, 0, 0, canvas.width, canvas.height);
   const png = canvas.toDataURL('image/png');
   const mediaType = png.length > MAX_PNG_BYTES ? 'image/jpeg' : 'image/png';
-  const address = mediaType === 'image/png' ? png : canvas.toDataURL(mediaType);
+  const address = mediaType === 'image/png' ? png : onWhite(canvas).toDataURL(mediaType);
   return { kind: 'image', name: file.name, mediaType, data: address.slice(address.indexOf(',') + 1) };
+}
+
+/** A JPEG has no transparency, and dark lines would vanish in the black that takes its place. */
+function onWhite(canvas: HTMLCanvasElement): HTMLCanvasElement {
+  const context = canvas.getContext('2d');
+  if (!context) return canvas;
+  context.globalCompositeOperation = 'destination-over';
+  context.fillStyle = 'white';
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  return canvas;
 }

@@ -2,13 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { constants, deflateRawSync } from 'node:zlib';
 import { PDFDocument } from '@cantoo/pdf-lib';
-import { createJimp } from '@jimp/core';
-import png from '@jimp/js-png';
 import { imageMeta } from 'image-meta';
 import { expect, test } from 'vitest';
 import { byTurn, call } from '../../stand-in/server.ts';
 import { useStandIn } from '../../support/api.ts';
 import { runCli } from '../../support/cli.ts';
+import { Image, jpegIn, largeClearPng } from '../../support/images.ts';
 import { makeProject } from '../../support/project.ts';
 import { drive } from './drive.ts';
 
@@ -102,7 +101,6 @@ test('a small PDF that unpacks to gigabytes is refused, and the next one opens',
 }, 120_000);
 
 test('an image that is too large is scaled, also in the built program', async () => {
-  const Image = createJimp({ formats: [png] });
   const project = makeProject({
     'wide.png': await new Image({ width: 9000, height: 90, color: 0xff0000ff }).getBuffer('image/png'),
   });
@@ -110,4 +108,11 @@ test('an image that is too large is scaled, also in the built program', async ()
   await runCli(project, ['run', 'Look'], { api });
   const [, data = ''] = /"data":"([^"]+)"/.exec(JSON.stringify(api.requests[1])) ?? [];
   expect(imageMeta(Buffer.from(data, 'base64'))).toMatchObject({ type: 'png', width: 2000, height: 20 });
+});
+
+test('what is transparent in an image turns white when it has to become a JPEG', async () => {
+  const project = makeProject({ 'diagram.png': await largeClearPng() });
+  const api = await useStandIn(byTurn(call('Read', { file_path: 'diagram.png' }), 'Done.'));
+  await runCli(project, ['run', 'Look'], { api });
+  expect((await jpegIn(api.requests[1])).getPixelColor(600, 20)).toBe(0xffffffff);
 });
