@@ -252,13 +252,22 @@ test('nothing runs in Restricted Mode', async ({ launch, standIn }) => {
   expect(api.requests).toEqual([]);
 });
 
-test('a newcomer with no folder open enters a key, reviews apart from the home folder, and takes the tour', async ({
+test('a newcomer with no folder open takes the tour, enters a key, and reviews apart from the home folder', async ({
   launch,
   standIn,
 }) => {
   const api = await standIn(byTurn(call('Glob', { pattern: '**/*' }), clean()));
   const project = makeProject({ 'a.js': 'let a;\n' }, { home: { 'diary.txt': 'private' } });
   const editor = await launch({ project, api, open: false, env: { ANTHROPIC_API_KEY: 'sk-ant-expired' } });
+  // VS Code 1.114 reads the extensions' walkthroughs only once its own is open.
+  const openTour = () =>
+    expect(async () => {
+      await editor.command('workbench.action.openWalkthrough', 'deputy.deputy-subagents#deputy.start');
+      await editor.page.getByRole('heading', { name: 'Review some code' }).click({ timeout: 3000 });
+    }).toPass({ timeout: 30_000 });
+  await openTour();
+  await editor.webview('text=code-reviewer');
+
   await editor.start('deputy.setUpModel');
   await editor.pick('Enter an API key');
   await editor.answer(`sent only to ${api.url}`, KEY);
@@ -269,13 +278,17 @@ test('a newcomer with no folder open enters a key, reviews apart from the home f
   expect(api.requests.map(systemText).at(-1)).toContain('no-folder');
   expect(JSON.stringify(api.requests)).not.toContain('diary');
 
+  await openChat(editor);
+  await editor.start('deputy.newAgent');
+  await expect(editor.quickInput).toBeVisible();
+  await editor.page.keyboard.press('Escape');
+
   await editor.clearNotifications();
-  // VS Code 1.114 reads the extensions' walkthroughs only once its own is open.
-  await expect(async () => {
-    await editor.command('workbench.action.openWalkthrough', 'deputy.deputy-subagents#deputy.start');
-    await editor.page.getByRole('heading', { name: 'Review some code' }).click({ timeout: 3000 });
-  }).toPass({ timeout: 30_000 });
-  await editor.webview('text=code-reviewer');
+  await openTour();
+  // Opening the chat and starting New Agent finished nothing.
+  for (const [step, isDone] of Object.entries({ model: true, review: true, chat: false, write: false })) {
+    await expect(editor.page.locator(`[data-done-step-id$="#deputy.${step}"]`)).toBeChecked({ checked: isDone });
+  }
   await editor.screenshot('walkthrough');
 });
 

@@ -7,6 +7,7 @@ import { formatTokens } from '../../protocol/format.ts';
 import { answered } from './answered.ts';
 import { priceText } from './model-picker.ts';
 import { connect, nameOfServer, type Site } from './providers.ts';
+import { tickStep } from './walkthrough.ts';
 
 export const title = vscode.l10n.t('Set Up a Model for Deputy');
 
@@ -112,8 +113,7 @@ export async function untilItWorks<Answers extends Draft>(
   for (let draft = await askAll(); ; draft = await askAll(draft)) {
     try {
       const result = await trial(site, draft.server, draft.model || 'sonnet');
-      // The walkthrough ticks its step by this.
-      void vscode.commands.executeCommand('setContext', 'deputy.modelIsSetUp', true);
+      tickStep('modelIsSetUp');
       return [draft, `${vscode.l10n.t('The model is set up.')} ${result}`];
     } catch (error) {
       if (error instanceof vscode.CancellationError) throw error;
