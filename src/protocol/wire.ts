@@ -59,5 +59,14 @@ export function withoutMedia(message: Message, isRefused: (block: { type: string
   return { ...message, content };
 }
 
+/** A message's tool results, and then the rest of it, as two messages. One with only either stays as it is. */
+export function resultsApart(message: Message): Message[] {
+  const results = message.content.filter(({ type }) => type === 'tool_result');
+  const rest = message.content.filter(({ type }) => type !== 'tool_result');
+  return results.length > 0 && rest.length > 0
+    ? [results, rest].map((content) => ({ ...message, content }))
+    : [message];
+}
+
 /** A model calls a tool that is not in its request through this one. Journals have such a call under its own name. */
 export const CALL_TOOL = 'CallTool';

@@ -115,6 +115,13 @@ test.each(['llama.cpp', 'Ollama'])('%s reviews a large file in parts that fit', 
   expect(run).toMatchObject({ exitCode: 0, findings: [], children: expect.toSatisfy(({ length }) => length > 5) });
 });
 
+test("llama.cpp gives the model a message's blocks as plain text", async () => {
+  const body = { model: 'talker', messages: [{ role: 'user', content: [{ type: 'text', text: 'Hello' }] }] };
+  const url = `${servers.get('llama.cpp')?.url}/apply-template`;
+  const response = await fetch(url, { method: 'POST', body: JSON.stringify(body) });
+  expect(await response.json()).toEqual({ prompt: expect.stringContaining('user\nHello<|im_end|>') });
+});
+
 test('a large review through a gateway, whose window is unknown, is not passed', async () => {
   expect((await deputy('LiteLLM', 'approver', 'review', 'big.js', '--fail-on', 'low')).exitCode).not.toBe(0);
 });

@@ -6,11 +6,12 @@ import { type ParseError, parse } from 'jsonc-parser';
 import { toolSafeName } from '../../protocol/format.ts';
 import { promptTokens } from '../../protocol/usage.ts';
 import type { Block, Message, ToolCall } from '../../protocol/wire.ts';
-import { CALL_TOOL, callsOf, toBlocks, withoutMedia } from '../../protocol/wire.ts';
+import { CALL_TOOL, callsOf, resultsApart, toBlocks, withoutMedia } from '../../protocol/wire.ts';
 import { attempt } from '../system/errors.ts';
 import { folded } from '../system/spelling.ts';
 import { clip } from '../system/text.ts';
 import { isRecord, recordOf } from '../system/values.ts';
+import { isClaude } from './catalogue.ts';
 import type { Model, ModelRequest, Reply } from './provider.ts';
 import type { PromptSize } from './tokens.ts';
 import { brokenUsage } from './tokens.ts';
@@ -41,13 +42,24 @@ export function cleanRequest(request: ModelRequest, model: Pick<Model, 'vision' 
   const isUnseen = ({ type }: { type: string }): boolean =>
     type === 'image' ? model.vision === false : model.local !== undefined;
   const messages = request.messages.map((message) => remembered(message, (each) => throughCallTool(each, request)));
+  const seen = model.local || model.vision === false ? messages.map((each) => withoutMedia(each, isUnseen)) : messages;
   return {
     ...request,
     system: remembered(request.system),
     tools: remembered(request.tools),
-    messages:
-      model.local || model.vision === false ? messages.map((message) => withoutMedia(message, isUnseen)) : messages,
+    messages: isClaude(request.model) ? seen : inStrictOrder(seen, request.model),
   };
+}
+
+/**
+ * llama.cpp puts a message's text before its tool results, so the text goes in a message of its own. Mistral's models
+ * also refuse any that follows a result with no reply between them.
+ */
+function inStrictOrder(messages: readonly Message[], model: string): Message[] {
+  const between: Message[] = /[sx]tral/i.test(model) ? [{ role: 'assistant', content: toBlocks('Received.') }] : [];
+  return messages.flatMap((message) =>
+    resultsApart(message).flatMap((part, index) => (index > 0 ? [...between, part] : part)),
+  );
 }
 
 /** A history may call only the tools of its request, so the deferred ones are called as the model must call them. */

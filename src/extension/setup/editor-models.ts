@@ -5,7 +5,7 @@ import { idFor, lineOf, ModelError, rememberModels, userModels } from '../../cor
 import { messageOf } from '../../core/system/errors.ts';
 import type { Workspace } from '../../core/system/workspace.ts';
 import { NO_SPEND } from '../../protocol/usage.ts';
-import { type Block, hasSubstance, type Message, type ToolCall, toBlocks } from '../../protocol/wire.ts';
+import { type Block, hasSubstance, type Message, resultsApart, type ToolCall, toBlocks } from '../../protocol/wire.ts';
 import { GuidedError, setUpModelStep } from './next-step.ts';
 
 /** VS Code does not tell. It only sizes what a request reserves of the budget. */
@@ -113,13 +113,12 @@ function countable(value: unknown): string {
 }
 
 /** Some providers throw on a message that holds a tool's result and anything else. */
-function messagesFor({ role, content }: Message): vscode.LanguageModelChatMessage[] {
+function messagesFor(message: Message): vscode.LanguageModelChatMessage[] {
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;
-  const isResult = (block: Block): boolean => block.type === 'tool_result';
-  return [content.filter(isResult), content.filter((block) => !isResult(block))]
-    .map((blocks) => blocks.flatMap(partsFor))
+  return resultsApart(message)
+    .map(({ content }) => content.flatMap(partsFor))
     .filter((parts) => parts.length > 0)
-    .map((parts) => new vscode.LanguageModelChatMessage(role === 'user' ? User : Assistant, parts));
+    .map((parts) => new vscode.LanguageModelChatMessage(message.role === 'user' ? User : Assistant, parts));
 }
 
 function partsFor(block: Block): vscode.LanguageModelInputPart[] {

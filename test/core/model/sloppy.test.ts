@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allResults, byTurn, call, lastResults, type Script, together } from '../../stand-in/server.ts';
+import { toBlocks } from '../../../src/protocol/wire.ts';
+import { allResults, byTurn, call, inOrder, lastResults, type Script, together } from '../../stand-in/server.ts';
 import { HARMFUL, HARMLESS, type Habit, sloppy } from '../../stand-in/sloppy.ts';
 import { useEngine } from '../../support/engine.ts';
 import { agentFile, makeProject } from '../../support/project.ts';
@@ -105,4 +106,23 @@ test.each([
   expect(JSON.stringify(api.requests.at(-1))).toContain('Try something else');
   api.script = () => 'It is not there.';
   expect((await run({ type: 'message', runId: id, content: 'Give up.' })).status).toBe('completed');
+});
+
+test.each([
+  ['claude-sonnet-5-5', ['user: tool_result, text']],
+  ['qwen3-coder', ['user: tool_result', 'user: text']],
+  ['Devstral-Small-2', ['user: tool_result', 'assistant: text', 'user: text']],
+])('a note after a result reaches %s in an order that it takes', async (model, ending) => {
+  const project = files();
+  project.write('.claude/agents/worker.md', agentFile('worker', { tools: 'Read', model }));
+  const read = () => call('Read', { file_path: 'a.txt' });
+  const { launch, api } = await useEngine(project, inOrder(read(), read(), 'Done.'), { standIn: { models: [model] } });
+  expect((await launch('worker')).status).toBe('completed');
+  const shapes = api.requests[2]?.messages.map(
+    ({ role, content }) =>
+      `${role}: ${toBlocks(content)
+        .map(({ type }) => type)
+        .join(', ')}`,
+  );
+  expect(shapes?.slice(4)).toEqual(ending);
 });
