@@ -42,6 +42,17 @@ export function mergeReports(reports: readonly Partial<ReviewReport>[]): ReviewR
   };
 }
 
+/** Each finding once. Of those that differ only in severity the worst stays, so that none slips under a gate. */
+export function withoutRepeats(findings: readonly Finding[]): Finding[] {
+  const kept = new Map<string, Finding>();
+  for (const finding of findings) {
+    const key = JSON.stringify([finding.agent, finding.file, finding.line, finding.summary]);
+    const earlier = kept.get(key);
+    if (!earlier || !reaches(earlier.severity, finding.severity)) kept.set(key, finding);
+  }
+  return [...kept.values()];
+}
+
 export function reportText({ findings, remarks, unchecked }: ReviewReport): string {
   return [remarks, findingsText(findings), unchecked && `Not checked: ${unchecked}`].filter(Boolean).join('\n\n');
 }

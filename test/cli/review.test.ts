@@ -119,6 +119,15 @@ test('a finding that the reviewer will not rate passes no gate', async () => {
   expect(api.requests).toHaveLength(2);
 });
 
+test('a finding that is reported again and again counts once, at its worst severity', async () => {
+  const repeats = ['low', 'high', 'medium'].map((severity) => ({ ...FINDING, severity }));
+  const api = await useStandIn(() => report(...repeats, { ...FINDING, summary: 'Another fault.' }));
+  const result = await runCli(example(), ['review', 'src', '--json'], { api });
+  expect(result.json()).toMatchObject({
+    findings: [{ summary: FINDING.summary, severity: 'high' }, { summary: 'Another fault.' }],
+  });
+});
+
 test('a staged finding is placed in the staged text, and one in a secret file does not carry its lines', async () => {
   const project = makeProject({ 'src/a.js': 'one();\n', '.env': 'TOKEN=hunter2\n' }, { git: true });
   project.write('src/a.js', 'one();\ntwo();\n');

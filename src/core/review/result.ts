@@ -1,4 +1,4 @@
-import { type Finding, mergeReports, type ReviewReport } from '../../protocol/findings.ts';
+import { type Finding, mergeReports, type ReviewReport, withoutRepeats } from '../../protocol/findings.ts';
 import type { RunSummary } from '../../protocol/summary.ts';
 import type { RunTree } from '../../protocol/tree.ts';
 
@@ -37,10 +37,7 @@ export function reportOf(runs: readonly RunSummary[]): ReviewReport {
     ),
   );
   // The pieces of a long file overlap, so one agent may report the same thing twice.
-  const distinct = report.findings.map(
-    (each) => [JSON.stringify([each.agent, each.file, each.line, each.summary]), each] as const,
-  );
-  return { ...report, findings: [...new Map(distinct).values()] };
+  return { ...report, findings: withoutRepeats(report.findings) };
 }
 
 /** Why a reviewer's run gives no verdict. */

@@ -1,6 +1,13 @@
 import * as z from 'zod';
 import type { RunEvent } from '../../protocol/events.ts';
-import { type Finding, placeOf, reportText, SEVERITIES, type Severity } from '../../protocol/findings.ts';
+import {
+  type Finding,
+  placeOf,
+  reportText,
+  SEVERITIES,
+  type Severity,
+  withoutRepeats,
+} from '../../protocol/findings.ts';
 import { callsOf, textOf } from '../../protocol/wire.ts';
 import { readEvents } from '../journal/store.ts';
 import { attempt, UserError } from '../system/errors.ts';
@@ -85,8 +92,9 @@ export const reportFindings = defineTool({
     }
 
     const isDismissed = dismissals(context.workspace);
-    const findings = checked.flatMap(({ finding: kept, lines }) => (kept && !isDismissed(kept, lines) ? kept : []));
-    const dismissed = checked.length - lost.length - findings.length;
+    const open = checked.flatMap(({ finding: kept, lines }) => (kept && !isDismissed(kept, lines) ? kept : []));
+    const dismissed = checked.length - lost.length - open.length;
+    const findings = withoutRepeats(open);
     const remarks = [
       ...new Set([ownWords(attempts), report.remarks?.trim()]),
       ...lost,
