@@ -1,4 +1,5 @@
 // The real servers with scripted weights: they really template, tokenise and parse, and the answers are always the same.
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { agentFile, EXAMPLE, makeProject } from '../support/project.ts';
@@ -28,6 +29,7 @@ beforeAll(async () => {
   const folder = await scriptedModels(MODELS);
   const ollama = await startOllama(folder, NAMES);
   servers.set('Ollama', ollama).set('llama.cpp', await startLlama(folder));
+  servers.set('no tools', await startLlama(join(folder, 'talker.gguf'), 4096, '--chat-template', 'chatml'));
   servers.set('LiteLLM', await startLiteLlm(ollama, NAMES, KEY));
 }, 600_000);
 afterAll(() => Promise.all([...servers.values()].map((server) => server.stop())));
@@ -120,6 +122,13 @@ test("llama.cpp gives the model a message's blocks as plain text", async () => {
   const url = `${servers.get('llama.cpp')?.url}/apply-template`;
   const response = await fetch(url, { method: 'POST', body: JSON.stringify(body) });
   expect(await response.json()).toEqual({ prompt: expect.stringContaining('user\nHello<|im_end|>') });
+});
+
+test('a model that llama.cpp would not show its tools gives no answer', async () => {
+  expect(await deputy('no tools', 'talker', 'run', '@reader hello')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('The chat template of talker.gguf has no tools'),
+  });
 });
 
 test('a large review through a gateway, whose window is unknown, is not passed', async () => {

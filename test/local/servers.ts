@@ -64,12 +64,12 @@ async function start(program: string, health: string, setUp: (port: number) => {
 }
 
 /** `models` is one file, or a folder whose models are served by their names. */
-export function startLlama(models: string, window = 4096): Promise<Server> {
+export function startLlama(models: string, window = 4096, ...more: string[]): Promise<Server> {
   const source = models.endsWith('.gguf')
     ? ['--model', models]
     : ['--models-dir', models, '--models-max', '16', '--threads', '1'];
   return start(LLAMA_SERVER, '/health', (port) => ({
-    args: [...source, '--port', `${port}`, '--ctx-size', `${window}`, '--temp', '0', '--offline'],
+    args: [...source, '--port', `${port}`, '--ctx-size', `${window}`, '--temp', '0', '--offline', ...more],
   }));
 }
 

@@ -10,7 +10,7 @@ export const ALIASES: Readonly<Record<ModelAlias, string>> = {
   fable: 'claude-fable-5-2',
 };
 
-export type Facts = Omit<Required<Model>, 'id' | 'replaces' | 'isBatched' | 'local' | 'concurrency' | 'vision'>;
+export type Facts = Required<Pick<Model, 'price' | 'contextWindow' | 'maxOutput' | 'thinking' | 'efforts' | 'caching'>>;
 type Row = Pick<Facts, 'price' | 'contextWindow' | 'maxOutput'> & Partial<Facts>;
 
 const current = (input: number, output: number, cacheRead: number): Row => ({

@@ -24,6 +24,7 @@ const llamaProps = z.object({
   total_slots: z.int().positive().default(1),
   model_alias: z.string().optional(),
   modalities: z.object({ vision: z.boolean() }).optional(),
+  chat_template_caps: z.object({ supports_tools: z.boolean().optional() }).optional(),
 });
 const ollamaModels = z.object({ models: z.array(z.object({ name: z.string(), context_length: z.int().optional() })) });
 
@@ -80,7 +81,8 @@ export class ServerInspector {
     const props = await this.#ask(`/props?model=${encodeURIComponent(id)}`, llamaProps, LOAD_MS);
     if (!props) return undefined;
     const { default_generation_settings: settings, total_slots: slots, model_alias: name, modalities } = props;
-    return { ...localModel('llama.cpp', settings.n_ctx, slots), id: name || id, vision: modalities?.vision };
+    const abilities = { vision: modalities?.vision, seesTools: props.chat_template_caps?.supports_tools };
+    return { ...localModel('llama.cpp', settings.n_ctx, slots), id: name || id, ...abilities };
   }
 
   /** Ollama's hosted models are never loaded, so they do not count as local or as free. */

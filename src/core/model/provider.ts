@@ -31,6 +31,8 @@ export interface Model {
   readonly concurrency?: number;
   /** False if it is known to take no images. */
   readonly vision?: boolean;
+  /** False if its server is known to leave the tools out of the prompt. */
+  readonly seesTools?: boolean;
   /** Its requests go in a batch, at half the price. */
   readonly isBatched?: boolean;
   /** The retired model that was asked for, which this one stands in for. */

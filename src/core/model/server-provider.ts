@@ -10,7 +10,7 @@ import { addressOf, type Endpoint, lacksKey, recordOf } from './endpoint.ts';
 import { rememberModels } from './listings.ts';
 import { ServerInspector } from './local.ts';
 import { resolveModel } from './models.ts';
-import { type Driver, HIDDEN_KEY, type Listing, type Model, type Provider } from './provider.ts';
+import { type Driver, HIDDEN_KEY, type Listing, type Model, ModelError, type Provider } from './provider.ts';
 
 const DRIVERS: Readonly<Record<Api, () => Promise<{ driver: Driver }>>> = {
   anthropic: () => import('./anthropic.ts'),
@@ -79,7 +79,14 @@ export function serverProvider(endpoint: Endpoint, workspace: Workspace): Provid
 
     batches: async (id) => (model(id).local ? undefined : (await transport()).batches?.(id)),
 
-    send: async (request, listener) => (await transport()).send(request, listener),
+    async send(request, listener) {
+      // An agent that cannot see its tools would answer as if it had used them.
+      if (request.tools.length > 0 && told(request.model)?.seesTools === false) {
+        const next = 'Use a model with tool calls, or start llama-server with a --chat-template-file that has them.';
+        throw new ModelError('setup', `The chat template of ${request.model} has no tools. ${next}`);
+      }
+      return (await transport()).send(request, listener);
+    },
   };
 }
 
