@@ -1,5 +1,6 @@
 // The verdict on reading or writing one path, whether a file tool or a shell command does it.
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { namesTool, type Rule } from '../config/rules.ts';
 import { isInAny, isInside, shownPath, slashed } from '../system/paths.ts';
 import { type Breadth, matchesPath, patternFor } from './path-pattern.ts';
@@ -82,7 +83,13 @@ export function approvalOf(use: FileUse, policy: Policy): Verdict {
   const isVast = isInside(folder, policy.workspace.home) || isInside(folder, policy.cwd);
   const pattern = isVast ? patternFor(use.real, policy) : `${patternFor(folder, policy)}/**`;
   const rules = namesOf(use, policy).length === 1 ? [`${FAMILY[use.kind]}(${pattern})`] : [];
-  return ask('ordinary', `${use.real} is outside the workspace.`, rules);
+  return ask('ordinary', `${use.real} is outside the workspace.${rootedHint(use.real, policy.cwd)}`, rules);
+}
+
+/** Small models write /src/a.js for the project's src/a.js. */
+function rootedHint(path: string, cwd: string): string {
+  const meant = join(cwd, path);
+  return !existsSync(path) && existsSync(meant) ? ` Did you mean ${relative(cwd, meant)}?` : '';
 }
 
 /** The refusal of a call of a file tool that the agent's `tools` do not cover. Its memory folder is always covered. */

@@ -126,3 +126,15 @@ test.each([
   );
   expect(shapes?.slice(4)).toEqual(ending);
 });
+
+test("a project's path with a slash before it is refused, and the right one named", async () => {
+  const project = files();
+  project.write('notes/a.txt', 'one\n');
+  const reads = together(call('Read', { file_path: '/notes/a.txt' }), call('Read', { file_path: '/notes/b.txt' }));
+  const { launch, api } = await useEngine(project, byTurn(reads, 'Done.'));
+  await launch('worker');
+  expect(api.requests.flatMap(lastResults)).toMatchObject([
+    { isError: true, text: expect.stringContaining('Did you mean notes/a.txt?') },
+    { isError: true, text: expect.not.stringContaining('Did you mean') },
+  ]);
+});
