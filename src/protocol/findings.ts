@@ -42,11 +42,16 @@ export function mergeReports(reports: readonly Partial<ReviewReport>[]): ReviewR
   };
 }
 
+/** Findings with one key are the same finding. */
+export function findingKey({ agent, file, line, summary }: Finding): string {
+  return JSON.stringify([agent, file, line, summary]);
+}
+
 /** Each finding once. Of those that differ only in severity the worst stays, so that none slips under a gate. */
 export function withoutRepeats(findings: readonly Finding[]): Finding[] {
   const kept = new Map<string, Finding>();
   for (const finding of findings) {
-    const key = JSON.stringify([finding.agent, finding.file, finding.line, finding.summary]);
+    const key = findingKey(finding);
     const earlier = kept.get(key);
     if (!earlier || !reaches(earlier.severity, finding.severity)) kept.set(key, finding);
   }

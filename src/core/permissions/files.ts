@@ -1,6 +1,6 @@
 // The verdict on reading or writing one path, whether a file tool or a shell command does it.
 import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { namesTool, type Rule } from '../config/rules.ts';
 import { isInAny, isInside, shownPath, slashed } from '../system/paths.ts';
 import { type Breadth, matchesPath, patternFor } from './path-pattern.ts';
@@ -89,7 +89,7 @@ export function approvalOf(use: FileUse, policy: Policy): Verdict {
 /** Small models write /src/a.js for the project's src/a.js. */
 function rootedHint(path: string, cwd: string): string {
   const meant = join(cwd, path);
-  return !existsSync(path) && existsSync(meant) ? ` Did you mean ${relative(cwd, meant)}?` : '';
+  return !existsSync(path) && existsSync(meant) ? ` Did you mean ${shownPath(cwd, meant)}?` : '';
 }
 
 /** The refusal of a call of a file tool that the agent's `tools` do not cover. Its memory folder is always covered. */

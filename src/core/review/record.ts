@@ -2,7 +2,7 @@
 // present place is always a comparison away, whoever has changed the file and whenever.
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { type Finding, SEVERITIES } from '../../protocol/findings.ts';
+import { type Finding, findingKey, SEVERITIES } from '../../protocol/findings.ts';
 import { movedPath } from '../system/project.ts';
 import { readStored, updateStored } from '../system/stored.ts';
 import type { Workspace } from '../system/workspace.ts';
@@ -128,8 +128,8 @@ export function changeRecord(
 }
 
 /** Names a note within its record. */
-export function keyOf({ agent, finding: { file, line, summary } }: Pick<Note, 'agent' | 'finding'>): string {
-  return JSON.stringify([agent, file, line, summary]);
+export function keyOf({ agent, finding }: Pick<Note, 'agent' | 'finding'>): string {
+  return findingKey({ ...finding, agent });
 }
 
 export function notesOf({ files }: ReviewRecord): Note[] {
